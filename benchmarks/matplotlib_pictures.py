@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from neuroreel_engine.mlp.pictures.stages import taps
+from neuroreel_engine.figures.warp.stages import taps
 
 
 def figure_for(view):

@@ -18,9 +18,9 @@ from benchmarks.timing import compare, peak_megabytes, report
 from benchmarks.tuned_baseline import classic_job
 from neuroreel import Client
 from neuroreel_engine import kinds
+from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield.patterns import load_patterns
 from neuroreel_engine.hopfield.rules import RULES
-from neuroreel_engine.job import Context
 from neuroreel_engine.specs import SPEC
 from tests.service import serving
 

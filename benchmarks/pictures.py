@@ -6,19 +6,19 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import matplotlib_pictures as peer
 from benchmarks.timing import compare
+from neuroreel_engine.context import Context
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.job import Context
-from neuroreel_engine.mlp.pictures import draw
-from neuroreel_engine.mlp.pictures.journey import Journey
-from neuroreel_engine.mlp.pictures.learning import hidden_spaces
-from neuroreel_engine.mlp.pictures.plot import Plot
-from neuroreel_engine.mlp.pictures.stages import stages_of
-from neuroreel_engine.mlp.pictures.subject import Subject
-from neuroreel_engine.mlp.pictures.timeline import shots
-from neuroreel_engine.mlp.pictures.warp import CLOSING_HOLD
-from neuroreel_engine.mlp.sources import load_data
+from neuroreel_engine.figures.warp import draw
+from neuroreel_engine.figures.warp.journey import Journey
+from neuroreel_engine.figures.warp.learning import hidden_spaces
+from neuroreel_engine.figures.warp.plot import Plot
+from neuroreel_engine.figures.warp.stages import stages_of
+from neuroreel_engine.figures.warp.subject import Subject
+from neuroreel_engine.figures.warp.timeline import shots
+from neuroreel_engine.figures.warp.warp import CLOSING_HOLD
+from neuroreel_engine.jobs.mlp.sources import load_data
 from neuroreel_engine.mlp.training import Experiment, history_of
-from neuroreel_engine.specs.mlp import MlpTrain
+from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 FIGURES = [
     f"{stem}.{format}"

@@ -13,11 +13,11 @@ import psutil
 from PIL import Image, ImageDraw
 
 from benchmarks.timing import compare, peak_megabytes, report
-from neuroreel_engine.job import Context, Upload
+from neuroreel_engine.context import Context, Upload
+from neuroreel_engine.inputs.pictures.patterns import read_patterns
+from neuroreel_engine.inputs.tables.reader import read_labeled
+from neuroreel_engine.jobs.csv_output import Coded, write_csv
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.readers.csv_output import Coded, write_csv
-from neuroreel_engine.readers.patterns import read_patterns
-from neuroreel_engine.readers.tables import read_labeled
 
 CLASSES = ["café", "閾値", "Tea"]
 

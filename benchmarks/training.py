@@ -16,11 +16,11 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Task, compare
-from neuroreel_engine.job import Context
+from neuroreel_engine.context import Context
 from neuroreel_engine.mlp.datasets import Dataset, generate
 from neuroreel_engine.mlp.training import Experiment
-from neuroreel_engine.specs.mlp import MlpTrain
-from neuroreel_engine.specs.mlp_data import BuiltInData
+from neuroreel_engine.specs.mlp.data import BuiltInData
+from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 JAX_ACTIVATIONS = {
     "tanh": jnp.tanh,

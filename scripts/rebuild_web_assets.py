@@ -18,7 +18,7 @@ from neuroreel_engine.drawing.theme import THEMES
 from neuroreel_engine.kinds import run
 from neuroreel_engine.mlp.datasets import generate
 from neuroreel_engine.specs import SPEC
-from neuroreel_engine.specs.mlp_data import BuiltInData, SetName
+from neuroreel_engine.specs.mlp.data import BuiltInData, SetName
 
 ROOT = Path(__file__).parent.parent
 WEB = ROOT / "api/neuroreel_api/web"

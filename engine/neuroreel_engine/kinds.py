@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from neuroreel_engine.hopfield import jobs as hopfield
-from neuroreel_engine.job import Context, Outcome
-from neuroreel_engine.mlp import jobs as mlp
+from neuroreel_engine.context import Context, JobOutput
+from neuroreel_engine.jobs.hopfield import runners as hopfield
+from neuroreel_engine.jobs.mlp import runners as mlp
 from neuroreel_engine.specs.base import JobSpec
 
-RUNNERS: dict[str, Callable[[Any, Context], Outcome]] = {
+RUNNERS: dict[str, Callable[[Any, Context], JobOutput]] = {
     "mlp.train": mlp.train,
     "mlp.render": mlp.render,
     "mlp.predict": mlp.predict,
@@ -18,7 +18,7 @@ RUNNERS: dict[str, Callable[[Any, Context], Outcome]] = {
 }
 
 
-def run(spec: JobSpec, context: Context | None = None) -> Outcome:
+def run(spec: JobSpec, context: Context | None = None) -> JobOutput:
     """Run a job in this process. Input that cannot work raises `InputError`."""
     context = context or Context()
     spec.check_limits(context.limits)

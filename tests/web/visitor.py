@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
-SAMPLES = Path(__file__).parent.parent / "engine/readers/samples"
+SAMPLES = Path(__file__).parent.parent / "engine/inputs/samples"
 
 DROP = """(zone, files) => {
     const dataTransfer = new DataTransfer();

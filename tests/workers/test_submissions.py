@@ -8,7 +8,7 @@ import pytest
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.specs import SPEC
-from neuroreel_engine.specs.hopfield import HopfieldRecall
+from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
 from neuroreel_workers import attempts, batches, garbage, jobs, submissions, uploads
 from neuroreel_workers.drafts import prepare
 from neuroreel_workers.errors import Conflict, KeyReused, NotFound, QueueFull, StorageFull

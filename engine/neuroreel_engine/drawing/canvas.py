@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from neuroreel_engine.drawing import raster
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.formats.reel import Frame
+from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.palette import Palette
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Surface
 from neuroreel_engine.drawing.text import text_mask, text_width

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats import WRITERS
+from neuroreel_engine.drawing.formats.animation import Animation, Frame
 from neuroreel_engine.drawing.formats.png import write_png
-from neuroreel_engine.drawing.formats.reel import Frame, Reel
 from neuroreel_engine.drawing.palette import FULL, Palette
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Painter, Surface
 from neuroreel_engine.drawing.text import LINE_HEIGHT, shortened, text_width
@@ -90,8 +90,10 @@ class Page:
 
     def animation(self, format: str, palette: Palette, frames: Iterable[Frame]) -> bytes:
         view = self.view
-        reel = Reel(frames, palette.colors, view.width, view.height, view.frame_ms, view.loop)
-        return WRITERS[format](reel)
+        animation = Animation(
+            frames, palette.colors, view.width, view.height, view.frame_ms, view.loop
+        )
+        return WRITERS[format](animation)
 
     def figure(
         self, format: str, paint: Painter, inks: Sequence[Color] = (), fills: Sequence[Color] = ()
@@ -100,9 +102,9 @@ class Page:
         if format == "png":
             paint(canvas := self.canvas(inks, fills, shades=FULL))
             return write_png(canvas.pixels, canvas.palette.colors)
-        from neuroreel_engine.drawing.sheet import save_sheet  # matplotlib is slow to load
+        from neuroreel_engine.drawing.vector import write_vector  # matplotlib is slow to load
 
-        return save_sheet(format, self.view.width, self.view.height, self.theme.ground, paint)
+        return write_vector(format, self.view.width, self.view.height, self.theme.ground, paint)
 
     def _legend(self, surface: Surface, box: Box, legend: Legend) -> Box:
         """Center the entries along the bottom, cutting names if they would take too many rows."""

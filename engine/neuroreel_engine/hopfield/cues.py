@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.patterns import PatternSet, from_rows
 from neuroreel_engine.hopfield.states import Indices, States, batches, coin_flips, signs
-from neuroreel_engine.job import Context
-from neuroreel_engine.readers.patterns import read_cues
-from neuroreel_engine.specs import hopfield_patterns as sources
+from neuroreel_engine.inputs.pictures.patterns import read_cues
+from neuroreel_engine.specs.hopfield import patterns as sources
 
 
 @dataclass(frozen=True)

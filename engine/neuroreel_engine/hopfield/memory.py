@@ -9,7 +9,7 @@ from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES, Tick
 from neuroreel_engine.hopfield.states import Flags, batches
 from neuroreel_engine.hopfield.weights import Factored
-from neuroreel_engine.specs.hopfield_settings import DEFAULT_POWER, Dynamics, Rule, RuleChoice
+from neuroreel_engine.specs.hopfield.settings import DEFAULT_POWER, Dynamics, Rule, RuleChoice
 
 PLAIN = Dynamics()
 

@@ -16,8 +16,8 @@ from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
 from neuroreel_engine.hopfield.states import signs
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.readers.phrases import printable
-from neuroreel_engine.specs.hopfield_settings import DEFAULT_POWER, MAX_POWER, Rule
+from neuroreel_engine.phrases import printable
+from neuroreel_engine.specs.hopfield.settings import DEFAULT_POWER, MAX_POWER, Rule
 
 VERSION = 1
 LONGEST_LABEL = 100

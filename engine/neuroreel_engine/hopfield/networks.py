@@ -15,7 +15,7 @@ from neuroreel_engine.hopfield import kernels
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import Floats, Indices, Keys, States, signs
 from neuroreel_engine.hopfield.weights import Weights
-from neuroreel_engine.specs.hopfield_settings import Dynamics
+from neuroreel_engine.specs.hopfield.settings import Dynamics
 
 VOTE_ROUNDING = 1e-13  # a vote this close to even, as a share of all votes, is a tie
 

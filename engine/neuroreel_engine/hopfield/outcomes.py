@@ -9,7 +9,7 @@ from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.settling import Runs
 from neuroreel_engine.hopfield.states import Flags, Floats, Indices, States, batches
-from neuroreel_engine.specs.hopfield_results import RecallOutcome
+from neuroreel_engine.specs.hopfield.results import RecallOutcome
 
 OUTCOMES: tuple[RecallOutcome, ...] = get_args(RecallOutcome)  # the first that fits is the one
 

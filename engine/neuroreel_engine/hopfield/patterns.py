@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield.states import (
     Flags,
     Floats,
@@ -17,10 +18,9 @@ from neuroreel_engine.hopfield.states import (
     products,
     signs,
 )
-from neuroreel_engine.job import Context
-from neuroreel_engine.readers.glyphs import text_patterns
-from neuroreel_engine.readers.patterns import read_patterns
-from neuroreel_engine.specs import hopfield_patterns as sources
+from neuroreel_engine.inputs.pictures.glyphs import text_patterns
+from neuroreel_engine.inputs.pictures.patterns import read_patterns
+from neuroreel_engine.specs.hopfield import patterns as sources
 
 LETTERS = """
     ..#.. ###.. .###.

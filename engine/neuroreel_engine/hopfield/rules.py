@@ -10,7 +10,7 @@ from neuroreel_engine.hopfield.networks import Network, Separation, VotingNetwor
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import Floats, Indices, States, strips
 from neuroreel_engine.hopfield.weights import Factored, Weights
-from neuroreel_engine.specs.hopfield_settings import Rule
+from neuroreel_engine.specs.hopfield.settings import Rule
 
 Tick = Callable[[float], None]  # told the share done, so that long work can be canceled
 

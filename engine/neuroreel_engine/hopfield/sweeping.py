@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield.cues import CueSet, make_cues
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.networks import Conditions
@@ -20,10 +21,9 @@ from neuroreel_engine.hopfield.states import (
     coin_flips,
     spread,
 )
-from neuroreel_engine.job import Context
-from neuroreel_engine.specs.hopfield import HopfieldSweep
-from neuroreel_engine.specs.hopfield_patterns import NoisyCues, RandomCues
-from neuroreel_engine.specs.hopfield_settings import RuleChoice, patterns_at
+from neuroreel_engine.specs.hopfield.jobs import HopfieldSweep
+from neuroreel_engine.specs.hopfield.patterns import NoisyCues, RandomCues
+from neuroreel_engine.specs.hopfield.settings import RuleChoice, patterns_at
 
 KEPT_CUES = 10
 KEPT_BYTES = 2**25

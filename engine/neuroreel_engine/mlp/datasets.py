@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from neuroreel_engine.mlp.model import Floats, Indices
-from neuroreel_engine.specs.mlp_data import BuiltInData
+from neuroreel_engine.specs.mlp.data import BuiltInData
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from neuroreel_engine.mlp.activations import ACTIVATIONS
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Floats, Layer, Model
-from neuroreel_engine.specs.mlp_settings import Network
+from neuroreel_engine.specs.mlp.settings import Network
 
 
 def model_without_layers(data: Dataset, standardize: bool) -> Model:

@@ -11,8 +11,8 @@ from pydantic_core import to_json
 from scipy.special import log_expit, softmax
 
 from neuroreel_engine.mlp.activations import ACTIVATIONS
-from neuroreel_engine.specs.mlp_data import Label, label_text
-from neuroreel_engine.specs.mlp_model import ModelFile
+from neuroreel_engine.specs.mlp.data import Label, label_text
+from neuroreel_engine.specs.mlp.model_file import ModelFile
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.job import Context
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Score, check_range, score
 from neuroreel_engine.mlp.initialization import model_without_layers, random_layers
 from neuroreel_engine.mlp.model import SLICE_WORK, Floats, Indices, Model
 from neuroreel_engine.mlp.streams import Stream
-from neuroreel_engine.specs.mlp import MlpTrain
-from neuroreel_engine.specs.mlp_data import BuiltInData
-from neuroreel_engine.specs.mlp_settings import CHECKPOINTS, SNAPSHOT_WEIGHTS
+from neuroreel_engine.specs.mlp.data import BuiltInData
+from neuroreel_engine.specs.mlp.jobs import MlpTrain
+from neuroreel_engine.specs.mlp.settings import CHECKPOINTS, SNAPSHOT_WEIGHTS
 
 CURVE_ROWS = 2000  # The most that a checkpoint is scored on.
 CLEARLY_SEPARATED = 0.999

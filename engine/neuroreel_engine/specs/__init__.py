@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from neuroreel_engine.specs import hopfield, mlp
 from neuroreel_engine.specs.base import JobSpec, Value
+from neuroreel_engine.specs.hopfield import jobs as hopfield
+from neuroreel_engine.specs.mlp import jobs as mlp
 
 Spec = Annotated[
     mlp.MlpTrain

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from PIL import Image, ImageSequence
 
 from neuroreel_engine.drawing.formats import WRITERS
-from neuroreel_engine.drawing.formats.reel import Frame, Reel
+from neuroreel_engine.drawing.formats.animation import Animation, Frame
 
 COLORS = np.random.default_rng(0).integers(0, 256, (200, 3), dtype=np.uint8)
 
 
 def reel_of(frames, frame_ms=50, loop=True):
     height, width = frames[0].pixels.shape
-    return Reel(iter(frames), COLORS, width, height, frame_ms, loop)
+    return Animation(iter(frames), COLORS, width, height, frame_ms, loop)
 
 
 def patchy_frames(seed, count=8, shape=(37, 53)):

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from neuroreel_engine import kinds
-from neuroreel_engine.job import Context, Upload
+from neuroreel_engine.context import Context, Upload
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs import SPEC
 

@@ -5,9 +5,9 @@ import zipfile
 import numpy as np
 import pytest
 
+from neuroreel_engine.context import EarlierJob
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.job import EarlierJob
-from neuroreel_engine.specs.hopfield import HopfieldTrain
+from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
 from tests.engine.hopfield.running import RULES, job, recall, run, sweep
 
 GOOD = {"version": 1, "rule": "hebb", "patterns": [[[1, 0, 1], [0, 1, 1]]]}

@@ -10,7 +10,7 @@ from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import ALIGNMENT
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.drawing.theme import THEMES
-from neuroreel_engine.hopfield.pictures.tiles import Tiles, marks
+from neuroreel_engine.figures.memory.tiles import Tiles, marks
 from neuroreel_engine.specs.view import View
 from tests.engine.hopfield.running import (
     EXAMPLES,

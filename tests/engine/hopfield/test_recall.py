@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.cues import make_cues
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.job import Context
-from neuroreel_engine.specs.hopfield_patterns import HiddenCues, NoisyCues
+from neuroreel_engine.specs.hopfield.patterns import HiddenCues, NoisyCues
 from tests.engine.hopfield.running import (
     SIX_DIGITS,
     job,

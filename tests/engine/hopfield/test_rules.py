@@ -11,13 +11,13 @@ from hypothesis.extra.numpy import arrays
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield import kernels
 from neuroreel_engine.hopfield.cues import CueSet
-from neuroreel_engine.hopfield.jobs import warm_up
 from neuroreel_engine.hopfield.kernels import visiting_orders
 from neuroreel_engine.hopfield.memory import store
 from neuroreel_engine.hopfield.networks import Conditions
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recalling import draw_keys, recall_cues
-from neuroreel_engine.specs.hopfield_settings import Dynamics
+from neuroreel_engine.jobs.hopfield.runners import warm_up
+from neuroreel_engine.specs.hopfield.settings import Dynamics
 from tests.engine.hopfield import oracle
 from tests.engine.hopfield.running import (
     RULES,

@@ -3,7 +3,7 @@
 import json
 
 from neuroreel_engine import kinds
-from neuroreel_engine.job import Context, EarlierJob, Upload
+from neuroreel_engine.context import Context, EarlierJob, Upload
 from neuroreel_engine.specs import SPEC
 
 SMALL_VIEW = {"width": 240, "height": 180, "frames_per_move": 2}

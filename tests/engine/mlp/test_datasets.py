@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from neuroreel_engine.mlp.datasets import SHAPES, Dataset, generate
-from neuroreel_engine.specs.mlp_data import BuiltInData, SetName
+from neuroreel_engine.specs.mlp.data import BuiltInData, SetName
 
 
 def groups(name, **fields):

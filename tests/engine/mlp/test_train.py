@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.job import Context
 from neuroreel_engine.mlp.datasets import SHAPES, Dataset, generate
 from neuroreel_engine.mlp.model import Layer
 from neuroreel_engine.mlp.streams import Stream

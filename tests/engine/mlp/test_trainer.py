@@ -13,8 +13,8 @@ from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.compiled.vectors import start_of
 from neuroreel_engine.mlp.model import Layer
 from neuroreel_engine.mlp.optimizers import OPTIMIZERS
-from neuroreel_engine.specs.mlp_model import ActivationName
-from neuroreel_engine.specs.mlp_settings import Training
+from neuroreel_engine.specs.mlp.model_file import ActivationName
+from neuroreel_engine.specs.mlp.settings import Training
 from tests.engine.mlp import reference
 
 

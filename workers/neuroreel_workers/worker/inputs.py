@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import select
 
-from neuroreel_engine.job import EarlierJob, Upload
+from neuroreel_engine.context import EarlierJob, Upload
 from neuroreel_engine.specs import MODEL_FILES, SPEC
 from neuroreel_engine.specs.base import JobSpec
 from neuroreel_workers import garbage, uploads

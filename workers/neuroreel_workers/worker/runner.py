@@ -10,8 +10,8 @@ from io import BytesIO
 from typing import ParamSpec, TypeVar
 
 from neuroreel_engine import kinds
+from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.job import Context
 from neuroreel_workers import attempts, jobs
 from neuroreel_workers.attempts import Claim
 from neuroreel_workers.backends import Backends

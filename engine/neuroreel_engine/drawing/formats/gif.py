@@ -6,8 +6,8 @@ from struct import pack
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.drawing.formats.animation import Animation
 from neuroreel_engine.drawing.formats.lzw import Compressor
-from neuroreel_engine.drawing.formats.reel import Reel
 
 LONGEST_DELAY_MS = 655_000
 LOOP_FOREVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\0\0\0"
@@ -16,13 +16,13 @@ KEEP_UNDER_THE_NEXT_FRAME = 0x04
 BLOCK = 255
 
 
-def write_gif(reel: Reel) -> bytes:
-    bits = max((len(reel.colors) - 1).bit_length(), 2)
+def write_gif(animation: Animation) -> bytes:
+    bits = max((len(animation.colors) - 1).bit_length(), 2)
     file, compress = BytesIO(), Compressor(bits)
     flags = EIGHT_BIT_GLOBAL_PALETTE | bits - 1
-    file.write(b"GIF89a" + pack("<HHBxx", reel.width, reel.height, flags))
-    file.write(reel.colors.tobytes().ljust(3 << bits, b"\0") + LOOP_FOREVER * reel.loop)
-    for pixels, box, start_ms, stop_ms in reel.changes(LONGEST_DELAY_MS):
+    file.write(b"GIF89a" + pack("<HHBxx", animation.width, animation.height, flags))
+    file.write(animation.colors.tobytes().ljust(3 << bits, b"\0") + LOOP_FOREVER * animation.loop)
+    for pixels, box, start_ms, stop_ms in animation.changes(LONGEST_DELAY_MS):
         # Rounding the times, not the delays, keeps the whole as long as it should be.
         delay = stop_ms // 10 - start_ms // 10
         file.write(b"!\xf9\x04" + pack("<BHxx", KEEP_UNDER_THE_NEXT_FRAME, delay))

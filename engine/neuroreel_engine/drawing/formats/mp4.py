@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from PIL import Image
 
-from neuroreel_engine.drawing.formats.reel import Reel
+from neuroreel_engine.drawing.formats.animation import Animation
 
 # ITU-R BT.709 in its limited range: (Y, Cb, Cr) = OFFSET + MATRIX · (R, G, B)
 MATRIX = np.array(
@@ -25,22 +25,25 @@ OPTIONS = {
 }
 
 
-def write_mp4(reel: Reel) -> bytes:
+def write_mp4(animation: Animation) -> bytes:
     import av  # an optional extra
 
     # Converting the palette spares converting each pixel.
     tables = np.zeros((3, 256), np.uint8)
-    tables[:, : len(reel.colors)] = (OFFSET + reel.colors @ MATRIX.T).round().T
+    tables[:, : len(animation.colors)] = (OFFSET + animation.colors @ MATRIX.T).round().T
     to_luma, to_blue, to_red = map(bytes, tables)
     file, numbers = BytesIO(), count()
     with av.open(file, "w", format="mp4") as container:
         # Color is stored for each 2 × 2 block, so an odd side gains a pixel.
-        width, height = size = reel.width + reel.width % 2, reel.height + reel.height % 2
-        rate = Fraction(1000, reel.frame_ms)
+        width, height = size = (
+            animation.width + animation.width % 2,
+            animation.height + animation.height % 2,
+        )
+        rate = Fraction(1000, animation.frame_ms)
         stream = container.add_stream(
             "libx264", rate, OPTIONS, width=width, height=height, pix_fmt="yuv420p"
         )
-        for pixels, beats in reel.frames:
+        for pixels, beats in animation.frames:
             indices = np.pad(pixels, [(0, side % 2) for side in pixels.shape], "edge").tobytes()
             chroma = (
                 Image.frombuffer("L", size, indices.translate(table)).reduce(2).tobytes()

@@ -7,7 +7,7 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.drawing.formats.reel import Pixels, Reel, palette_image
+from neuroreel_engine.drawing.formats.animation import Animation, Pixels, palette_image
 
 
 def write_png(pixels: Pixels, colors: NDArray[np.uint8]) -> bytes:
@@ -16,12 +16,12 @@ def write_png(pixels: Pixels, colors: NDArray[np.uint8]) -> bytes:
     return file.getvalue()
 
 
-def write_png_frames(reel: Reel) -> bytes:
+def write_png_frames(animation: Animation) -> bytes:
     """Write one file a beat, so that the frames play rightly at a constant rate."""
     file, numbers = BytesIO(), count()
     with ZipFile(file, "w") as archive:
-        for pixels, beats in reel.frames:
-            png = write_png(pixels, reel.colors)
+        for pixels, beats in animation.frames:
+            png = write_png(pixels, animation.colors)
             for _ in range(beats):
                 member = ZipInfo(f"frame-{next(numbers):05}.png")
                 member.external_attr = 0o644 << 16

@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from neuroreel_engine.drawing.formats.reel import Reel, palette_image
+from neuroreel_engine.drawing.formats.animation import Animation, palette_image
 
 LONGEST_DURATION_MS = 2**24 - 1
 ANIMATED = b"\x02\0\0\0"
@@ -10,15 +10,15 @@ REPLACE_WHAT_IS_UNDER = b"\x02"
 RIFF_HEADER_SIZE = 12
 
 
-def write_webp(reel: Reel) -> bytes:
+def write_webp(animation: Animation) -> bytes:
     file = BytesIO()
     file.write(b"RIFF\0\0\0\0WEBP")
-    file.write(_chunk(b"VP8X", ANIMATED + _triples(reel.width - 1, reel.height - 1)))
-    file.write(_chunk(b"ANIM", b"\xff" * 4 + (0 if reel.loop else 1).to_bytes(2, "little")))
-    for pixels, box, start_ms, stop_ms in reel.changes(LONGEST_DURATION_MS):
+    file.write(_chunk(b"VP8X", ANIMATED + _triples(animation.width - 1, animation.height - 1)))
+    file.write(_chunk(b"ANIM", b"\xff" * 4 + (0 if animation.loop else 1).to_bytes(2, "little")))
+    for pixels, box, start_ms, stop_ms in animation.changes(LONGEST_DURATION_MS):
         # A frame's corner is stored in units of two pixels.
         x, y = box.left // 2, box.top // 2
-        image = palette_image(pixels[2 * y : box.bottom, 2 * x : box.right], reel.colors)
+        image = palette_image(pixels[2 * y : box.bottom, 2 * x : box.right], animation.colors)
         still = BytesIO()
         image.convert("RGB").save(still, "WEBP", lossless=True, method=1, quality=0)
         place = _triples(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)

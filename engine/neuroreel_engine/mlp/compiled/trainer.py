@@ -10,7 +10,7 @@ from neuroreel_engine.mlp.compiled.backprop import LAYER, ONE, RUNAWAY, ZEROS, t
 from neuroreel_engine.mlp.compiled.vectors import LANES
 from neuroreel_engine.mlp.model import Indices, Layer
 from neuroreel_engine.mlp.optimizers import OPTIMIZERS
-from neuroreel_engine.specs.mlp_settings import Training
+from neuroreel_engine.specs.mlp.settings import Training
 
 CACHE_LINE = 64
 

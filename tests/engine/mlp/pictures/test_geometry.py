@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.figures.warp.grid import grid_over
+from neuroreel_engine.figures.warp.journey import Journey
+from neuroreel_engine.figures.warp.plot import Plot
+from neuroreel_engine.figures.warp.projection import Lens
+from neuroreel_engine.figures.warp.stages import project, stages_of
+from neuroreel_engine.figures.warp.subject import Subject
+from neuroreel_engine.figures.warp.timeline import shots
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
-from neuroreel_engine.mlp.pictures.grid import grid_over
-from neuroreel_engine.mlp.pictures.journey import Journey
-from neuroreel_engine.mlp.pictures.plot import Plot
-from neuroreel_engine.mlp.pictures.projection import Lens
-from neuroreel_engine.mlp.pictures.stages import project, stages_of
-from neuroreel_engine.mlp.pictures.subject import Subject
-from neuroreel_engine.mlp.pictures.timeline import shots
-from neuroreel_engine.specs.mlp import WarpView
+from neuroreel_engine.specs.mlp.jobs import WarpView
 
 HALF = np.array([300, 200])
 seeds = st.integers(0, 2**20)

@@ -14,7 +14,7 @@ from neuroreel_engine import kinds
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.specs import SPEC
-from neuroreel_engine.specs.mlp import WarpView
+from neuroreel_engine.specs.mlp.jobs import WarpView
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 EVERY_PICTURE = ["warp.gif", "training.gif", "stages.png", "boundary.png", "units.png", "loss.png"]

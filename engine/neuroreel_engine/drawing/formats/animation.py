@@ -1,0 +1,88 @@
+"""A stream of frames, and what changes from each to the next."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from PIL import Image
+
+from neuroreel_engine.drawing.box import Box
+
+Pixels = NDArray[np.uint8]
+
+
+class Frame(NamedTuple):
+    """Palette indices, never changed once yielded, that show for `beats` frame times."""
+
+    pixels: Pixels
+    beats: int = 1
+
+
+class Change(NamedTuple):
+    """A frame that differs from the one before only within `box`."""
+
+    pixels: Pixels
+    box: Box
+    start_ms: int
+    stop_ms: int
+
+
+@dataclass(frozen=True)
+class Animation:
+    frames: Iterable[Frame]
+    colors: NDArray[np.uint8]
+    width: int
+    height: int
+    frame_ms: int
+    loop: bool
+
+    def changes(self, longest_ms: int) -> Iterator[Change]:
+        """Yield each new picture, with repeats merged into spans of at most `longest_ms`."""
+        pending: Change | None = None
+        box: Box | None
+        now = 0
+        for pixels, beats in self.frames:
+            box = (
+                _changed(pending.pixels, pixels) if pending else Box(0, 0, self.width, self.height)
+            )
+            for _ in range(beats):
+                start, now = now, now + self.frame_ms
+                if pending and not box and now - pending.start_ms <= longest_ms:
+                    pending = pending._replace(stop_ms=now)
+                    continue
+                if pending:
+                    yield pending
+                pending = Change(pixels, box or Box(0, 0, 1, 1), start, now)
+                box = None
+        if pending:
+            yield pending
+
+
+def palette_image(pixels: Pixels, colors: NDArray[np.uint8]) -> Image.Image:
+    image = Image.fromarray(pixels)
+    image.putpalette(colors.tobytes())
+    return image
+
+
+def _changed(before: Pixels, after: Pixels) -> Box | None:
+    rows, columns = map(np.flatnonzero, _differences(before, after))
+    if not len(rows):
+        return None
+    return Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
+
+
+@njit(cache=True, nogil=True)
+def _differences(before: Pixels, after: Pixels) -> tuple[Pixels, Pixels]:
+    """Return, in one pass, a value for each row and each column that is 0 if it is unchanged."""
+    rows, columns = np.zeros(before.shape[0], np.uint8), np.zeros(before.shape[1], np.uint8)
+    for row in range(len(rows)):
+        in_row = np.uint8(0)
+        for column in range(len(columns)):
+            difference = before[row, column] ^ after[row, column]
+            in_row = np.uint8(in_row | difference)
+            columns[column] |= difference
+        rows[row] = in_row
+    return rows, columns

@@ -1,0 +1,127 @@
+"""A surface on matplotlib's vector renderers: every SVG and PDF."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO
+from typing import Self
+
+import numpy as np
+from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox
+from numpy.typing import ArrayLike
+
+from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Painter
+from neuroreel_engine.drawing.text import BASELINE_DROP, font_runs, text_width
+from neuroreel_engine.drawing.theme import Color
+
+PIXELS_PER_INCH = 96
+POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
+# No date and no random ids, so that the same picture gives the same bytes.
+METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+SETTINGS = {"svg.hashsalt": "neuroreel", "pdf.compression": 2}
+DOT_LAYERS = 6
+
+
+def write_vector(format: str, width: int, height: int, ground: Color, paint: Painter) -> bytes:
+    # Going straight to the renderer spares an artist for each mark, which costs ten times more.
+    class Painting(Artist):
+        def draw(self, renderer: RendererBase) -> None:
+            to_points = Affine2D().translate(0, -height).scale(POINTS_PER_PIXEL, -POINTS_PER_PIXEL)
+            paint(VectorSurface(renderer, to_points))
+
+    file, inches = BytesIO(), (width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
+    with style.context(["default", SETTINGS]):
+        figure = Figure(inches, facecolor=_shares(ground))
+        figure.add_artist(Painting())
+        figure.savefig(file, format=format, dpi=72, metadata=METADATA[format])
+    return file.getvalue()
+
+
+@dataclass(frozen=True)
+class VectorSurface:
+    """See `Surface` for what each method paints."""
+
+    renderer: RendererBase
+    to_points: Affine2D
+    clip: Box | None = None
+
+    def clipped(self, box: Box) -> Self:
+        return replace(self, clip=box)
+
+    def fill(self, box: Box, color: Color) -> None:
+        left, top, right, bottom = box
+        self.polygon([(left, top), (right, top), (right, bottom), (left, bottom)], color)
+
+    def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
+        opaque = np.frombuffer(b"\xff".join([*map(bytes, colors), b""]), np.uint8).reshape(-1, 4)
+        x, y = self.to_points.transform((box.left, box.bottom))
+        size = Affine2D().scale(box.width * POINTS_PER_PIXEL, box.height * POINTS_PER_PIXEL)
+        self.renderer.draw_image(self._pen(colors[0]), x, y, opaque.take(cells[::-1], axis=0), size)
+
+    def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None:
+        pen, face = self._pen(color, opacity=opacity), (*_shares(color), opacity)
+        self.renderer.draw_path(pen, Path(points), self.to_points, face)
+
+    def lines(self, points: ArrayLike, color: Color, width: float, opacity: float = 1) -> None:
+        path = Path(np.reshape(points, (-1, 2)))
+        self.renderer.draw_path(self._pen(color, width, opacity), path, self.to_points)
+
+    def dots(
+        self,
+        points: ArrayLike,
+        colors: Sequence[Color],
+        radius: float,
+        labels: Indices | None = None,
+    ) -> None:
+        # A dot is the shortest of strokes, with round ends, so one path holds many. A few layers
+        # of such paths keep any one color from lying over all the others.
+        places = np.reshape(points, (-1, 2))
+        inks = np.zeros(len(places), int) if labels is None else labels.astype(int)
+        for layer in np.array_split(np.arange(len(places)), DOT_LAYERS):
+            for ink in dict.fromkeys(inks[layer].tolist()):
+                centers = places[layer[inks[layer] == ink]]
+                ends = (centers[:, None] + [(-0.02, 0), (0.02, 0)]).reshape(-1, 2)
+                path = Path(ends, np.tile([Path.MOVETO, Path.LINETO], len(centers)))
+                path.should_simplify = False
+                self.renderer.draw_path(self._pen(colors[ink], 2 * radius), path, self.to_points)
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        color: Color,
+        size: int,
+        align: Align = "left",
+        bold: bool = False,
+    ) -> None:
+        x -= ALIGNMENT[align] * text_width(text, size, bold)
+        for file, run in font_runs(text, bold):
+            font = FontProperties(fname=file, size=size * POINTS_PER_PIXEL)
+            left, baseline = self.to_points.transform((x, y + size * BASELINE_DROP))
+            if self.renderer.flipy():
+                baseline = self.renderer.get_canvas_width_height()[1] - baseline
+            self.renderer.draw_text(self._pen(color), left, baseline, run, font, angle=0)
+            x += text_width(run, size, bold)
+
+    def _pen(self, color: Color, width: float = 0, opacity: float = 1) -> GraphicsContextBase:
+        pen = self.renderer.new_gc()
+        pen.set_foreground(_shares(color))
+        pen.set_alpha(opacity)
+        pen.set_linewidth(width * POINTS_PER_PIXEL)
+        pen.set_capstyle("round")
+        pen.set_snap(False)
+        if self.clip:
+            left, top, right, bottom = self.clip
+            pen.set_clip_rectangle(Bbox(self.to_points.transform([(left, bottom), (right, top)])))
+        return pen
+
+
+def _shares(color: Color) -> tuple[float, float, float]:
+    return color[0] / 255, color[1] / 255, color[2] / 255

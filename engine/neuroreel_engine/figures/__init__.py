@@ -1,0 +1,1 @@
+"""Panels that paint plain data, and the figures and animations made of them."""

@@ -1,0 +1,1 @@
+"""Pictures and text, from the bytes of a file to patterns."""

@@ -1,0 +1,60 @@
+"""Turns the characters of a text into patterns of on and off."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from neuroreel_engine.drawing.text import text_mask, undrawable_notes
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.inputs.pictures.patterns import Patterns
+from neuroreel_engine.inputs.pictures.sizes import Shape, centered, scaled
+from neuroreel_engine.inputs.spelling import tidy
+from neuroreel_engine.phrases import quote, quote_all
+
+
+def text_patterns(
+    text: str,
+    shape: Shape,
+    pointer: str = "",
+    progress: Callable[[float], None] = lambda done: None,
+) -> Patterns:
+    """Draw each distinct character, all at one size and on one baseline."""
+    characters = list(dict.fromkeys(tidy(text).replace(" ", "")))
+    # The shorter side bounds a glyph, but a narrow one may stand twice as tall.
+    size = min(max(min(max(shape), 2 * min(shape)), 64), 1024)
+    masks = {}
+    for i, character in enumerate(characters):
+        progress(i / len(characters) / 2)
+        if not undrawable_notes([character]) and (mask := text_mask(character, size, True)).any():
+            masks[character] = mask
+    if not masks:
+        raise InputError(
+            f"The text {quote(text)} has no character that can be drawn. Use Latin, Greek, "
+            "Cyrillic or Japanese characters.",
+            f"{pointer}/text",
+        )
+    notes = []
+    if undrawable_notes(characters):
+        skipped = [each for each in characters if each not in masks]
+        codes = " ".join(f"U+{ord(each):04X}" for each in skipped[:10])
+        notes = [f"No font here has {quote_all(skipped)} ({codes}), so no pattern was made."]
+    lines = _span(np.logical_or.reduce([mask.any(axis=1) for mask in masks.values()]))
+    glyphs = [mask[lines, _span(mask.any(axis=0))] for mask in masks.values()]
+    box = (len(glyphs[0]), max(glyph.shape[1] for glyph in glyphs))
+    scale = min((side - 2 * (side // 16)) / extent for side, extent in zip(shape, box, strict=True))
+    bits = np.zeros((len(glyphs), *shape), bool)
+    for i, glyph in enumerate(glyphs):
+        progress((1 + i / len(glyphs)) / 2)
+        height, width = scaled(glyph.shape, scale)
+        coverage = np.asarray(
+            Image.fromarray(glyph).resize((width, height), Image.Resampling.HAMMING)
+        )
+        bits[i][centered((height, width), shape)] = coverage > 0.45 * coverage.max()
+    return Patterns(bits, list(masks), notes)
+
+
+def _span(is_inked: ArrayLike) -> slice:
+    inked = np.flatnonzero(is_inked)
+    return slice(inked[0], inked[-1] + 1)

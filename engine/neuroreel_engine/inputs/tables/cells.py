@@ -1,0 +1,60 @@
+"""A table's cells as text, whichever kind of file they came from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import pyarrow as pa
+
+from neuroreel_engine.inputs.spelling import DecimalMark
+from neuroreel_engine.inputs.tables.header import Layout, Row
+from neuroreel_engine.limits import Limits
+
+HEAD_ROWS = 200  # the header is looked for among this many rows
+
+_HEAD_CELLS = 4000
+_BYTES_PER_CELL = 32  # its text, its number, and that number among the points
+_SPREADSHEET_COLUMNS = 2**14
+_BATCH_CELLS = 2**17
+
+
+@dataclass(frozen=True)
+class Grid:
+    layout: Layout
+    columns: list[pa.ChunkedArray]  # the rows from `layout.start` on, empty ones included
+    usual_mark: DecimalMark | None = "."  # how to read 1.234 if no other cell settles it
+    typed: bool = False  # the file stores numbers as numbers, and the decimal points are ours
+    notes: list[str] = field(default_factory=list)
+
+
+def enforce_size(rows: int, width: int, limits: Limits, pointer: str) -> None:
+    """Refuse a table that is too large before it is split into cells."""
+    # The exact limits apply later, to the rows and the columns that are used.
+    if rows > 4 * limits.max_rows + HEAD_ROWS:
+        limits.enforce("max_rows", rows, pointer)
+    if width > _SPREADSHEET_COLUMNS:
+        limits.enforce("max_features", width - 1, pointer)
+    limits.enforce("max_job_bytes", rows * width * _BYTES_PER_CELL, pointer)
+
+
+def opening_rows(rows: Iterator[Row]) -> list[Row]:
+    """Take enough rows to see past a title, but fewer of a wide table, which would be slow."""
+    head: list[Row] = []
+    cells = 0
+    for row in islice(rows, HEAD_ROWS):
+        head.append(row)
+        cells += len(row) - row.count("")
+        if cells > _HEAD_CELLS and len(head) >= 8:
+            break
+    return head
+
+
+def gather_columns(rows: Iterator[Row], width: int) -> list[pa.ChunkedArray]:
+    """Turn rows into columns, a batch at a time. A short row ends in empty cells."""
+    padding = [""] * width
+    fitted = (row if len(row) == width else (row + padding)[:width] for row in rows)
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    while cells := list(chain.from_iterable(islice(fitted, 256 + _BATCH_CELLS // width))):
+        for position, column in enumerate(chunks):
+            column.append(pa.array(cells[position::width], pa.string()))
+    return [pa.chunked_array(column, pa.string()) for column in chunks]

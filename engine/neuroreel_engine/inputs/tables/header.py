@@ -1,0 +1,130 @@
+"""Finds the header and the first row of data among a sheet's opening rows."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from neuroreel_engine.inputs.spelling import MISSING_NUMBER, fold, is_number, tidy
+
+Row = list[str]
+
+_UNIT = re.compile(r"[(\[].*[)\]]|.{0,4}")
+_DASHES = re.compile(r"[-–—=:]*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str] | None  # None without a header; a name may be empty
+    width: int
+    start: int  # how many rows lie above the data
+    skipped: list[int]  # the rows above the data that hold something else than the header, from 1
+
+
+def find_layout(head: list[Row]) -> Layout | None:
+    """Return None if these rows hold nothing.
+
+    The usual row shows which columns hold numbers. The header is above the first such row.
+    """
+    rows = {i: [tidy(cell) for cell in row] for i, row in enumerate(head)}
+    rows = {i: row for i, row in rows.items() if any(row)}
+    if not rows:
+        return None
+    numbers = {i: frozenset(_number_positions(row)) for i, row in rows.items()}
+    counts = Counter(filter(None, numbers.values()))
+    if not counts:
+        header: int | None = max(rows, key=lambda i: _distinct_names(rows[i]))
+        return _layout(rows, header, start=(header or 0) + 1)
+
+    usual = max(counts, key=lambda positions: (counts[positions] * len(positions), len(positions)))
+    first = next(i for i in rows if numbers[i] >= usual)
+    below = [row for i, row in rows.items() if i > first]
+    if below and _is_numbered_header(rows[first], below, numbers[first]):
+        return _layout(rows, first, start=first + 1)
+
+    data = [rows[first], *below]
+    above = [i for i in rows if i < first]
+    headers = [i for i in above if _could_be_header(rows[i], data, usual)]
+    headers = [i for i in headers if not numbers[i] & usual] or headers
+    if headers:
+        return _layout(rows, _choose_header(rows, headers), start=headers[-1] + 1)
+    # Rows with gaps or slips are data all the same. A title is one cell.
+    start = next((i for i in above if numbers[i] or _distinct_names(rows[i]) > 1), first)
+    return _layout(rows, None, start)
+
+
+def _layout(rows: dict[int, Row], header: int | None, start: int) -> Layout:
+    while start in rows and all(map(_DASHES.fullmatch, rows[start])):  # a rule, or "no unit"
+        start += 1
+    skipped = [i + 1 for i in rows if i < start and i != header]
+    data = [row for i, row in rows.items() if i >= start]
+    if header is None:
+        return Layout(None, Counter(map(len, data)).most_common(1)[0][0], start, skipped)
+    names = rows[header]
+    # NumPy starts its header with "# ", which makes a cell of its own between spaces.
+    if names[0] == "#" and all(len(row) < len(names) for row in data):
+        names = names[1:] or names
+    # R writes no header cell over its row numbers.
+    if data and all(
+        len(row) == len(names) + 1 and row[-1] and row[0] == str(number)
+        for number, row in enumerate(data, 1)
+    ):
+        names = ["", *names]
+    return Layout(names, len(names), start, skipped)
+
+
+def _number_positions(row: Row) -> list[int]:
+    return [position for position, cell in enumerate(row) if is_number(cell)]
+
+
+def _distinct_names(row: Row) -> int:
+    return len(set(row) - {""})
+
+
+def _recurs(row: Row, data: list[Row]) -> bool:
+    """Tell whether a word of this row is also a value of its column, as a label would be."""
+    return any(
+        other[position : position + 1] == [cell]
+        for position, cell in enumerate(row)
+        if fold(cell) not in MISSING_NUMBER and not is_number(cell)
+        for other in data
+        if other != row
+    )
+
+
+def _could_be_header(row: Row, data: list[Row], usual: frozenset[int]) -> bool:
+    over_numbers = [cell for position, cell in enumerate(row) if position in usual]
+    return (
+        sum(map(bool, row)) >= min(2, sum(map(bool, data[0])))
+        and any(fold(cell) not in MISSING_NUMBER and not is_number(cell) for cell in over_numbers)
+        and not all(map(_DASHES.fullmatch, row))
+        and all(cell.isdecimal() for cell in over_numbers if is_number(cell))
+        and not _recurs(row, data)
+    )
+
+
+def _choose_header(rows: dict[int, Row], candidates: list[int]) -> int:
+    """Tell the names from a row of groups above them, or of units below them."""
+    lower = candidates[-1]
+    upper = lower - 1
+    if upper not in candidates:
+        return lower
+    gain = _distinct_names(rows[upper]) - _distinct_names(rows[lower])
+    are_units = all(map(_UNIT.fullmatch, rows[lower]))
+    return upper if gain > 0 or (gain == 0 and are_units) else lower
+
+
+def _is_numbered_header(row: Row, below: list[Row], positions: frozenset[int]) -> bool:
+    """Recognize names such as 0, 1, 2 (from pandas) or 2024, 2025."""
+    cells = [row[position] for position in sorted(positions)]
+    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 6 for cell in cells):
+        return False
+    if any(int(right) - int(left) != 1 for left, right in pairwise(cells)) or _recurs(row, below):
+        return False
+    # Over fractions, whole numbers in a row are no coincidence. Over whole numbers, two may be.
+    under = [cell for other in below for cell in other if is_number(cell)]
+    if len(row) == 2 and set(cells) & set(under):  # one feature, and a label of 0 or 1
+        return False
+    fractions = sum(not cell.lstrip("-").isdecimal() for cell in under)
+    starts_well = cells[0] in ("0", "1") or len(cells[0]) == 4
+    return starts_well and (len(cells) > 4 or (len(below) > 4 and 3 * fractions > len(under)))

@@ -1,0 +1,244 @@
+"""Reads points, with or without labels, from an uploaded CSV, TSV or xlsx file.
+
+The modules that use Arrow are imported only once a table is read, as Arrow takes 40 MB.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuroreel_engine.context import Upload
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.inputs.spelling import DecimalMark, fold
+from neuroreel_engine.limits import Limits
+from neuroreel_engine.phrases import name_position, name_rows, quote, quote_all
+
+if TYPE_CHECKING:
+    from neuroreel_engine.inputs.tables.columns import Column, Mask
+    from neuroreel_engine.inputs.tables.table import Sheet
+
+
+@dataclass(frozen=True)
+class UnlabeledTable:
+    points: NDArray[np.float64]  # (n_rows, n_features), all finite
+    rows: NDArray[np.int64]  # each point's row in the file, as a spreadsheet numbers it
+    features: list[str]
+    rows_dropped: int
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class LabeledTable:
+    points: NDArray[np.float64]  # (n_rows, n_features), all finite
+    labels: NDArray[np.intp]  # indices into `classes`
+    classes: list[str]
+    features: list[str]
+    label: str
+    rows_dropped: int
+    notes: list[str]
+
+
+@contextmanager
+def _giving_memory_back() -> Iterator[None]:
+    """Arrow would keep a large table's memory for as long as the worker lives."""
+    import pyarrow as pa
+
+    try:
+        yield
+    finally:
+        pa.default_memory_pool().release_unused()
+
+
+@_giving_memory_back()
+def read_labeled(
+    upload: Upload,
+    limits: Limits,
+    *,
+    features: Sequence[str | int] | None = None,
+    label: str | int | None = None,
+    count: int | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    pointer: str = "",
+) -> LabeledTable:
+    """Read a table with classes. Columns go by name or by position from 0, or are inferred.
+
+    With `count`, they are a trained model's inputs, and are found as `read_unlabeled` finds them.
+    """
+    from neuroreel_engine.inputs.tables import roles
+    from neuroreel_engine.inputs.tables.table import open_sheet
+
+    table = open_sheet(upload, limits, encoding, sheet, decimal, pointer)
+    features = features or ()
+    are_named = not count or roles.names_columns(table, features)
+    columns = roles.choose_features(table, features) if are_named else []
+    if label is None:
+        target = roles.infer_label(table, columns, limits.max_classes)
+    else:
+        target = table.find(label, f"{pointer}/label")
+    if count:
+        columns = roles.match_features(table, features, count, target)
+    if target in columns:
+        raise InputError(
+            f'Column {quote(target.name)} is the label. Take it out of "features".',
+            f"{pointer}/features",
+        )
+    columns = columns or roles.infer_features(table, target)
+    limits.enforce("max_features", len(columns), f"{pointer}/features")
+
+    names, labels = _read_classes(target, limits, f"{pointer}/label")
+    keep, gap_notes = _complete_rows(
+        table, {each: each.missing for each in columns} | {target: labels < 0}
+    )
+    points = table.points(columns, keep)
+    classes, labels = _order_classes(names, labels[keep])
+    _enforce_classes(target, len(classes), limits, f"{pointer}/label")
+    class_sizes = np.bincount(labels)
+    if not table.has_header and keep[0]:
+        _refuse_possible_header(table, target, class_sizes, labels[0])
+
+    notes = [*table.notes, *gap_notes, *_class_notes(classes, class_sizes)]
+    if count:
+        notes += _matching_notes(features, columns)
+    elif not features:
+        notes += _unused_notes(table, {*columns, target})
+        if counters := _names([column for column in columns if roles.counts_rows(column)]):
+            notes.append(
+                f'If {quote_all(counters)} only numbers the rows, set "features" without it.'
+            )
+    if constant := [columns[i].name for i in np.flatnonzero((points == points[0]).all(axis=0))]:
+        notes.append(f"Every row has the same value for {quote_all(constant)}.")
+    dropped = len(keep) - len(points)
+    return LabeledTable(points, labels, classes, _names(columns), target.name, dropped, notes)
+
+
+@_giving_memory_back()
+def read_unlabeled(
+    upload: Upload,
+    limits: Limits,
+    *,
+    count: int,
+    features: Sequence[str | int] | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    pointer: str = "",
+) -> UnlabeledTable:
+    """Read the `count` columns that a model takes: `features`, or else all that hold numbers."""
+    from neuroreel_engine.inputs.tables import roles
+    from neuroreel_engine.inputs.tables.table import open_sheet
+
+    table = open_sheet(upload, limits, encoding, sheet, decimal, pointer)
+    columns = roles.match_features(table, features or (), count)
+    keep, gap_notes = _complete_rows(table, {column: column.missing for column in columns})
+    points = table.points(columns, keep)
+    notes = [*table.notes, *gap_notes, *_matching_notes(features or (), columns)]
+    return UnlabeledTable(points, table.rows[keep], _names(columns), len(keep) - len(points), notes)
+
+
+def _matching_notes(wanted: Sequence[str | int], columns: list[Column]) -> list[str]:
+    """Say which columns became a model's inputs, unless they are the very ones asked for."""
+    names = _names(columns)
+    pairs = zip(wanted, names, strict=False)
+    if wanted and all(isinstance(each, int) or fold(each) == fold(name) for each, name in pairs):
+        return []
+    return [f"Took {quote_all(names)} as the model's inputs, in that order."]
+
+
+def _names(columns: list[Column]) -> list[str]:
+    """Name the features so that each name finds its own column again."""
+    uses = Counter(column.name for column in columns)
+    return [
+        column.name if uses[column.name] == 1 else name_position(column.position)
+        for column in columns
+    ]
+
+
+def _complete_rows(table: Sheet, gaps: dict[Column, Mask]) -> tuple[Mask, list[str]]:
+    """Find the rows without a gap in any column that is used."""
+    gaps = {column: mask for column, mask in gaps.items() if mask.any()}
+    keep = np.ones(len(table.rows), bool)
+    for mask in gaps.values():
+        keep &= ~mask
+    if not gaps:
+        return keep, []
+    names = quote_all([column.name for column in gaps])
+    if not keep.any():
+        raise InputError(
+            f"Every row, from row {table.rows[0]} on, lacks a value in one of the columns {names}. "
+            'Fill the gaps, or choose other columns with "features" and "label".',
+            f"{table.pointer}/upload",
+        )
+    return keep, [f"Dropped {name_rows(table.rows[~keep])} for missing values in {names}."]
+
+
+def _read_classes(
+    column: Column, limits: Limits, pointer: str
+) -> tuple[list[str], NDArray[np.intp]]:
+    # Tidying the spellings takes long, and cannot turn thousands of them into a few classes.
+    if column.spelling_count > 100 * limits.max_classes:
+        _enforce_classes(column, column.spelling_count, limits, pointer)
+    return column.classes
+
+
+def _enforce_classes(column: Column, count: int, limits: Limits, pointer: str) -> None:
+    try:
+        limits.enforce("max_classes", count, pointer)
+    except InputError as error:
+        raise InputError(f"The label is column {quote(column.name)}. {error}", pointer) from None
+
+
+def _order_classes(
+    names: list[str], labels: NDArray[np.intp]
+) -> tuple[list[str], NDArray[np.intp]]:
+    """Keep the classes that still have rows. Numbers go in order, and words as they came."""
+    present = np.flatnonzero(np.bincount(labels)).tolist()
+    if all(names[i].removeprefix("-").replace(".", "", 1).isdecimal() for i in present):
+        present.sort(key=lambda i: float(names[i]))
+    places = np.zeros(len(names), np.intp)
+    places[present] = np.arange(len(present))
+    return [names[i] for i in present], places[labels]
+
+
+def _refuse_possible_header(
+    table: Sheet, target: Column, class_sizes: NDArray[np.intp], first_label: int
+) -> None:
+    """A header of numbers looks like a row of data, but for its class of one."""
+    if class_sizes[first_label] == 1 and np.delete(class_sizes, first_label).min(initial=5) >= 5:
+        raise InputError(
+            f"Row {table.rows[0]} could be a header or data: it holds numbers, but no other row "
+            f"has {quote(target.text(0))} in {target.name}. Start the table with a row that names "
+            "each column in words.",
+            f"{table.pointer}/upload",
+        )
+
+
+def _class_notes(classes: list[str], sizes: NDArray[np.intp]) -> list[str]:
+    notes = []
+    spellings = Counter(map(fold, classes))
+    if alike := [name for name in classes if spellings[fold(name)] > 1]:
+        notes.append(f"{quote_all(alike)} are spelled differently, so they are separate classes.")
+    if lone := [name for name, size in zip(classes, sizes, strict=True) if size == 1]:
+        notes.append(f"Classes with only one row: {quote_all(lone)}.")
+    return notes
+
+
+def _unused_notes(table: Sheet, used: set[Column]) -> list[str]:
+    unused = [each for each in table.columns if each not in used and not each.is_empty]
+    reasons = {
+        "they only number the rows": [each.name for each in unused if each.is_numeric],
+        "they are not numbers": [each.name for each in unused if not each.is_numeric],
+    }
+    return [
+        f"Left out the values of {quote_all(names)}: {reason}."
+        for reason, names in reasons.items()
+        if names
+    ]

@@ -1,0 +1,1 @@
+"""One thin adapter for each kind of job: from a spec to a result and artifacts."""

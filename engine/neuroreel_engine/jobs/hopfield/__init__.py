@@ -1,0 +1,1 @@
+"""The jobs that store patterns in a Hopfield memory and recall them."""

@@ -1,0 +1,139 @@
+"""Say why a memory does badly, and what would do better."""
+
+import numpy as np
+
+from neuroreel_engine.hopfield.memory import PLAIN, Memory
+from neuroreel_engine.hopfield.patterns import PatternSet
+from neuroreel_engine.hopfield.recalling import Recalled
+from neuroreel_engine.hopfield.stability import Checkup
+from neuroreel_engine.hopfield.sweeping import Sweep
+from neuroreel_engine.phrases import counted
+from neuroreel_engine.specs.hopfield.patterns import NoisyCues
+from neuroreel_engine.specs.hopfield.results import AlikePair, RecallOutcome
+
+HEBB_CAPACITY = 0.138  # patterns a unit (Amit, Gutfreund and Sompolinsky)
+ALIKE = 0.95  # the share of units that two patterns agree in
+COMPARED = 2000  # patterns; comparing costs their number squared
+LISTED_PAIRS = 10
+
+_EXPLANATIONS: dict[RecallOutcome, str] = {
+    "cycle": 'swung between two states, as "sync" updates can. With "async" every run settles.',
+    "step_limit": 'had not settled by the last step. Raise "max_steps".',
+    "other_pattern": "settled on another stored pattern, which the cue must have resembled.",
+    "inverse": "settled on the negative of a stored pattern, which the weights hold just as well.",
+    "blank": "ended blank, with every unit alike.",
+    "mixture": "settled on a mixture: the majority vote of three stored patterns.",
+    "spurious": "ended on a state that was never stored.",
+}
+
+
+def alike_pairs(patterns: PatternSet) -> list[AlikePair]:
+    compared = patterns.values[:COMPARED]
+    differing = (patterns.n_units - compared @ compared.T) / 2
+    first, second = np.nonzero(np.triu(differing <= (1 - ALIKE) * patterns.n_units, 1))
+    closest = np.argsort(differing[first, second], kind="stable")[:LISTED_PAIRS]
+    return [
+        AlikePair(patterns=(a, b), differing_units=int(differing[a, b]))
+        for a, b in zip(first[closest].tolist(), second[closest].tolist(), strict=True)
+    ]
+
+
+def storage_notes(checkup: Checkup) -> list[str]:
+    memory, stable = checkup.memory, checkup.stable
+    notes = _centering_notes(memory)
+    if not stable.all():
+        notes.append(
+            f'Under "{memory.rule}" at threshold 0, an update changes {(~stable).sum():,} of '
+            f"{counted(len(stable), 'stored pattern')}. {_cause(memory)}"
+        )
+    if checkup.better_rule:
+        notes.append(
+            f'The rule "{checkup.better_rule}" keeps {checkup.better_count:,} of '
+            f"{len(stable):,} stable."
+        )
+    return notes
+
+
+def likeness_notes(patterns: PatternSet, alike: list[AlikePair]) -> list[str]:
+    notes = []
+    if alike:
+        first, second = (patterns.labels[index] for index in alike[0].patterns)
+        differing = alike[0].differing_units
+        notes.append(
+            f'"{first}" and "{second}" differ in only {differing:,} of {patterns.n_units:,} units, '
+            "so a poor cue for one may recall the other."
+            if differing
+            else f'"{first}" and "{second}" are the same pattern.'
+        )
+    if patterns.count > COMPARED:
+        notes.append(f"Only the first {COMPARED:,} patterns were compared for likeness.")
+    return notes
+
+
+def recall_notes(recalled: Recalled, checkup: Checkup | None) -> list[str]:
+    memory, dynamics = recalled.memory, recalled.conditions.dynamics
+    tally, cues = recalled.verdicts.tally(), counted(len(recalled.cues), "cue")
+    notes = [
+        f"{tally[outcome]:,} of {cues} {explanation}"
+        for outcome, explanation in _EXPLANATIONS.items()
+        if outcome in tally
+    ]
+    if not notes:
+        return _centering_notes(memory)
+    if dynamics.temperature:
+        notes.append(
+            "Above temperature 0 units keep flipping by chance. Lower it for exact recall."
+        )
+    if dynamics.threshold and "blank" in tally:
+        notes.append(
+            'A threshold beyond the fields blanks a state. "hopfield.sweep" finds the best.'
+        )
+    if not checkup:
+        return notes
+    notes += storage_notes(checkup)
+    plain = not (dynamics.temperature or dynamics.threshold)
+    if plain and memory.rule != "exponential" and checkup.stable.all() and "spurious" in tally:
+        notes.append(
+            "Every pattern is stable, but some cues lay outside their reach. The "
+            'rule "exponential" goes to the nearest pattern from any cue.'
+        )
+    return notes
+
+
+def sweep_notes(sweep: Sweep) -> list[str]:
+    spec, parameter, notes = sweep.spec, sweep.spec.over.parameter, []
+    settings = spec.cues.model_dump() | spec.dynamics.model_dump()
+    if settings.get(parameter) != (NoisyCues().model_dump() | PLAIN.model_dump()).get(parameter):
+        notes.append(f"The swept values replace the {parameter} of {settings[parameter]:g}.")
+    for rule, name in enumerate(sweep.rules):
+        if not sweep.exact[rule].any():
+            notes.append(f'"{name}" recalled no cue exactly, at any {parameter} tried.')
+        if parameter == "threshold" and len(sweep.values) > 2:
+            best, wrong = sweep.values[sweep.best(rule)], sweep.wrong[rule, sweep.best(rule)]
+            if wrong.any() and best in (sweep.values.min(), sweep.values.max()):
+                notes.append(
+                    f'"{name}" did best at the edge of the range, {best:g}. Try beyond it.'
+                )
+    return notes
+
+
+def _centering_notes(memory: Memory) -> list[str]:
+    if memory.rule == "centered_hebb" and memory.patterns.uniform:
+        return ["Every unit is alike, so centering would erase them. They are not centered."]
+    return []
+
+
+def _cause(memory: Memory) -> str:
+    patterns = memory.patterns
+    load = patterns.count / patterns.n_units
+    if memory.rule == "projection":
+        return "They are so many, or so alike, that some unit is all that tells two apart."
+    if memory.rule == "exponential":
+        return "Some are outvoted by near copies."
+    sample = patterns.values[:200]
+    pairs = np.abs(sample @ sample.T)[np.triu_indices(len(sample), 1)] / patterns.n_units
+    if len(pairs) and pairs.mean() > 2 / np.sqrt(patterns.n_units):
+        return f"This rule suits unrelated patterns, and these overlap by {pairs.mean():.0%}."
+    if memory.rule in ("hebb", "centered_hebb") and load > HEBB_CAPACITY:
+        return f"At {load:.3g} patterns a unit, they are past Hebb's capacity of {HEBB_CAPACITY}."
+    return "The other patterns' crosstalk flips some of their units."

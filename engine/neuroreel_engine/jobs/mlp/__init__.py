@@ -1,0 +1,1 @@
+"""The jobs that train, draw and use a multilayer perceptron."""

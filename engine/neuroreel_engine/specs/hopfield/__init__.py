@@ -1,0 +1,1 @@
+"""The specs and results of the memory studio."""

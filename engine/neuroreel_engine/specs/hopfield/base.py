@@ -1,0 +1,194 @@
+"""What the specs of the Hopfield jobs share: the memory, the cues, and the room they take."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.limits import MIB, Limits
+from neuroreel_engine.specs.base import Id, JobSpec, Reference, UploadedFile
+from neuroreel_engine.specs.hopfield.patterns import (
+    CuePictures,
+    Cues,
+    CueValues,
+    NoisyCues,
+    PatternPictures,
+    Patterns,
+)
+from neuroreel_engine.specs.hopfield.settings import (
+    DEFAULT_POWER,
+    RULES_WITHOUT_WEIGHTS,
+    Dynamics,
+    Power,
+    RuleChoice,
+)
+from neuroreel_engine.specs.view import View
+
+StoredMemory = Annotated[
+    Annotated[Id, Tag("JobId")] | Annotated[UploadedFile, Tag("UploadedFile")],
+    Discriminator(lambda given: "JobId" if isinstance(given, str) else "UploadedFile"),
+]
+RuleOrRules = Annotated[
+    Annotated[RuleChoice, Tag("OneRule")]
+    | Annotated[
+        tuple[RuleChoice, ...], Field(min_length=1, max_length=7, fail_fast=True), Tag("ManyRules")
+    ],
+    Discriminator(lambda given: "ManyRules" if isinstance(given, list | tuple) else "OneRule"),
+]
+
+
+def _as_list(rule: Any) -> list[Any]:
+    return list(rule) if isinstance(rule, list | tuple) else [rule] if rule else []
+
+
+def _uploads(source: object, pointer: str) -> list[Reference]:
+    ids = source.uploads if isinstance(source, PatternPictures | CuePictures) else ()
+    return [Reference(id, f"{pointer}/uploads/{index}") for index, id in enumerate(ids)]
+
+
+def with_weights(rules: Sequence[str]) -> list[str]:
+    return ["projection" if rule == "auto" else rule for rule in rules]
+
+
+def _rule_bytes(rule: str, count: int, units: int) -> int:
+    """Estimate what a rule holds, at its peak, beyond the patterns themselves."""
+    cells, rank = count * units, min(count, units)
+    if rule in RULES_WITHOUT_WEIGHTS or (rule == "auto" and 8 * count > units):
+        return 0
+    if rule == "storkey":
+        return 64 * cells if 4 * count <= units else 48 * units**2
+    if rule in ("projection", "auto"):
+        return 16 * cells + 32 * rank**2
+    return 16 * cells + (12 * units**2 if 2 * count > units else 0)
+
+
+class HopfieldJob(JobSpec):
+    """What storing, recalling and sweeping have in common."""
+
+    patterns: Patterns | None
+    rule: RuleOrRules | None
+    power: Power | None = None
+    """The power of the overlaps under the dense rule: 3 by default. Other rules take none."""
+    view: View = View()
+    """How the pictures look."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_power(cls, given: Any) -> Any:
+        dense = isinstance(given, dict) and "dense" in _as_list(given.get("rule"))
+        return given | {"power": DEFAULT_POWER} if dense and given.get("power") is None else given
+
+    @model_validator(mode="after")
+    def _power_is_used(self) -> Self:
+        if self.power is not None and "dense" not in self.rules():
+            raise InputError('Only the rule "dense" takes a "power". Leave it out', "/power")
+        return self
+
+    def rules(self) -> list[RuleChoice]:
+        """List the rules that the spec names, each once."""
+        return list(dict.fromkeys(_as_list(self.rule)))
+
+    def needs_weights(self) -> bool:
+        """Tell whether a threshold or a temperature is in play."""
+        return False
+
+    def references(self) -> list[Reference]:
+        return _uploads(self.patterns, "/patterns")
+
+    def check_limits(self, limits: Limits) -> None:
+        self.view.check_limits(limits)
+        count, units = self.patterns.size() if self.patterns else (1, 1)
+        self.check_size(limits, count, units, self.rules())
+
+    def check_size(
+        self, limits: Limits, count: int, units: int, rules: Sequence[str], cues: int = 0
+    ) -> None:
+        """Refuse a memory that is too large. Jobs ask again once their files have been read."""
+        limits.enforce("max_units", units, "/patterns")
+        limits.enforce("max_patterns", count, "/patterns")
+        limits.enforce("max_pattern_cells", count * units, "/patterns")
+        if "storkey" in rules:
+            limits.enforce("max_storkey_units", units, "/rule")
+        if self.needs_weights():
+            rules = with_weights(rules)
+        stored = 5 * count * units + sum(_rule_bytes(rule, count, units) for rule in set(rules))
+        cues = self._cues_at_once(limits, count, cues)
+        batch = 32 * min(2**23, max(count, cues) * max(count, units))
+        drawing = 32 * self.view.width * self.view.height + 32 * MIB
+        limits.enforce("max_job_bytes", stored + batch + drawing + self._kept_bytes(cues, units))
+
+    def _cues_at_once(self, limits: Limits, count: int, cues: int) -> int:
+        return count  # each pattern is tried as a cue
+
+    def _kept_bytes(self, cues: int, units: int) -> int:
+        return 3 * cues * units  # the file, as it is written
+
+
+class CuedJob(HopfieldJob):
+    """What recalling and sweeping have in common."""
+
+    memory: StoredMemory | None = None
+    """A `hopfield.train` job's id, or an uploaded `memory.npz`, in place of patterns and rule."""
+    cues: Cues = NoisyCues()
+    """The states to start from."""
+    dynamics: Dynamics = Dynamics()
+    """How the units are updated."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _memory_replaces_the_defaults(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("memory") is not None:
+            return {"patterns": None, "rule": None} | given
+        return given
+
+    @model_validator(mode="after")
+    def _sensible(self) -> Self:
+        for name in ("patterns", "rule"):
+            if (getattr(self, name) is None) == (self.memory is None):
+                raise InputError(
+                    'Give either "memory", or "patterns" and "rule": a stored memory has its own',
+                    f"/{name}",
+                )
+        self.check_rules(self.rules())
+        if self.patterns and not (
+            isinstance(self.patterns, PatternPictures) and self.patterns.shape is None
+        ):
+            self.check_cue_length(self.patterns.size()[1])
+        return self
+
+    def check_rules(self, rules: Sequence[str]) -> None:
+        for rule in rules:
+            if rule in RULES_WITHOUT_WEIGHTS and self.needs_weights():
+                raise InputError(
+                    f'The rule "{rule}" has no weights, so a threshold or a temperature means '
+                    'nothing to it. Leave them at 0, or store the patterns with "projection".',
+                    "/rule" if self.rule else "/memory",
+                )
+
+    def check_cue_length(self, units: int) -> None:
+        if isinstance(self.cues, CueValues) and len(self.cues.values[0]) != units:
+            raise InputError(
+                f"Each cue has {len(self.cues.values[0]):,} units but the stored patterns have "
+                f"{units:,}. Make them the same length.",
+                "/cues/values",
+            )
+
+    def needs_weights(self) -> bool:
+        return bool(self.dynamics.threshold or self.dynamics.temperature)
+
+    def references(self) -> list[Reference]:
+        found = [*super().references(), *_uploads(self.cues, "/cues")]
+        if isinstance(self.memory, UploadedFile):
+            found.append(Reference(self.memory.upload, "/memory/upload"))
+        elif self.memory:
+            found.append(Reference(self.memory, "/memory", "hopfield.train"))
+        return found
+
+    def _cues_at_once(self, limits: Limits, count: int, cues: int) -> int:
+        cues = max(cues, self.cues.count(count)) * self._repeats()
+        limits.enforce("max_cues", cues, "/cues")
+        return cues
+
+    def _repeats(self) -> int:
+        return 1

@@ -1,0 +1,136 @@
+"""The format of `model.json`, and the ways in which a spec can name a model."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from neuroreel_engine.limits import Limits
+from neuroreel_engine.specs.base import Id, Reference, UploadedFile, Value
+from neuroreel_engine.specs.mlp.data import (
+    Label,
+    Matrix,
+    Row,
+    check_feature_names,
+    has_field,
+    label_text,
+)
+
+JSON_BYTES = 100  # What a weight takes up on its way to or from JSON text.
+
+ActivationName = Literal[
+    "tanh", "relu", "leaky_relu", "sigmoid", "softplus", "gelu", "sine", "linear"
+]
+
+
+class LayerFile(Value):
+    """One layer: activation(x · weights + bias)."""
+
+    weights: Matrix
+    """One row for each input, one column for each unit."""
+    bias: Row
+    """One number for each unit."""
+    activation: Literal[ActivationName, "softmax"]
+    """The last layer's is `softmax` or `sigmoid`."""
+
+    @model_validator(mode="after")
+    def _one_bias_for_each_unit(self) -> Self:
+        if len(self.bias) != len(self.weights[0]):
+            raise ValueError(
+                f"the weights are {len(self.weights)} × {len(self.weights[0])} but there are "
+                f"{len(self.bias)} biases. Weights are inputs × outputs: transpose PyTorch's"
+            )
+        return self
+
+
+class ModelFile(Value):
+    """A trained network, as `model.json` holds it."""
+
+    version: Literal[1] = 1
+    """The version of this format."""
+    classes: Annotated[tuple[Label, ...], Field(min_length=2, fail_fast=True)]
+    """The class of each output unit. A single sigmoid unit gives the chance of the second."""
+    features: Annotated[tuple[str, ...], Field(fail_fast=True)] | None = None
+    """The name of each input. A table's columns are matched to these."""
+    input_mean: Row | None = None
+    """The net sees (x − input_mean) / input_scale. All 0 if left out."""
+    input_scale: Row | None = None
+    """What each input is divided by. All 1 if left out."""
+    layers: Annotated[tuple[LayerFile, ...], Field(min_length=1, fail_fast=True)]
+    """The hidden layers in order, then the output layer."""
+
+    @model_validator(mode="after")
+    def _inputs_agree(self) -> Self:
+        count = self.widths()[0]
+        check_feature_names(self.features, count)
+        for name, row in ("input_mean", self.input_mean), ("input_scale", self.input_scale):
+            if row is not None and len(row) != count:
+                raise ValueError(f'"{name}" has {len(row)} numbers but the net has {count} inputs')
+        if 0 in (self.input_scale or ()):
+            raise ValueError('"input_scale" holds a 0; use 1 for a feature that never varies')
+        return self
+
+    @model_validator(mode="after")
+    def _layers_connect(self) -> Self:
+        for index, (layer, following) in enumerate(pairwise(self.layers)):
+            if layer.activation == "softmax":
+                raise ValueError(f"layers[{index}] is hidden; only the last layer can be softmax")
+            if len(following.weights) != len(layer.bias):
+                raise ValueError(
+                    f"layers[{index}] has {len(layer.bias)} units, so layers[{index + 1}] needs as "
+                    f"many rows of weights, not {len(following.weights)}"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _outputs_match_classes(self) -> Self:
+        activation, units, count = self.layers[-1].activation, self.widths()[-1], len(self.classes)
+        if activation not in ("softmax", "sigmoid"):
+            raise ValueError(
+                f'the last layer is the output layer, so it cannot be "{activation}". If it gives '
+                'logits, say "softmax", or "sigmoid" for a single unit'
+            )
+        if units != count and (activation, units, count) != ("sigmoid", 1, 2):
+            raise ValueError(
+                f"the last layer has {units} {activation} units for {count} classes; give one "
+                "unit for each class, or a single sigmoid unit for two"
+            )
+        if len(set(map(label_text, self.classes))) != count:
+            raise ValueError('"classes" names a class twice')
+        return self
+
+    def widths(self) -> list[int]:
+        """Return the number of inputs, then of each layer's units."""
+        return [len(self.layers[0].weights), *(len(layer.bias) for layer in self.layers)]
+
+    def check_limits(self, limits: Limits) -> None:
+        features, *hidden, _ = self.widths()
+        limits.enforce("max_features", features, "/model")
+        limits.enforce("max_classes", len(self.classes), "/model")
+        check_hidden_layers(hidden, limits, "/model")
+
+
+def check_hidden_layers(widths: Sequence[int], limits: Limits, pointer: str) -> None:
+    limits.enforce("max_hidden_layers", len(widths), pointer)
+    limits.enforce("max_layer_width", max(widths, default=0), pointer)
+
+
+def _model_form(value: object) -> str:
+    if isinstance(value, str):
+        return "JobId"
+    return "UploadedFile" if has_field(value, "upload") else "ModelFile"
+
+
+ModelSource = Annotated[
+    Annotated[Id, Tag("JobId")]
+    | Annotated[UploadedFile, Tag("UploadedFile")]
+    | Annotated[ModelFile, Tag("ModelFile")],
+    Discriminator(_model_form),
+]
+
+
+def model_references(source: ModelSource, with_data: bool = False) -> list[Reference]:
+    if isinstance(source, str):
+        return [Reference(source, "/model", "mlp.train", with_uploads=with_data)]
+    return [Reference(source.upload, "/model/upload")] if isinstance(source, UploadedFile) else []

@@ -1,0 +1,117 @@
+"""How a network is built, trained and shown."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
+
+from neuroreel_engine.specs.base import Value
+from neuroreel_engine.specs.mlp.model_file import ActivationName
+from neuroreel_engine.specs.view import View
+
+PLAIN_DESCENT_RATE = 0.05
+CHECKPOINTS = 120
+SNAPSHOT_WEIGHTS = 2**24  # The most that all checkpoints of a run hold together.
+# A smooth warp's stays, in moves' lengths: at a stage, on the last layer in depth, and at the end.
+REST, LINGERING, CLOSING_HOLD = 0.35, 3, 2.5
+FADE_FRAMES = 6
+
+Activations = Annotated[
+    Annotated[ActivationName, Tag("OneForAll")]
+    | Annotated[tuple[ActivationName, ...], Field(fail_fast=True), Tag("OneForEach")],
+    Discriminator(lambda value: "OneForEach" if isinstance(value, list | tuple) else "OneForAll"),
+]
+
+
+class Network(Value):
+    """The layers of a multilayer perceptron."""
+
+    hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(fail_fast=True)] = (16, 16, 16)
+    """The width of each hidden layer. With none, the boundary is straight."""
+    activation: Activations = "tanh"
+    """The activation of every hidden layer, or a list with one for each."""
+    output: Literal["softmax", "sigmoid"] = "softmax"
+    """One softmax over the classes, or an independent sigmoid unit for each."""
+    init: Literal["scaled", "uniform"] = "scaled"
+    """Starting weights: scaled to suit each layer's size and activation, or from U(−1, 1)."""
+
+    @field_validator("activation")
+    @classmethod
+    def _one_for_each_layer(cls, value: Activations, info: ValidationInfo) -> Activations:
+        layers = len(info.data.get("hidden", value))
+        if isinstance(value, tuple) and len(value) != layers:
+            raise ValueError(
+                f"there are {layers} hidden layers but {len(value)} activations; "
+                "give one name, or one for each layer"
+            )
+        return value
+
+    def activations(self) -> tuple[str, ...]:
+        """Return each layer's activation, the output layer's included."""
+        if isinstance(self.activation, str):
+            return (*[self.activation] * len(self.hidden), self.output)
+        return (*self.activation, self.output)
+
+
+class Training(Value):
+    """Minibatch gradient descent on the cross-entropy."""
+
+    optimizer: Literal["adam", "sgd", "momentum"] = "adam"
+    """How a gradient becomes a change of weights."""
+    learning_rate: Annotated[float, Field(gt=0, le=1e30)] = 0.005
+    """The size of a step. If left out: 0.005 for `adam`, 0.05 for `sgd` and `momentum`."""
+    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 64
+    """How many rows each step draws, with replacement."""
+    steps: Annotated[int, Field(ge=0)] = 10_000
+    """The most steps that one start takes. 0 shows the untrained net."""
+    l1: Annotated[float, Field(ge=0, le=1e6)] = 0.0
+    """Adds l1 · Σ|w| to the loss, which drives weights to zero."""
+    l2: Annotated[float, Field(ge=0, le=1e6)] = 0.0
+    """Adds ½ · l2 · Σw² to the loss, which keeps weights small."""
+    test_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """The share of each class that is kept out of training, to measure `test_accuracy`."""
+    early_stop: bool = True
+    """Stop once the training rows are separated by a clear margin."""
+    restarts: Annotated[int, Field(ge=0)] = 2
+    """Further starts from new weights, tried until one separates the rows. The best is kept."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rate_suits_the_optimizer(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and fields.get("optimizer") in ("sgd", "momentum"):
+            return {"learning_rate": PLAIN_DESCENT_RATE, **fields}
+        return fields
+
+
+class WarpView(View):
+    """How the pictures of a network look."""
+
+    projection: Literal["aligned", "first_units", "3d"] = "aligned"
+    """How a wide layer is shown: on its principal axes, by its first two units, or turning."""
+    camera: Literal["fit", "fixed"] = "fit"
+    """Follow the data so that every point stays in view, or keep a window of ±1.5."""
+    grid: Literal["lines", "dots", "polar", "none"] = "lines"
+    """The grid that is carried through the layers with the data."""
+    motion: Literal["smooth", "straight"] = "smooth"
+    """Eased moves that turn and stretch space, or plain blends from one stage to the next."""
+    frames_per_move: Annotated[int, Field(ge=1)] = 24
+    """How many frames each move takes."""
+
+    @property
+    def dimensions(self) -> int:
+        return 3 if self.projection == "3d" else 2
+
+    def warp_frames(self, hidden: Sequence[int]) -> int:
+        """Return the most frames, holds included, that a warp through these layers takes."""
+        length = self.frames_per_move
+        if self.motion == "straight":
+            return (2 + 2 * len(hidden)) * length
+        moves = sum(3 if width <= self.dimensions else 2 for width in hidden)
+        to_output = {"aligned": 0, "first_units": 1, "3d": 1 + LINGERING}[self.projection]
+        return (
+            (1 + moves + to_output) * length
+            + moves * ceil(REST * length)
+            + ceil(CLOSING_HOLD * length)
+            + 2 * FADE_FRAMES
+        )
