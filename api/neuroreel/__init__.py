@@ -17,8 +17,8 @@ from neuroreel.errors import (
 )
 
 if TYPE_CHECKING:
-    from neuroreel.client import Client
-    from neuroreel.records import Artifact, Batch, Job, Upload
+    from neuroreel.client.client import Client
+    from neuroreel.client.records import Artifact, Batch, Job, Upload
 
 __all__ = [
     "Artifact",
@@ -42,5 +42,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Loaded on first use: httpx takes longer to import than `neuroreel --help` does to answer.
     if name in __all__:
-        return getattr(import_module("neuroreel.client"), name)
+        return getattr(import_module("neuroreel.client.client"), name)
     raise AttributeError(f"module 'neuroreel' has no attribute {name!r}")

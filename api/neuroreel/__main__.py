@@ -1,4 +1,4 @@
-from neuroreel.cli import app
+from neuroreel.cli.commands import app
 
 if __name__ == "__main__":
     app(prog_name="neuroreel")

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from neuroreel.records import Job
+    from neuroreel.client.records import Job
 
 
 class NeuroreelError(Exception):

@@ -152,5 +152,5 @@ def test_importing_the_client_loads_neither_server_nor_numerics():
 
 
 def test_help_loads_only_the_command_line():
-    loaded = modules_loaded_by("from neuroreel.cli import app; app(['--help'])")
+    loaded = modules_loaded_by("from neuroreel.cli.commands import app; app(['--help'])")
     assert loaded & {*HEAVY, "httpx", "rich", "typer"} == {"typer"}

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from neuroreel.cli.running.attachments import Attachments
+from neuroreel.cli.running.spec_files import read_entries
 from neuroreel.errors import SpecFileError
 from neuroreel.files import safe_name
-from neuroreel.running.attachments import Attachments
-from neuroreel.running.spec_files import read_entries
 
 LINES = '\n{"kind": "a", "name": "größe"}\n \t\n{"kind": "b"}\n\n'
 

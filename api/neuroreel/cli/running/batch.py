@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from neuroreel.client import Client
+from neuroreel.cli.running.attachments import Attachments
+from neuroreel.cli.running.spec_files import Entry
+from neuroreel.client.client import Client
+from neuroreel.client.records import Batch, Job
 from neuroreel.errors import NeuroreelError, ServiceError, SpecFileError, UnreachableError
-from neuroreel.records import Batch, Job
-from neuroreel.running.attachments import Attachments
-from neuroreel.running.spec_files import Entry
 
 # A job takes a round trip for itself and one for each file, so several are fetched at once.
 THREADS = 8

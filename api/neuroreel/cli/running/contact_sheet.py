@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from rich.filesize import decimal
 
+from neuroreel.cli.running.results import JOB_FILE, ResultFolder
+from neuroreel.client.records import Job, media_element
 from neuroreel.files import write_text
-from neuroreel.records import Job, media_element
-from neuroreel.running.results import JOB_FILE, ResultFolder
 
 SHEET_FILE = "index.html"
 TEMPLATE = Path(__file__).with_suffix(".html")

@@ -13,7 +13,8 @@ from urllib.parse import quote
 from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
-from neuroreel.connection import Connection
+from neuroreel.client.connection import Connection
+from neuroreel.client.records import Artifact, Batch, Job, Json, Status, Upload, build
 from neuroreel.errors import (
     ConflictError,
     CorruptDownloadError,
@@ -22,7 +23,6 @@ from neuroreel.errors import (
     WaitTimeoutError,
 )
 from neuroreel.files import replacing, safe_name, sha256_of
-from neuroreel.records import Artifact, Batch, Job, Json, Status, Upload, build
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 LONG_WAIT_SECONDS = 30

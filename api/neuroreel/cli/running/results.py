@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from neuroreel.client import Client
+from neuroreel.client.client import Client
+from neuroreel.client.records import Job
 from neuroreel.files import safe_name, sha256_of_file, write_text
-from neuroreel.records import Job
 
 JOB_FILE = "job.json"
 # What the last succeeded job left here: {"fingerprint": …, "files": {name: sha256}}.

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from neuroreel.hosting.child import Child
-from neuroreel.hosting.parts import listen, load_settings, url_of
-from neuroreel.hosting.supervisor import supervise
+from neuroreel.cli.hosting.child import Child
+from neuroreel.cli.hosting.parts import listen, load_settings, url_of
+from neuroreel.cli.hosting.supervisor import supervise
 from neuroreel_workers.settings import Settings
 from neuroreel_workers.warming import must_compile
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from neuroreel.client import Client
+from neuroreel.cli.running.positions import step
+from neuroreel.cli.running.spec_files import Entry
+from neuroreel.client.client import Client
+from neuroreel.client.records import Json
 from neuroreel.errors import InvalidRequestError, NeuroreelError, SpecFileError
 from neuroreel.files import sha256_of_file
-from neuroreel.records import Json
-from neuroreel.running.positions import step
-from neuroreel.running.spec_files import Entry
 
 
 class Attachments:

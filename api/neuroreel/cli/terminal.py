@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from neuroreel.records import Job
+from neuroreel.client.records import Job
 
 
 def printable(text: str) -> str:

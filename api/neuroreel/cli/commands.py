@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option, Typer
 from neuroreel.errors import NeuroreelError
 
 if TYPE_CHECKING:
-    from neuroreel.client import Client
+    from neuroreel.client.client import Client
 
 app = Typer(
     help="Animations of how neural networks work: layers that bend space, memories that recall.",
@@ -57,7 +57,7 @@ def run(
     ] = False,
 ) -> None:
     """Run spec files, and save their results with a contact sheet."""
-    from neuroreel.running.run import run_files
+    from neuroreel.cli.running.run import run_files
 
     with _reporting_errors():
         succeeded = run_files(specs, out, url, key, force=force)
@@ -69,8 +69,8 @@ def serve(
     host: Host = None, port: Port = None, data_dir: DataDir = None, workers: Workers = None
 ) -> None:
     """Start the API and the workers, and keep them running."""
-    from neuroreel.hosting.parts import listen, load_settings
-    from neuroreel.hosting.supervisor import supervise
+    from neuroreel.cli.hosting.parts import listen, load_settings
+    from neuroreel.cli.hosting.supervisor import supervise
 
     def announce(url: str) -> None:
         print(f"Neuroreel is ready at {url}", flush=True)
@@ -84,7 +84,7 @@ def serve(
 @app.command()
 def api(host: Host = None, port: Port = None, data_dir: DataDir = None) -> None:
     """Start the API alone."""
-    from neuroreel.hosting.parts import listen, load_settings, run_api, url_of
+    from neuroreel.cli.hosting.parts import listen, load_settings, run_api, url_of
 
     with _reporting_errors():
         settings = load_settings(host=host, port=port, data_dir=data_dir)
@@ -96,7 +96,7 @@ def api(host: Host = None, port: Port = None, data_dir: DataDir = None) -> None:
 @app.command()
 def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     """Start workers alone."""
-    from neuroreel.hosting.parts import load_settings, run_worker
+    from neuroreel.cli.hosting.parts import load_settings, run_worker
 
     with _reporting_errors():
         raise Exit(run_worker(load_settings(data_dir=data_dir, workers=workers)))
@@ -105,7 +105,7 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
 @app.command()
 def migrate(data_dir: DataDir = None) -> None:
     """Create the database and the storage, or bring them up to date."""
-    from neuroreel.hosting.parts import load_settings, run_migrations
+    from neuroreel.cli.hosting.parts import load_settings, run_migrations
 
     with _reporting_errors():
         run_migrations(load_settings(data_dir=data_dir))
@@ -130,7 +130,7 @@ def list_jobs(
     """List jobs, newest first."""
     from itertools import islice
 
-    from neuroreel.terminal import print_jobs
+    from neuroreel.cli.terminal import print_jobs
 
     with _client(url, key) as client:
         print_jobs(list(islice(client.jobs(status=status, kind=kind, batch=batch), limit)))
@@ -164,7 +164,7 @@ def download(job_id: JobId, out: Out, url: Url = None, key: Key = None) -> None:
 
 @contextmanager
 def _client(url: str | None, key: str | None) -> Iterator["Client"]:
-    from neuroreel.client import Client
+    from neuroreel.client.client import Client
 
     with _reporting_errors(), Client(url, key) as client:
         yield client

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from neuroreel.cli.signals import STOP_SIGNALS
 from neuroreel.errors import NeuroreelError
-from neuroreel.signals import STOP_SIGNALS
 
 
 class Child:

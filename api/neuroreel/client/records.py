@@ -9,7 +9,7 @@ from datetime import datetime
 from html import escape
 from typing import Any, Literal, TypeVar
 
-from neuroreel.connection import Connection
+from neuroreel.client.connection import Connection
 from neuroreel.errors import NotFoundError
 
 Json = dict[str, Any]

@@ -15,10 +15,10 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from neuroreel.connection import faults_by_pointer
-from neuroreel.records import Job
-from neuroreel.running.spec_files import Entry
-from neuroreel.terminal import printable
+from neuroreel.cli.running.spec_files import Entry
+from neuroreel.cli.terminal import printable
+from neuroreel.client.connection import faults_by_pointer
+from neuroreel.client.records import Job
 
 CONSOLE = Console(stderr=True, soft_wrap=True)
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import webencodings
 
+from neuroreel.cli.running.positions import SPACE, locate, members, repeated_keys, skip
+from neuroreel.cli.terminal import printable
+from neuroreel.client.records import Json
 from neuroreel.errors import SpecFileError
 from neuroreel.files import safe_name
-from neuroreel.records import Json
-from neuroreel.running.positions import SPACE, locate, members, repeated_keys, skip
-from neuroreel.terminal import printable
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from neuroreel.client import Client
+from neuroreel.cli.running.attachments import Attachments, attached_paths
+from neuroreel.cli.running.batch import collect, submitted
+from neuroreel.cli.running.contact_sheet import SHEET_FILE, is_contact_sheet, write_contact_sheet
+from neuroreel.cli.running.display import Display, print_fault
+from neuroreel.cli.running.results import JOB_FILE, ResultFolder
+from neuroreel.cli.running.spec_files import Entry, read_entries
+from neuroreel.cli.signals import on_stop
+from neuroreel.client.client import Client
+from neuroreel.client.records import Job
 from neuroreel.errors import NeuroreelError, SpecFileError, UnreachableError
-from neuroreel.records import Job
-from neuroreel.running.attachments import Attachments, attached_paths
-from neuroreel.running.batch import collect, submitted
-from neuroreel.running.contact_sheet import SHEET_FILE, is_contact_sheet, write_contact_sheet
-from neuroreel.running.display import Display, print_fault
-from neuroreel.running.results import JOB_FILE, ResultFolder
-from neuroreel.running.spec_files import Entry, read_entries
-from neuroreel.signals import on_stop
 
 # The private service's socket outlives its API, so a refusal means that it is gone for good.
 PRIVATE_RETRY_SECONDS = 5
@@ -103,7 +103,7 @@ def _connect(url: str | None, key: str | None, job_count: int) -> Iterator[Clien
         with Client(url, key) as client:
             yield client
         return
-    from neuroreel.hosting.private import private_service
+    from neuroreel.cli.hosting.private import private_service
 
     with (
         private_service(job_count) as (url, key),

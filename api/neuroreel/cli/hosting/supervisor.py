@@ -8,10 +8,10 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
+from neuroreel.cli.hosting.child import Child
+from neuroreel.cli.hosting.parts import run_api, run_migrations, run_worker, url_of
+from neuroreel.cli.signals import on_stop
 from neuroreel.errors import NeuroreelError
-from neuroreel.hosting.child import Child
-from neuroreel.hosting.parts import run_api, run_migrations, run_worker, url_of
-from neuroreel.signals import on_stop
 from neuroreel_workers.logs import configure_logging
 from neuroreel_workers.settings import Settings
 
