@@ -1,4 +1,4 @@
-"""How messages and notes refer to the things in a user's file."""
+"""How messages, notes and captions write names, counts and shares."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,11 @@ def quote_all(texts: Sequence[str]) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage, rounded down, so that "100%" means every row."""
+    return f"{int(share * 1000 + 1e-6) / 10:g}%"
 
 
 def name_rows(rows: Sequence[int] | NDArray[np.int64]) -> str:

@@ -1,0 +1,21 @@
+"""The names of array types, and the way to take a sample of rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+
+
+def spread_rows(count: int, most: int) -> Indices:
+    """Choose at most `most` of `count` rows, in order: one from each equal part of the table.
+
+    The place within each part is random, but the same on every call. A fixed step could miss a
+    class: where two classes alternate, every second row holds only one of them.
+    """
+    if count <= most:
+        return np.arange(count)
+    edges = np.arange(most + 1) * count // most
+    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
