@@ -8,9 +8,9 @@ from itertools import accumulate, chain
 from math import isfinite
 from typing import Any
 
-from neuroreel_api.pointers import Path, pointer
 from neuroreel_api.problems import Refusal
 from neuroreel_engine.specs.base import MAX_METADATA_BYTES
+from neuroreel_engine.specs.validation import Path, pointer
 
 MAX_DEPTH = 32
 MAX_MEMBERS = 1000

@@ -9,11 +9,11 @@ from anyio import BrokenWorkerProcess, CapacityLimiter, to_process, to_thread
 from pydantic import Field, SkipValidation, TypeAdapter, ValidationError
 
 from neuroreel_api.documents import parse
-from neuroreel_api.pointers import causes
-from neuroreel_api.problems import Refusal
+from neuroreel_api.problems import Cause, Refusal
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.specs import SPEC, Spec
 from neuroreel_engine.specs.base import Value, Webhook
+from neuroreel_engine.specs.validation import field_errors
 from neuroreel_workers.drafts import Draft, prepare
 from neuroreel_workers.settings import Settings
 
@@ -92,4 +92,5 @@ def _validate(adapter: TypeAdapter[Checked], document: Any, place: str) -> Check
     try:
         return adapter.validate_python(document)
     except ValidationError as error:
-        raise Refusal.because(causes(error, adapter.core_schema, place)) from None
+        wrong = field_errors(error, adapter.core_schema, place)
+        raise Refusal.because([Cause.model_validate(field) for field in wrong]) from None

@@ -7,10 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from neuroreel_workers import warming
 from neuroreel_workers.logs import configure_logging
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.worker import run_worker
+from neuroreel_workers.worker import pool, run_worker
 
 
 def work(context, metadata):
@@ -47,7 +46,7 @@ TRICKS = {trick.__name__: trick for trick in (work, hog, dawdle, die, break_down
 
 def main():
     configure_logging(Settings())
-    warming.warm_up()
+    pool.warm_up()
     from neuroreel_engine.kinds import RUNNERS
 
     recall = RUNNERS["hopfield.recall"]

@@ -7,12 +7,12 @@ import signal
 import time
 from contextlib import closing
 
+from neuroreel_engine.compiling import make_cache_folder
 from neuroreel_workers.backends import Backends
 from neuroreel_workers.chores import repeating
 from neuroreel_workers.logs import configure_logging
 from neuroreel_workers.migrations import migrate
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.warming import make_cache_folder
 from neuroreel_workers.worker.pool import run_pool
 from neuroreel_workers.worker.slots import Board
 from neuroreel_workers.worker.warden import Warden

@@ -1,5 +1,6 @@
 """Celery's parent process and its pool children."""
 
+import gc
 import logging
 import os
 import signal
@@ -12,13 +13,14 @@ import billiard
 import psutil
 from celery import signals
 from celery.utils.log import current_process_index
+from threadpoolctl import threadpool_limits
 
+from neuroreel_engine import compiling
 from neuroreel_workers import attempts
 from neuroreel_workers.backends import Backends
 from neuroreel_workers.broker import WAKE_TASK, celery_app
 from neuroreel_workers.errors import ServiceError
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.warming import warm_up
 from neuroreel_workers.worker.slots import Board, Slot
 
 log = logging.getLogger(__name__)
@@ -64,6 +66,16 @@ def run_pool(settings: Settings, board: Board, warden_pid: int) -> None:
         without_heartbeat=True,
         without_mingle=True,
     ).start()
+
+
+def warm_up() -> None:
+    # There is a process for each core, so each needs one thread. NumPy reads these on import.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    compiling.warm_up()
+    threadpool_limits(1)  # For a library that was loaded before the variables were set.
+    # Python's collector writes to every object, which would copy all the memory into each child.
+    gc.collect()
+    gc.freeze()
 
 
 def _keep_our_logging(**_: object) -> None:

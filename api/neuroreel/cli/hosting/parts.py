@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from neuroreel.errors import NeuroreelError
 from neuroreel_api.exposure import refuse_open_service
+from neuroreel_engine.compiling import CacheFolderError
 from neuroreel_workers.errors import SetupError, Unavailable
 from neuroreel_workers.settings import Settings
 
@@ -22,7 +23,7 @@ def _explaining() -> Iterator[None]:
     """Mark the faults that the operator can mend, which need no traceback."""
     try:
         yield
-    except (SetupError, Unavailable) as error:
+    except (CacheFolderError, SetupError, Unavailable) as error:
         raise NeuroreelError(str(error)) from None
 
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from neuroreel.cli.hosting.child import Child
 from neuroreel.cli.hosting.parts import listen, load_settings, url_of
 from neuroreel.cli.hosting.supervisor import supervise
+from neuroreel_engine.compiling import must_compile
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.warming import must_compile
 
 
 @contextmanager

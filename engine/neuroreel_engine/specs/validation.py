@@ -1,20 +1,19 @@
-"""From pydantic's errors to JSON pointers and messages that speak of JSON."""
+"""Turning pydantic's errors into JSON pointers, with messages in the terms of JSON."""
 
 import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from neuroreel_api.problems import Cause
 from neuroreel_engine.errors import InputError
 
 Path = tuple[str | int, ...]
 Schema = Mapping[str, Any]  # a pydantic core schema
 
-MAX_CAUSES = 100
+MAX_ERRORS = 100
 MAX_DETAIL = 1000
 
 SHOULD_BE = "Input should be "
@@ -29,23 +28,31 @@ IN_JSON_TERMS = {
 }
 
 
+class FieldError(NamedTuple):
+    pointer: str
+    detail: str
+
+
 def pointer(path: Path) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
-def causes(error: ValidationError, schema: Schema, prefix: str) -> list[Cause]:
-    """List each wrong field once. A plain union gives an error for each of its choices."""
+def field_errors(error: ValidationError, schema: Schema, prefix: str = "") -> list[FieldError]:
+    """List each wrong field once, although pydantic gives an error for each choice of a union.
+
+    `schema` is the `core_schema` of the adapter that raised the error. `prefix` starts pointers.
+    """
     definitions = {entry["ref"]: entry for entry in schema.get("definitions", [])}
     messages: dict[str, str] = {}
-    for details in error.errors(include_url=False, include_input=False)[:MAX_CAUSES]:
+    for details in error.errors(include_url=False, include_input=False)[:MAX_ERRORS]:
         path, parent = next(_follow(schema, details["loc"], definitions), (details["loc"], {}))
         below, message = _explain(details, parent)
         place = prefix + pointer(path) + below
         if messages.setdefault(place, message) != message:
             messages[place] += ", or " + message.removeprefix(SHOULD_BE)
-    # The choice that got furthest into the value is the one that was meant.
+    # Keep the deepest errors: the union choice that matched furthest is the one the user meant.
     return [
-        Cause(pointer=place, detail=_sentence(message[:MAX_DETAIL]))
+        FieldError(pointer=place, detail=_sentence(message[:MAX_DETAIL]))
         for place, message in messages.items()
         if not any(other.startswith(place + "/") for other in messages)
     ]
@@ -95,7 +102,7 @@ def _member(container: Schema, step: Any) -> Any:
 
 
 def _explain(details: ErrorDetails, parent: Schema) -> tuple[str, str]:
-    """Return the pointer of the field to blame, from the error's own place, and the message."""
+    """Return the wrong field's pointer, relative to the error's location, and the message."""
     kind, context = details["type"], details.get("ctx", {})
     message = IN_JSON_TERMS.get(kind, re.sub("^(Tuple|List) ", "The array ", details["msg"]))
     match kind:

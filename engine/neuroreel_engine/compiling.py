@@ -1,6 +1,8 @@
-"""Getting the engine ready before the first job, and keeping what Numba compiles."""
+"""Compiling the engine, and the cache folder that workers and in-process runs share.
 
-import gc
+Importing this module loads neither Numba nor NumPy.
+"""
+
 import hashlib
 import logging
 import os
@@ -11,15 +13,15 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from platformdirs import user_cache_path
-from threadpoolctl import threadpool_limits
-
-import neuroreel_engine
-from neuroreel_workers.errors import SetupError
 
 log = logging.getLogger(__name__)
 
-# Marks a cache folder that holds every kernel.
+# A file of this name marks a cache folder that holds every kernel.
 FINISHED = "finished"
+
+
+class CacheFolderError(Exception):
+    """Compiled code cannot be saved. The message says what to do."""
 
 
 def must_compile() -> bool:
@@ -33,43 +35,42 @@ def make_cache_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise SetupError(
+        raise CacheFolderError(
             f"Compiled code cannot be kept in {folder} ({error.strerror}). Set NUMBA_CACHE_DIR to "
             "a folder that can be written."
         ) from error
     return folder
 
 
-def warm_up() -> None:
+def use_cache_folder() -> None:
+    """Tell Numba where to save compiled code. Call this before importing `kinds`."""
     folder = make_cache_folder()
-    if compiling := must_compile():
-        log.warning("Compiling the engine. This happens once; later starts take seconds.")
-
-    # Each setting is read by an import that follows it, hence the order.
-    # One thread is enough, as there is a process for each core already.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     from numba import config
 
     # By default Numba writes beside the source, which may be read-only.
     config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+
+
+def warm_up() -> None:
+    """Compile or load every kernel now, so that no job has to wait for one."""
+    use_cache_folder()
+    if compiling := must_compile():
+        log.warning("Compiling the engine. This happens once; later starts take seconds.")
+    # Each kernel reads the cache setting when it is imported, so this import must come second.
     from neuroreel_engine import kinds
 
     kinds.warm_up()
-    threadpool_limits(1)  # For a library that was loaded before this call.
     if compiling:
-        (folder / FINISHED).touch()
-    # The collector would otherwise write to every object, and so copy each page into each child.
-    gc.collect()
-    gc.freeze()
+        (_cache_folder() / FINISHED).touch()
 
 
 @cache
 def _cache_folder() -> Path:
     """Give each version of the kernels a folder of its own.
 
-    Numba checks only a kernel's own file, and would keep the old code of what that kernel calls.
+    Numba notices changes only in a kernel's own file, not in the functions that the kernel calls.
     """
-    engine = Path(neuroreel_engine.__file__).parent
+    engine = Path(__file__).parent
     sources = [path.read_bytes() for path in sorted(engine.rglob("*.py"))]
     kernels = [source for source in sources if b"numba" in source]
     identity = repr([sys.version, version("numba"), engine, kernels]).encode()
