@@ -13,10 +13,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.specs.validation import summary
 from neuroreel_workers import errors
 
 MEDIA_TYPE = "application/problem+json"
-LISTED_CAUSES = 5
 
 STATUS_OF: dict[type[Exception], int] = {
     InputError: 422,
@@ -59,10 +59,6 @@ class Cause(Reply):
     detail: str
     """What is wrong with it."""
 
-    def __str__(self) -> str:
-        place = self.pointer or self.parameter
-        return f"{place}: {self.detail}" if place else self.detail
-
 
 class Problem(Reply):
     """Why a request was refused, or why a job failed (RFC 9457)."""
@@ -92,9 +88,8 @@ class Refusal(Exception):
 
     @classmethod
     def because(cls, causes: Sequence[Cause], status: int = 422) -> Self:
-        detail = " ".join(map(str, causes[:LISTED_CAUSES]))
-        more = ' More are listed in "errors".' if len(causes) > LISTED_CAUSES else ""
-        return cls(status, detail + more, causes)
+        detail = summary([(cause.pointer or cause.parameter, cause.detail) for cause in causes])
+        return cls(status, detail, causes)
 
     @classmethod
     def at(cls, pointer: str, detail: str, status: int = 422) -> Self:

@@ -1,7 +1,7 @@
 """Turning pydantic's errors into JSON pointers, with messages in the terms of JSON."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ Schema = Mapping[str, Any]  # a pydantic core schema
 
 MAX_ERRORS = 100
 MAX_DETAIL = 1000
+ERRORS_IN_SUMMARY = 5
 
 SHOULD_BE = "Input should be "
 IN_JSON_TERMS = {
@@ -56,6 +57,13 @@ def field_errors(error: ValidationError, schema: Schema, prefix: str = "") -> li
         for place, message in messages.items()
         if not any(other.startswith(place + "/") for other in messages)
     ]
+
+
+def summary(errors: Sequence[tuple[str | None, str]]) -> str:
+    """Join the first few errors, each a place and a detail, into one message."""
+    shown = errors[:ERRORS_IN_SUMMARY]
+    text = " ".join(f"{place}: {detail}" if place else detail for place, detail in shown)
+    return text + (' More are listed in "errors".' if len(errors) > len(shown) else "")
 
 
 def _sentence(message: str) -> str:
