@@ -1,1 +1,1 @@
-"""Frames, figures and their file formats."""
+"""Surfaces to paint on, text, charts, page layout and file formats."""

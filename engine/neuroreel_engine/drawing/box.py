@@ -24,7 +24,7 @@ class Box(NamedTuple):
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
     def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Box":
-        """Move each side inwards, always leaving a pixel."""
+        """Move each side inwards, but keep the box at least one pixel wide and high."""
         x, y = self.left + round(left), self.top + round(top)
         return Box(
             x, y, max(self.right - round(right), x + 1), max(self.bottom - round(bottom), y + 1)
@@ -41,10 +41,12 @@ class Box(NamedTuple):
         return Box(left, top, left + width, top + height)
 
     def columns(self, *weights: float, gap: float = 0) -> list["Box"]:
+        """Divide the box into columns whose widths are in proportion to the weights."""
         spans = _divide(self.left, self.right, weights, gap)
         return [Box(left, self.top, right, self.bottom) for left, right in spans]
 
     def rows(self, *weights: float, gap: float = 0) -> list["Box"]:
+        """Divide the box into rows whose heights are in proportion to the weights."""
         spans = _divide(self.top, self.bottom, weights, gap)
         return [Box(self.left, top, self.right, bottom) for top, bottom in spans]
 
@@ -56,21 +58,21 @@ class Box(NamedTuple):
 
         def picture_width(columns: int) -> float:
             rows = ceil(count / columns)
-            tall = (self.height + gap) / rows - gap - label
-            return min((self.width + gap) / columns - gap, tall * aspect)
+            picture_height = (self.height + gap) / rows - gap - label
+            return min((self.width + gap) / columns - gap, picture_height * aspect)
 
         rows = ceil(count / max(range(1, count + 1), key=picture_width))
         columns = ceil(count / rows)
         width = max(1, int(picture_width(columns)))
         height = max(1, int(width / aspect)) + round(label)
-        across, down = width + round(gap), height + round(gap)
-        left = self.left + (self.width - columns * across + round(gap)) // 2
-        top = self.top + (self.height - rows * down + round(gap)) // 2
-        corners = ((left + i % columns * across, top + i // columns * down) for i in range(count))
+        x_step, y_step = width + round(gap), height + round(gap)
+        left = self.left + (self.width - columns * x_step + round(gap)) // 2
+        top = self.top + (self.height - rows * y_step + round(gap)) // 2
+        corners = ((left + i % columns * x_step, top + i // columns * y_step) for i in range(count))
         return [Box(x, y, x + width, y + height) for x, y in corners]
 
 
 def _divide(start: int, stop: int, weights: tuple[float, ...], gap: float) -> list[tuple[int, int]]:
     unit = (stop - start + gap) / sum(weights)
-    edges = [round(start + unit * passed) for passed in accumulate(weights, initial=0)]
+    edges = [round(start + unit * total) for total in accumulate(weights, initial=0)]
     return [(low, max(high - round(gap), low + 1)) for low, high in pairwise(edges)]

@@ -17,7 +17,7 @@ from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Surface
 from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.drawing.theme import Color
 
-POLYGON_SAMPLES = 3  # per pixel, each way
+POLYGON_SAMPLES = 3  # for each pixel, along each axis
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Canvas:
     """See `Surface` for what each method paints."""
 
     palette: Palette
-    pixels: NDArray[np.uint8]
+    pixels: NDArray[np.uint8]  # (height, width), indices into the palette
     clip: Box
-    # Copies share this, so a caption is set once however many frames show it.
-    _mask: Callable[[str, int, bool], NDArray[np.uint8]] = field(
+    # Copies share this cache, so a caption is rendered once for all the frames that show it.
+    _text_mask: Callable[[str, int, bool], NDArray[np.uint8]] = field(
         default_factory=lambda: lru_cache(maxsize=256)(text_mask)
     )
 
@@ -41,7 +41,8 @@ class Canvas:
         return replace(self, pixels=self.pixels.copy())
 
     def fade(self, other: "Canvas", n_frames: int) -> Iterator[Frame]:
-        """Yield the frames between this picture and another."""
+        """Yield the frames of a cross-fade from this picture to another, without the two ends."""
+        # Each distinct pair of palette indices is mixed once, not once for each pixel.
         pairs = self.pixels.astype(np.intp) << 8 | other.pixels
         present, mixed = np.flatnonzero(np.bincount(pairs.ravel())), np.zeros(2**16, np.uint8)
         for step in range(1, n_frames + 1):
@@ -92,12 +93,14 @@ class Canvas:
         radius: float,
         labels: Indices | None = None,
     ) -> None:
-        places, radius = _points(points), float(radius)
-        inks = np.zeros(len(places), np.uint8) if labels is None else labels.astype(np.uint8)
-        if len(inks) != len(places) or inks.max(initial=0) >= len(colors):
+        centers, radius = _points(points), float(radius)
+        color_indices = (
+            np.zeros(len(centers), np.uint8) if labels is None else labels.astype(np.uint8)
+        )
+        if len(color_indices) != len(centers) or color_indices.max(initial=0) >= len(colors):
             raise ValueError("Each dot needs a label, and each label a color.")
         stamps, blends = raster.disc_stamps(radius), self.palette.blends(*colors)
-        raster.paint_dots(self.pixels, self._bounds, places, inks, radius, stamps, blends)
+        raster.paint_dots(self.pixels, self._bounds, centers, color_indices, radius, stamps, blends)
 
     def text(
         self,
@@ -109,7 +112,7 @@ class Canvas:
         align: Align = "left",
         bold: bool = False,
     ) -> None:
-        mask = self._mask(text, size, bold)
+        mask = self._text_mask(text, size, bold)
         left = x - ALIGNMENT[align] * text_width(text, size, bold)
         self._paint_mask(round(left), round(y) - len(mask) // 2, mask, color)
 

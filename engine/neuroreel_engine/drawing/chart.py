@@ -1,4 +1,4 @@
-"""Axes with round ticks, for curves that stand still or grow from frame to frame."""
+"""Axes with round ticks, for curves in a figure or an animation."""
 
 from dataclasses import dataclass
 from math import ceil, floor, log10
@@ -25,10 +25,10 @@ class Axis:
 
     @classmethod
     def around(cls, values: ArrayLike, label: str = "", margin: float = 0, **options: bool) -> Self:
-        """Span the values, with a share `margin` more at each end."""
+        """Return an axis that covers the values, plus a share `margin` of them at each end."""
         log = options.get("log", False)
-        spread = np.log10(values) if log else np.asarray(values, np.float64)
-        low, high = float(spread.min()), float(spread.max())
+        scaled = np.log10(values) if log else np.asarray(values, np.float64)
+        low, high = float(scaled.min()), float(scaled.max())
         extra = (high - low) * margin if high - low > 1e-9 * abs(high) else max(abs(high) / 20, 1)
         low, high = low - extra, high + extra
         return cls(10**low, 10**high, label, **options) if log else cls(low, high, label, **options)
@@ -40,17 +40,22 @@ class Axis:
             return np.log10(places / self.low) / log10(self.high / self.low)
         return (places - self.low) / (self.high - self.low)
 
-    def ticks(self, most: int) -> dict[float, str]:
+    def ticks(self, max_gaps: int) -> dict[float, str]:
+        """Return the text of each tick, by its value."""
         if self.bare:
             return {}
         if self.log and self.high / self.low > 30:
-            powers = _round_numbers(log10(self.low), log10(self.high), most, whole=True)
+            powers = _round_numbers(log10(self.low), log10(self.high), max_gaps, whole=True)
             values = [10.0**power for power in powers]
-            if len(values) == 1 and self.high / self.low < 100 and most > 2:
+            if len(values) == 1 and self.high / self.low < 100 and max_gaps > 2:
                 values = [values[0] * factor for factor in (0.3, 1, 3)]
-            return {v: _written(v) for v in values if 0 <= round(float(self.shares(v)), 6) <= 1}
-        values = _round_numbers(self.low, self.high, most, self.whole)
-        return {v: f"{_written(v * 100)}%" if self.percent else _written(v) for v in values}
+            return {
+                v: _format_number(v) for v in values if 0 <= round(float(self.shares(v)), 6) <= 1
+            }
+        values = _round_numbers(self.low, self.high, max_gaps, self.whole)
+        return {
+            v: f"{_format_number(v * 100)}%" if self.percent else _format_number(v) for v in values
+        }
 
 
 @dataclass(frozen=True)
@@ -72,11 +77,14 @@ class Chart:
         aspect: float | None = None,
         ruled: bool = True,
     ) -> Self:
-        """Paint ticks, labels and rules or else a frame within `box`. Return the area inside."""
+        """Paint the axes within `box`, and return the chart between them.
+
+        A `ruled` chart has a horizontal line at each y tick. Any other has an outline.
+        """
         theme, size = page.theme, page.small
         line, thickness, tick = page.line_height(size), page.hairline, size // 3
         above, below = line * (0.5 + bool(y.label)), line * (1.2 + bool(x.label))
-        y_ticks = _upright_ticks(y, (box.height - above - below) / line, line, size)
+        y_ticks = _vertical_ticks(y, (box.height - above - below) / line, line, size)
         indent = max((text_width(text, size) for text in y_ticks.values()), default=0) + size * 0.6
         indent = max(indent, size * 3.2) if ruled else indent  # so that stacked charts line up
         plot = box.inset(indent, above, size / 2, below)
@@ -112,18 +120,18 @@ class Chart:
 
     def place(self, x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
         """Return the pixels of these values, shape (n, 2)."""
-        across = self.box.left + self.x.shares(x) * self.box.width
-        down = self.box.bottom - self.y.shares(y) * self.box.height
-        return np.column_stack(np.broadcast_arrays(across, down))
+        pixel_x = self.box.left + self.x.shares(x) * self.box.width
+        pixel_y = self.box.bottom - self.y.shares(y) * self.box.height
+        return np.column_stack(np.broadcast_arrays(pixel_x, pixel_y))
 
 
-def _upright_ticks(axis: Axis, lines: float, line: int, size: int) -> dict[float, str]:
-    """Choose ticks for an axis that is `lines` lines of type tall."""
+def _vertical_ticks(axis: Axis, lines: float, line: int, size: int) -> dict[float, str]:
+    """Choose ticks for an axis that is `lines` lines of text tall."""
     ticks = axis.ticks(max(int(min(lines, max(lines / 2, 3), 7)), 1))
-    for most in range(2, 6):  # One tick gives no scale, so take more if they fit at all.
+    for max_gaps in range(2, 6):  # One tick gives no scale, so take more if they fit at all.
         if len(ticks) >= 2:
             break
-        finer = axis.ticks(most)
+        finer = axis.ticks(max_gaps)
         gaps = np.diff(axis.shares(list(finer))) * lines * line
         if len(gaps) and gaps.min() >= size:
             return finer
@@ -131,16 +139,16 @@ def _upright_ticks(axis: Axis, lines: float, line: int, size: int) -> dict[float
     return ticks
 
 
-def _round_numbers(low: float, high: float, most: int, whole: bool) -> list[float]:
-    """Return the multiples of 1, 2 or 5 times a power of ten that make at most `most` gaps."""
+def _round_numbers(low: float, high: float, max_gaps: int, whole: bool) -> list[float]:
+    """Return the multiples of a round step (1, 2 or 5 × 10ⁿ), with at most `max_gaps` gaps."""
     low, high = sorted([low, high])
-    rough = max((high - low) / most, 1 if whole else 0)
+    rough = max((high - low) / max_gaps, 1 if whole else 0)
     power = 10.0 ** floor(log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
     return [i * step for i in range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1)]
 
 
-def _written(value: float) -> str:
+def _format_number(value: float) -> str:
     if value and not 1e-4 <= abs(value) < 1e10:
         digits, exponent = f"{value:.8e}".split("e")
         return f"{float(digits):g}e{int(exponent)}".replace("-", "−")

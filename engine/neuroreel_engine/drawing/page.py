@@ -1,4 +1,4 @@
-"""What all of a job's pictures share: size, theme, type, heading and legend."""
+"""What all of a job's pictures share: size, theme, font sizes, heading and legend."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +14,7 @@ from neuroreel_engine.drawing.theme import Color, theme_of
 from neuroreel_engine.specs.view import View
 
 Legend = Sequence[tuple[str, Color]]
-SMALLEST_TYPE = 9
+MIN_FONT_SIZE = 9
 
 
 class Page:
@@ -23,12 +23,13 @@ class Page:
         self.theme = theme_of(view)
         # Lengths are given for a 720 × 540 picture, and multiplied by this.
         self.scale = min(view.width / 720, view.height / 540)
+        # Font sizes, in pixels.
         self.small, self.normal, self.large = (
-            max(round(size * self.scale), least)
-            for size, least in (
-                (12, SMALLEST_TYPE),
-                (15, SMALLEST_TYPE + 1),
-                (20, SMALLEST_TYPE + 3),
+            max(round(size * self.scale), min_size)
+            for size, min_size in (
+                (12, MIN_FONT_SIZE),
+                (15, MIN_FONT_SIZE + 1),
+                (20, MIN_FONT_SIZE + 3),
             )
         )
         self.gap = max(round(14 * self.scale), 5)
@@ -52,16 +53,16 @@ class Page:
         align: Align = "left",
         bold: bool = False,
     ) -> Box:
-        """Write a line across the top of the box, smaller or cut if need be. Return the rest."""
-        height, least = self.line_height(size), max(round(size * 0.75), SMALLEST_TYPE)
-        while size > least and text_width(text, size, bold) > box.width:
+        """Write a line at the top of the box, shrunk or shortened to fit. Return the box below."""
+        height, min_size = self.line_height(size), max(round(size * 0.75), MIN_FONT_SIZE)
+        while size > min_size and text_width(text, size, bold) > box.width:
             size -= 1
         x, fitting = box.left + ALIGNMENT[align] * box.width, shortened(text, size, box.width, bold)
         surface.text(x, box.top + height / 2, fitting, color, size, align, bold)
         return box.inset(top=height)
 
     def heading(self, surface: Surface, title: str | None = None, legend: Legend = ()) -> Box:
-        """Put the user's title, or else this one, on top and a legend below. Return the rest."""
+        """Paint the title (the user's, if given) and the legend. Return the box between them."""
         box = self.box
         if title := self.view.title or title:
             box = self.label(surface, box, title, self.theme.ink, self.large, bold=True)
@@ -69,7 +70,7 @@ class Page:
         return self._legend(surface, box, legend) if legend else box
 
     def outline(self, surface: Surface, box: Box, color: Color | None = None) -> None:
-        """Draw a thin frame just outside the box."""
+        """Draw a thin line around the box, just outside it."""
         thickness = self.hairline
         left, top, right, bottom = outer = box.shrunk(-thickness)
         for side in (
@@ -83,7 +84,7 @@ class Page:
     def canvas(
         self, inks: Sequence[Color] = (), fills: Sequence[Color] = (), shades: int = 6
     ) -> Canvas:
-        """Return a blank frame. Paint what stands still once, and `copy` it for each frame."""
+        """Return a blank canvas. Paint what does not move once, then `copy` it for each frame."""
         return Canvas.blank(
             Palette(self.theme, inks, fills, shades), self.view.width, self.view.height
         )
@@ -107,10 +108,10 @@ class Page:
         return write_vector(format, self.view.width, self.view.height, self.theme.ground, paint)
 
     def _legend(self, surface: Surface, box: Box, legend: Legend) -> Box:
-        """Center the entries along the bottom, cutting names if they would take too many rows."""
+        """Center the entries along the bottom, and shorten names that need too many rows."""
         size = self.small if len(legend) > 6 else round((self.small + self.normal) / 2)
         height, key, space = self.line_height(size), size * 1.0, size * 1.1
-        most_rows = max(1, box.height // 5 // height)
+        max_rows = max(1, box.height // 5 // height)
 
         def wrapped(longest: float, room: float) -> list[list[tuple[str, Color, float]]]:
             rows: list[list[tuple[str, Color, float]]] = [[]]
@@ -123,9 +124,9 @@ class Page:
             return rows
 
         longest, room = box.width - key, box.width
-        while len(rows := wrapped(longest, room)) > most_rows and longest >= 2 * size:
+        while len(rows := wrapped(longest, room)) > max_rows and longest >= 2 * size:
             longest *= 0.8
-        # Narrower rows, as long as no more are needed, leave no entry alone in the last.
+        # Balance the rows: make them narrower for as long as that adds no row.
         while (room := room - size) > 0 and 1 < len(rows) == len(even := wrapped(longest, room)):
             rows = even
         for number, row in enumerate(rows):

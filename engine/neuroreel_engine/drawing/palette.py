@@ -9,38 +9,41 @@ from numpy.typing import NDArray
 from neuroreel_engine.drawing.theme import Color, Theme, mix
 
 CAPACITY = 256
-FULL = 15  # coverage runs from 0 to this
+FULL = 15  # the coverage of a pixel that a mark covers completely; 0 is none
 
 
 class Palette:
-    """The theme's grays, `inks` with ramps of shades for smooth edges, and exact `fills`.
+    """At most 256 colors: the theme's grays, the `inks`, the `fills`, and shades between them.
 
-    Any color may be painted: it becomes the nearest one here. Fewer `shades` compress better.
+    An ink is a color for lines, dots and text. A fill is a color for areas. A shade is an ink
+    mixed with the color under it, for smooth edges. `shades` is the most steps from one to the
+    other; fewer compress better. Any other color is painted as the nearest one here.
     """
 
     def __init__(
         self, theme: Theme, inks: Sequence[Color] = (), fills: Sequence[Color] = (), shades: int = 6
     ) -> None:
-        self.ground, self._most_shades = theme.ground, shades
+        self.ground, self._max_shades = theme.ground, shades
         inks = list(dict.fromkeys([*inks, theme.ink, theme.grid]))
         solids = dict.fromkeys([theme.ground, theme.muted, theme.faint, *inks, *fills])
         if len(solids) > CAPACITY:
             raise ValueError(f"A palette holds {CAPACITY} colors, not {len(solids)}.")
 
-        # Each shade remembers the ink that it is a share of, and what lies under that ink.
+        # For each shade: the color under the ink, the ink, and the ink's share of the mix.
         self._shades: dict[Color, tuple[Color, Color, float]] = {}
-        backdrops = fills if len(fills) <= len(inks) else ()  # more than that is a gradient
+        backgrounds = fills if len(fills) <= len(inks) else ()  # more fills are a gradient
+        # A ramp is the shades from one color to another. The first ones get the room first.
         ramps = (
             (list(product([theme.ground], inks)), shades),
-            (list(product([theme.ground], backdrops)), 3),
-            (list(product(backdrops, [theme.ink, theme.grid])), shades),
-            (list(product(backdrops, inks)), shades // 2 + 1),
+            (list(product([theme.ground], backgrounds)), 3),
+            (list(product(backgrounds, [theme.ink, theme.grid])), shades),
+            (list(product(backgrounds, inks)), shades // 2 + 1),
             (list(permutations(inks, 2)), shades // 3),
         )
-        for pairs, most in ramps:
+        for pairs, max_steps in ramps:
             room = CAPACITY - len(solids) - len(self._shades)
             for under, ink in pairs:
-                steps = min(most, self._steps(ink), room // len(pairs) + 1)
+                steps = min(max_steps, self._steps(ink), room // len(pairs) + 1)
                 for step in range(1, steps):
                     if (shade := mix(under, ink, step / steps)) not in solids:
                         self._shades.setdefault(shade, (under, ink, step / steps))
@@ -61,7 +64,10 @@ class Palette:
         return self._lookups[colors]
 
     def blends(self, *inks: Color) -> NDArray[np.uint8]:
-        """Return the index that painting leaves, by [ink, coverage, index underneath]."""
+        """Return the index after painting, by [ink, coverage, index before].
+
+        The shape is (n_inks, FULL + 1, 256).
+        """
         if inks not in self._blends:
             tables = (
                 [self._blend(inks[0])] if len(inks) == 1 else [self.blends(ink)[0] for ink in inks]
@@ -72,32 +78,35 @@ class Palette:
     def between(
         self, starts: NDArray[np.intp], ends: NDArray[np.intp], share: float
     ) -> NDArray[np.intp]:
-        """Return the indices that lie this share of the way from some indices to others."""
+        """Return the indices of the colors at this share of the way from `starts` to `ends`."""
         colors = self.colors.astype(np.float32)
         return self._nearest(colors[starts] + (colors[ends] - colors[starts]) * np.float32(share))
 
     def _steps(self, ink: Color) -> int:
-        """Return the length of an ink's ramp. A pale ink looks as smooth with a shorter one."""
+        """Return the length of an ink's ramp. An ink close to the background needs fewer steps."""
         contrast = max(abs(a - b) for a, b in zip(ink, self.ground, strict=True)) / 255
-        return min(max(round(self._most_shades * contrast * 1.6), 4), self._most_shades)
+        return min(max(round(self._max_shades * contrast * 1.6), 4), self._max_shades)
 
     def _blend(self, ink: Color) -> NDArray[np.uint8]:
-        # Over its own shade an ink keeps the larger share. Were shares to add up instead,
+        # An ink painted over its own shade keeps the larger of the two shares. If they were added,
         # the edges of crowded dots and of a line's joints would turn solid and jagged.
-        under, present = self.colors.astype(np.float32), np.zeros(len(self.colors), np.float32)
-        for shade, (beneath, its_ink, share) in self._shades.items():
-            if its_ink == ink:
-                under[self._indices[shade]], present[self._indices[shade]] = beneath, share
+        under, existing_share = (
+            self.colors.astype(np.float32),
+            np.zeros(len(self.colors), np.float32),
+        )
+        for shade, (beneath, shade_ink, share) in self._shades.items():
+            if shade_ink == ink:
+                under[self._indices[shade]], existing_share[self._indices[shade]] = beneath, share
         steps = self._steps(ink)
         coverage = np.linspace(0, steps, FULL + 1, dtype=np.float32).round() / steps
-        shares = np.maximum(coverage[:, None], present)
+        shares = np.maximum(coverage[:, None], existing_share)
         table = np.zeros((FULL + 1, 256), np.uint8)
         wanted = under + (np.array(ink, np.float32) - under) * shares[..., None]
         table[:, : len(under)] = self._nearest(wanted)
         return table
 
     def _nearest(self, wanted: NDArray[np.float32]) -> NDArray[np.intp]:
-        # |w − c|² ranks as |c|² − 2w·c. Whole numbers keep that exact in float32.
+        # |w − c|² has the same order as |c|² − 2w·c. Whole numbers keep that exact in float32.
         colors = self.colors.astype(np.float32)
         distances = wanted.round() @ (-2 * colors.T)
         distances += (colors**2).sum(axis=1)

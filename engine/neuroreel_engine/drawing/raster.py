@@ -1,7 +1,7 @@
 """Compiled loops that paint anti-aliased marks straight into palette indices.
 
-Each takes `blend[coverage, index underneath]` from `Palette.blends` and stays inside `clip`.
-Indices are unsigned in the inner loops, which spares Numba's test for negative ones.
+Each takes tables from `Palette.blends`, indexed by [coverage, index before], and stays inside
+`clip`. Indices are unsigned in the inner loops, so that Numba does not test for negative ones.
 """
 
 from functools import lru_cache
@@ -23,7 +23,10 @@ SUBPIXELS = 4
 
 @lru_cache(maxsize=32)
 def disc_stamps(radius: float) -> Bytes:
-    """Return a disc's coverage at each place within a pixel, shape (y, x, side, side)."""
+    """Return a disc's coverage for each subpixel offset (y, x).
+
+    The shape is (SUBPIXELS, SUBPIXELS, side, side).
+    """
     side = ceil(2 * radius) + 1
     centers = radius + (np.arange(SUBPIXELS) + 0.5) / SUBPIXELS
     offsets = np.arange(side) + 0.5 - centers[:, None]
@@ -73,19 +76,19 @@ def paint_lines(
         dx, dy = points[point + 1, 0] - 0.5 - x0, points[point + 1, 1] - 0.5 - y0
         if not np.isfinite(dx + dy):
             continue
-        inverse_length = 1 / (dx * dx + dy * dy + 1e-12)
-        rise = 1 / dy if abs(dy) > 1e-9 else 1e9
+        inverse_squared_length = 1 / (dx * dx + dy * dy + 1e-12)
+        inverse_dy = 1 / dy if abs(dy) > 1e-9 else 1e9
         first_row = min(max(min(y0, y0 + dy) - reach, top), bottom)
         last_row = max(min(max(y0, y0 + dy) + reach, bottom - 1), top - 1)
         for row in range(ceil(first_row), floor(last_row) + 1):
-            # Only the stretch of the segment within reach of this row can touch it.
-            xa = x0 + dx * min(max((row - reach - y0) * rise, 0), 1)
-            xb = x0 + dx * min(max((row + reach - y0) * rise, 0), 1)
+            # Only the part of the segment within reach of this row can touch it.
+            xa = x0 + dx * min(max((row - reach - y0) * inverse_dy, 0), 1)
+            xb = x0 + dx * min(max((row + reach - y0) * inverse_dy, 0), 1)
             first = min(max(min(xa, xb) - reach, left), right)
             last = max(min(max(xa, xb) + reach, right - 1), left - 1)
             for column in range(ceil(first), floor(last) + 1):
                 px, py = column - x0, row - y0
-                along = min(max((px * dx + py * dy) * inverse_length, 0), 1)
+                along = min(max((px * dx + py * dy) * inverse_squared_length, 0), 1)
                 distance = sqrt((px - along * dx) ** 2 + (py - along * dy) ** 2)
                 coverage = min(max(reach - distance, 0), 1) * opacity
                 at = uintp(row), uintp(column)

@@ -15,7 +15,7 @@ Indices = NDArray[np.integer[Any]] | NDArray[np.bool_]
 
 
 class Surface(Protocol):
-    """Places are in pixels from the top left corner, and points have shape (n, 2)."""
+    """Positions are in pixels from the top left corner, and points have shape (n, 2)."""
 
     def clipped(self, box: Box) -> Self:
         """Return a surface that paints on this one, but only inside `box`."""
@@ -28,7 +28,7 @@ class Surface(Protocol):
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None: ...
 
     def lines(self, points: ArrayLike, color: Color, width: float, opacity: float = 1) -> None:
-        """Join the points in order. A row of NaN lifts the pen."""
+        """Join the points in order. A row of NaN breaks the line."""
 
     def dots(
         self,

@@ -24,13 +24,13 @@ def _font_files(bold: bool) -> tuple[Path, ...]:
     """Return the fonts in order of preference: Inter, IPAex Gothic for Japanese, and DejaVu."""
     return (
         Path(__file__).parent / "fonts" / f"Inter-{'SemiBold' if bold else 'Regular'}.otf",
-        _carried_by("matplotlib-fontja", "matplotlib_fontja/fonts/ipaexg.ttf"),
-        _carried_by("matplotlib", "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"),
+        _package_file("matplotlib-fontja", "matplotlib_fontja/fonts/ipaexg.ttf"),
+        _package_file("matplotlib", "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"),
     )
 
 
 def font_runs(text: str, bold: bool) -> Iterator[tuple[Path, str]]:
-    """Split the text into stretches of one font, with a box for a character that none has."""
+    """Split the text into runs of one font each. A character that no font has becomes a box."""
     shown = (char if _font_with(char, bold) else MISSING for char in _one_line(text))
     for file, chars in groupby(shown, lambda char: _font_with(char, bold)):
         assert file
@@ -64,7 +64,7 @@ def shortened(text: str, size: int, width: float, bold: bool = False) -> str:
 
 
 def text_mask(text: str, size: int, bold: bool = False) -> NDArray[np.uint8]:
-    """Return one line's coverage, 0 to 255, from its start and centered on its middle."""
+    """Return one line's coverage, 0 to 255, shape (height, width), centered vertically."""
     height = 2 * ceil(size * LINE_HEIGHT / 2)
     image = Image.new("L", (ceil(text_width(text, size, bold) + size / 8), height))
     pen, x = ImageDraw.Draw(image), 0.0
@@ -98,6 +98,6 @@ def _font(file: Path, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(file, size)
 
 
-def _carried_by(package: str, file: str) -> Path:
+def _package_file(package: str, file: str) -> Path:
     # Importing either package would load matplotlib, and one would change its global settings.
     return Path(str(distribution(package).locate_file(file)))

@@ -8,17 +8,17 @@ from PIL import ImageColor
 from neuroreel_engine.specs.view import View
 
 Color = tuple[int, int, int]
-DISTINCT = 150  # colors this far apart in RGB are not taken for each other
+DISTINCT = 150  # colors this far apart in RGB are easy to tell apart
 
 
 @dataclass(frozen=True)
 class Theme:
-    ground: Color
+    ground: Color  # the background
     ink: Color  # headings and strong marks
     muted: Color  # captions and tick labels
     grid: Color
-    faint: Color  # frames and rules
-    alarm: Color  # what is wrong
+    faint: Color  # outlines, and the horizontal lines of charts
+    alarm: Color  # errors, such as wrong units
     series: tuple[Color, ...]  # classes or curves
 
     def color(self, index: int) -> Color:
@@ -45,8 +45,8 @@ def _parse(names: str | tuple[str, ...]) -> tuple[Color, ...]:
 
 
 def _theme(roles: str, series: str) -> Theme:
-    ground, ink, muted, grid, faint, alarm = _parse(roles)
-    return Theme(ground, ink, muted, grid, faint, alarm, _parse(series))
+    background, ink, muted, grid, faint, alarm = _parse(roles)
+    return Theme(background, ink, muted, grid, faint, alarm, _parse(series))
 
 
 # The first six of each series follow Okabe and Ito's palette for color-blind readers.
@@ -65,10 +65,13 @@ THEMES = {
 
 
 def theme_of(view: View) -> Theme:
-    """Return the view's theme, with the user's own colors leading the series."""
+    """Return the view's theme, with the user's own colors first in the series.
+
+    The theme's colors that look like one of the user's go last.
+    """
     theme, own = THEMES[view.theme], _parse(view.colors)
 
-    def likeness(color: Color) -> float:
+    def similarity(color: Color) -> float:
         return -min([DISTINCT, *(dist(color, taken) for taken in own)])
 
-    return replace(theme, series=(*own, *sorted(theme.series, key=likeness)))
+    return replace(theme, series=(*own, *sorted(theme.series, key=similarity)))

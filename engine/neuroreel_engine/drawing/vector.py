@@ -25,11 +25,11 @@ POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
 # No date and no random ids, so that the same picture gives the same bytes.
 METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 SETTINGS = {"svg.hashsalt": "neuroreel", "pdf.compression": 2}
-DOT_LAYERS = 6
+DOT_BATCHES = 6
 
 
-def write_vector(format: str, width: int, height: int, ground: Color, paint: Painter) -> bytes:
-    # Going straight to the renderer spares an artist for each mark, which costs ten times more.
+def write_vector(format: str, width: int, height: int, background: Color, paint: Painter) -> bytes:
+    # Call the renderer directly: a matplotlib artist for each mark would cost ten times more.
     class Painting(Artist):
         def draw(self, renderer: RendererBase) -> None:
             to_points = Affine2D().translate(0, -height).scale(POINTS_PER_PIXEL, -POINTS_PER_PIXEL)
@@ -37,7 +37,7 @@ def write_vector(format: str, width: int, height: int, ground: Color, paint: Pai
 
     file, inches = BytesIO(), (width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
     with style.context(["default", SETTINGS]):
-        figure = Figure(inches, facecolor=_shares(ground))
+        figure = Figure(inches, facecolor=_unit_rgb(background))
         figure.add_artist(Painting())
         figure.savefig(file, format=format, dpi=72, metadata=METADATA[format])
     return file.getvalue()
@@ -65,7 +65,7 @@ class VectorSurface:
         self.renderer.draw_image(self._pen(colors[0]), x, y, opaque.take(cells[::-1], axis=0), size)
 
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None:
-        pen, face = self._pen(color, opacity=opacity), (*_shares(color), opacity)
+        pen, face = self._pen(color, opacity=opacity), (*_unit_rgb(color), opacity)
         self.renderer.draw_path(pen, Path(points), self.to_points, face)
 
     def lines(self, points: ArrayLike, color: Color, width: float, opacity: float = 1) -> None:
@@ -79,17 +79,19 @@ class VectorSurface:
         radius: float,
         labels: Indices | None = None,
     ) -> None:
-        # A dot is the shortest of strokes, with round ends, so one path holds many. A few layers
-        # of such paths keep any one color from lying over all the others.
+        # A dot is a very short line with round ends, so one path holds many dots of one color.
+        # They are drawn in a few batches, so that no color covers all the others.
         places = np.reshape(points, (-1, 2))
-        inks = np.zeros(len(places), int) if labels is None else labels.astype(int)
-        for layer in np.array_split(np.arange(len(places)), DOT_LAYERS):
-            for ink in dict.fromkeys(inks[layer].tolist()):
-                centers = places[layer[inks[layer] == ink]]
+        color_indices = np.zeros(len(places), int) if labels is None else labels.astype(int)
+        for batch in np.array_split(np.arange(len(places)), DOT_BATCHES):
+            for color_index in dict.fromkeys(color_indices[batch].tolist()):
+                centers = places[batch[color_indices[batch] == color_index]]
                 ends = (centers[:, None] + [(-0.02, 0), (0.02, 0)]).reshape(-1, 2)
                 path = Path(ends, np.tile([Path.MOVETO, Path.LINETO], len(centers)))
                 path.should_simplify = False
-                self.renderer.draw_path(self._pen(colors[ink], 2 * radius), path, self.to_points)
+                self.renderer.draw_path(
+                    self._pen(colors[color_index], 2 * radius), path, self.to_points
+                )
 
     def text(
         self,
@@ -112,7 +114,7 @@ class VectorSurface:
 
     def _pen(self, color: Color, width: float = 0, opacity: float = 1) -> GraphicsContextBase:
         pen = self.renderer.new_gc()
-        pen.set_foreground(_shares(color))
+        pen.set_foreground(_unit_rgb(color))
         pen.set_alpha(opacity)
         pen.set_linewidth(width * POINTS_PER_PIXEL)
         pen.set_capstyle("round")
@@ -123,5 +125,5 @@ class VectorSurface:
         return pen
 
 
-def _shares(color: Color) -> tuple[float, float, float]:
+def _unit_rgb(color: Color) -> tuple[float, float, float]:
     return color[0] / 255, color[1] / 255, color[2] / 255

@@ -1,1 +1,1 @@
-"""Tables and pictures as people really save them."""
+"""Bytes to arrays: reads tables and pictures in the forms in which people save them."""

@@ -1,4 +1,4 @@
-"""Zip files, opened only if what they unpack to is within the limit."""
+"""Opens zip files, if their unpacked size is within the limit."""
 
 import io
 import zlib
@@ -11,7 +11,7 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
 
-_ENCRYPTED = 0x1
+_ENCRYPTED_FLAG = 0x1
 
 
 def is_zip(upload: Upload) -> bool:
@@ -20,14 +20,15 @@ def is_zip(upload: Upload) -> bool:
 
 @contextmanager
 def open_zip(upload: Upload, limits: Limits, pointer: str) -> Iterator[ZipFile]:
-    """Open a zip. Damage that comes to light inside the block is an `InputError` too."""
+    """Open a zip. Damage that is found inside the `with` block also raises `InputError`."""
     try:
         with ZipFile(io.BytesIO(upload.data)) as archive:
             members = archive.infolist()
             limits.enforce("max_unpacked_bytes", sum(each.file_size for each in members), pointer)
-            # zipfile cannot stop the other methods at a member's stated size.
+            # With other compression methods, zipfile can unpack more than a member's stated size.
             if any(
-                each.flag_bits & _ENCRYPTED or each.compress_type not in (ZIP_STORED, ZIP_DEFLATED)
+                each.flag_bits & _ENCRYPTED_FLAG
+                or each.compress_type not in (ZIP_STORED, ZIP_DEFLATED)
                 for each in members
             ):
                 raise InputError(
@@ -45,6 +46,6 @@ def open_zip(upload: Upload, limits: Limits, pointer: str) -> Iterator[ZipFile]:
 
 
 def unpack(archive: ZipFile, member: ZipInfo) -> bytes:
-    # A read without a size inflates all that is there, even if the stated size is a lie.
+    # The stated size may be false, and a read without a size would decompress everything.
     with archive.open(member) as file:
         return file.read(member.file_size)

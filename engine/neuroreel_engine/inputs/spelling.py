@@ -1,6 +1,6 @@
-"""The ways in which people write numbers, gaps and names in a cell.
+"""The ways in which people write numbers, missing values and names in a cell.
 
-The patterns mean the same to Python's `re` and to Arrow's RE2.
+The regular expressions here mean the same to Python's `re` and to Arrow's RE2.
 """
 
 import re
@@ -13,21 +13,21 @@ MISSING = frozenset(
     {"", "?", "na", "n/a", "nan", "<na>", "null", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
-# Among labels, these are classes like any other.
+# In a column of numbers these are missing values too. In a label column they are classes.
 MISSING_NUMBER = MISSING | {"none", "n.a.", "-", "--", "–", "—", ".", "..", "..."}
 
 CURRENCY = "[$€£¥₹₽₩]"
 
 
-def number_pattern(mark: DecimalMark) -> str:
-    """Match a number with this decimal mark, its thousands marked in any usual way."""
+def number_regex(mark: DecimalMark) -> str:
+    """Return a regex for a number with this decimal mark and any usual thousands separator."""
     other = "," if mark == "." else "."
     grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{other}][0-9]{{2}})*(?:[{other} '’][0-9]{{3}})+)"
     digits = f"(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[+-]?[0-9]+)?"
     return f"(?:[+-]?(?:{CURRENCY} ?)?|{CURRENCY} ?-){digits}(?: ?(?:%|{CURRENCY}))?"
 
 
-NUMBER = f"^(?:{number_pattern('.')}|{number_pattern(',')}|true|false)$"
+NUMBER = f"^(?:{number_regex('.')}|{number_regex(',')}|true|false)$"
 _NUMBER = re.compile(NUMBER)
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
 
@@ -40,7 +40,7 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Remove differences of case and width too."""
+    """Do as `tidy` does, and also remove differences of case and of character width."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold().replace("−", "-")
 
 

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens rightly and never runs."""
+"""Writes CSV that a spreadsheet opens correctly, with no cell that it would run as a formula."""
 
 import codecs
 import io
@@ -34,15 +34,17 @@ def write_csv(columns: Mapping[str, NDArray[Any] | Sequence[str] | Coded]) -> by
             return as_array(column.names).take(column.indices)
         if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
             return pa.array(column, mask=np.isnan(column))
-        return pa.array([_inert(text) for text in column], pa.large_string())
+        return pa.array([_escape_formulas(text) for text in column], pa.large_string())
 
-    table = pa.table(list(map(as_array, columns.values())), names=list(map(_inert, columns)))
+    table = pa.table(
+        list(map(as_array, columns.values())), names=list(map(_escape_formulas, columns))
+    )
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)  # without it, Excel assumes a legacy encoding
     csv.write_csv(table, file, csv.WriteOptions(eol="\r\n"))
     return file.getvalue()
 
 
-def _inert(text: str) -> str:
+def _escape_formulas(text: str) -> str:
     """Put an apostrophe wherever a spreadsheet could see the start of a formula."""
     return text if _SIGNED_NUMBER.fullmatch(text) else _FORMULA_START.sub("'", text)

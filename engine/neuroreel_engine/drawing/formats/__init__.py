@@ -1,4 +1,4 @@
-"""File formats. Each animation writer takes one frame at a time and keeps none."""
+"""File formats. Each animation writer takes frames one at a time, and never holds them all."""
 
 from collections.abc import Callable
 

@@ -11,11 +11,11 @@ from PIL import Image
 
 from neuroreel_engine.drawing.box import Box
 
-Pixels = NDArray[np.uint8]
+Pixels = NDArray[np.uint8]  # (height, width), indices into a palette
 
 
 class Frame(NamedTuple):
-    """Palette indices, never changed once yielded, that show for `beats` frame times."""
+    """One picture, shown for `beats` × `frame_ms`. Do not change its pixels after yielding it."""
 
     pixels: Pixels
     beats: int = 1
@@ -33,7 +33,7 @@ class Change(NamedTuple):
 @dataclass(frozen=True)
 class Animation:
     frames: Iterable[Frame]
-    colors: NDArray[np.uint8]
+    colors: NDArray[np.uint8]  # (n_colors, 3), the palette in RGB
     width: int
     height: int
     frame_ms: int
@@ -46,7 +46,9 @@ class Animation:
         now = 0
         for pixels, beats in self.frames:
             box = (
-                _changed(pending.pixels, pixels) if pending else Box(0, 0, self.width, self.height)
+                _changed_box(pending.pixels, pixels)
+                if pending
+                else Box(0, 0, self.width, self.height)
             )
             for _ in range(beats):
                 start, now = now, now + self.frame_ms
@@ -67,7 +69,7 @@ def palette_image(pixels: Pixels, colors: NDArray[np.uint8]) -> Image.Image:
     return image
 
 
-def _changed(before: Pixels, after: Pixels) -> Box | None:
+def _changed_box(before: Pixels, after: Pixels) -> Box | None:
     rows, columns = map(np.flatnonzero, _differences(before, after))
     if not len(rows):
         return None

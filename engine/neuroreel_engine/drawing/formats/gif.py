@@ -23,7 +23,7 @@ def write_gif(animation: Animation) -> bytes:
     file.write(b"GIF89a" + pack("<HHBxx", animation.width, animation.height, flags))
     file.write(animation.colors.tobytes().ljust(3 << bits, b"\0") + LOOP_FOREVER * animation.loop)
     for pixels, box, start_ms, stop_ms in animation.changes(LONGEST_DELAY_MS):
-        # Rounding the times, not the delays, keeps the whole as long as it should be.
+        # A delay is in units of 10 ms. Rounding the times, not the delays, keeps the total right.
         delay = stop_ms // 10 - start_ms // 10
         file.write(b"!\xf9\x04" + pack("<BHxx", KEEP_UNDER_THE_NEXT_FRAME, delay))
         file.write(b"," + pack("<HHHHxB", box.left, box.top, box.width, box.height, bits))
@@ -33,9 +33,9 @@ def write_gif(animation: Animation) -> bytes:
 
 
 def _in_blocks(data: NDArray[np.uint8]) -> bytes:
-    """Put its length before each block, and an empty block last."""
-    n_full, left = divmod(len(data), BLOCK)
+    """Split the data into GIF's blocks: each starts with its length, and the last is empty."""
+    n_full, n_rest = divmod(len(data), BLOCK)
     full = np.full((n_full, 1 + BLOCK), BLOCK, np.uint8)
     full[:, 1:] = data[: n_full * BLOCK].reshape(n_full, BLOCK)
-    last = bytes([left]) + data[n_full * BLOCK :].tobytes() if left else b""
+    last = bytes([n_rest]) + data[n_full * BLOCK :].tobytes() if n_rest else b""
     return full.tobytes() + last + b"\0"

@@ -1,7 +1,7 @@
-"""GIF's LZW compression, for pictures that are mostly flat ground.
+"""GIF's LZW compression, for pictures that are mostly plain background.
 
-Pillow's coder looks every pixel up in its table. This one makes the same choices, but leaps over
-a run of one color to the longest such run in the table, and so takes about a third of the time.
+Pillow's coder looks every pixel up in its table. This one makes the same choices, but in a run of
+one color it skips to the longest such run in the table. So it takes about a third of the time.
 """
 
 import numpy as np
@@ -37,13 +37,13 @@ def _compress(
     runs: NDArray[uint16],  # at [color, length]: the code of that run
 ) -> NDArray[uint8]:
     clear = 1 << bits  # the code that empties the table; the next one ends the picture
-    slots, longest = np.empty(CODES, np.uint32), np.ones(clear, np.int64)
-    free, width, at = clear + 2, bits + 1, 0
+    slots, longest_run = np.empty(CODES, np.uint32), np.ones(clear, np.int64)
+    next_code, code_bits, at = clear + 2, bits + 1, 0
     out, n_out = np.empty(len(pixels) // 2 + 8, np.uint32), 0
-    held, n_held = np.int64(clear), width
+    bit_buffer, n_buffered = np.int64(clear), code_bits
     while at < len(pixels):
         color, start = pixels[uintp(at)], at
-        stop = min(start + longest[color], len(pixels))
+        stop = min(start + longest_run[color], len(pixels))
         at += 1
         while at < stop and pixels[uintp(at)] == color:
             at += 1
@@ -57,21 +57,24 @@ def _compress(
                 break
             code, at = extended[uintp(slot)], at + 1
 
-        held, n_held = held | code << n_held, n_held + width
-        width += free == 1 << width and free < CODES
-        if free == CODES or at == len(pixels):
-            held, n_held = held | (clear + (at == len(pixels))) << n_held, n_held + width
-            for added in range(clear + 2, free):
+        bit_buffer, n_buffered = bit_buffer | code << n_buffered, n_buffered + code_bits
+        code_bits += next_code == 1 << code_bits and next_code < CODES
+        if next_code == CODES or at == len(pixels):
+            bit_buffer, n_buffered = (
+                bit_buffer | (clear + (at == len(pixels))) << n_buffered,
+                n_buffered + code_bits,
+            )
+            for added in range(clear + 2, next_code):
                 extended[slots[added]] = 0
-            longest.fill(1)
-            free, width = clear + 2, bits + 1
+            longest_run.fill(1)
+            next_code, code_bits = clear + 2, bits + 1
         else:
-            extended[uintp(slot)], slots[uintp(free)] = free, slot
+            extended[uintp(slot)], slots[uintp(next_code)] = next_code, slot
             if at - start == run and pixels[uintp(at)] == color:
-                runs[color, uintp(run + 1)], longest[color] = free, run + 1
-            free += 1
+                runs[color, uintp(run + 1)], longest_run[color] = next_code, run + 1
+            next_code += 1
 
-        out[uintp(n_out)], filled = held, n_held >> 5
-        n_out, held, n_held = n_out + filled, held >> 32 * filled, n_held & 31
-    out[n_out] = held
-    return out.view(uint8)[: 4 * n_out + (n_held + 7) // 8]
+        out[uintp(n_out)], filled = bit_buffer, n_buffered >> 5
+        n_out, bit_buffer, n_buffered = n_out + filled, bit_buffer >> 32 * filled, n_buffered & 31
+    out[n_out] = bit_buffer
+    return out.view(uint8)[: 4 * n_out + (n_buffered + 7) // 8]

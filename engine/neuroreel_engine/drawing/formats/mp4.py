@@ -28,7 +28,7 @@ OPTIONS = {
 def write_mp4(animation: Animation) -> bytes:
     import av  # an optional extra
 
-    # Converting the palette spares converting each pixel.
+    # Convert the palette to YCbCr once, so that each pixel needs only a table lookup.
     tables = np.zeros((3, 256), np.uint8)
     tables[:, : len(animation.colors)] = (OFFSET + animation.colors @ MATRIX.T).round().T
     to_luma, to_blue, to_red = map(bytes, tables)

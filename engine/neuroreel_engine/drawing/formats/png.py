@@ -17,7 +17,7 @@ def write_png(pixels: Pixels, colors: NDArray[np.uint8]) -> bytes:
 
 
 def write_png_frames(animation: Animation) -> bytes:
-    """Write one file a beat, so that the frames play rightly at a constant rate."""
+    """Repeat a frame's file for each of its `beats`, so that the files play at a constant rate."""
     file, numbers = BytesIO(), count()
     with ZipFile(file, "w") as archive:
         for pixels, beats in animation.frames:

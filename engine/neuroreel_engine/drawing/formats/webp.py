@@ -1,4 +1,4 @@
-"""Lossless animated WebP. Pillow's own writer would want every frame at once."""
+"""Lossless animated WebP. Pillow's own writer needs all the frames in memory at once."""
 
 from io import BytesIO
 
@@ -13,7 +13,7 @@ RIFF_HEADER_SIZE = 12
 def write_webp(animation: Animation) -> bytes:
     file = BytesIO()
     file.write(b"RIFF\0\0\0\0WEBP")
-    file.write(_chunk(b"VP8X", ANIMATED + _triples(animation.width - 1, animation.height - 1)))
+    file.write(_chunk(b"VP8X", ANIMATED + _uint24s(animation.width - 1, animation.height - 1)))
     file.write(_chunk(b"ANIM", b"\xff" * 4 + (0 if animation.loop else 1).to_bytes(2, "little")))
     for pixels, box, start_ms, stop_ms in animation.changes(LONGEST_DURATION_MS):
         # A frame's corner is stored in units of two pixels.
@@ -21,7 +21,7 @@ def write_webp(animation: Animation) -> bytes:
         image = palette_image(pixels[2 * y : box.bottom, 2 * x : box.right], animation.colors)
         still = BytesIO()
         image.convert("RGB").save(still, "WEBP", lossless=True, method=1, quality=0)
-        place = _triples(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
+        place = _uint24s(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
         file.write(
             _chunk(b"ANMF", place + REPLACE_WHAT_IS_UNDER + still.getvalue()[RIFF_HEADER_SIZE:])
         )
@@ -35,5 +35,5 @@ def _chunk(tag: bytes, body: bytes) -> bytes:
     return tag + len(body).to_bytes(4, "little") + body
 
 
-def _triples(*numbers: int) -> bytes:
+def _uint24s(*numbers: int) -> bytes:
     return b"".join(number.to_bytes(3, "little") for number in numbers)

@@ -22,12 +22,15 @@ def text_patterns(
 ) -> Patterns:
     """Draw each distinct character, all at one size and on one baseline."""
     characters = list(dict.fromkeys(tidy(text).replace(" ", "")))
-    # The shorter side bounds a glyph, but a narrow one may stand twice as tall.
-    size = min(max(min(max(shape), 2 * min(shape)), 64), 1024)
+    # A glyph must fit the shorter side, but a narrow glyph can be twice as tall as it is wide.
+    font_size = min(max(min(max(shape), 2 * min(shape)), 64), 1024)
     masks = {}
     for i, character in enumerate(characters):
         progress(i / len(characters) / 2)
-        if not undrawable_notes([character]) and (mask := text_mask(character, size, True)).any():
+        if (
+            not undrawable_notes([character])
+            and (mask := text_mask(character, font_size, True)).any()
+        ):
             masks[character] = mask
     if not masks:
         raise InputError(
@@ -40,10 +43,13 @@ def text_patterns(
         skipped = [each for each in characters if each not in masks]
         codes = " ".join(f"U+{ord(each):04X}" for each in skipped[:10])
         notes = [f"No font here has {quote_all(skipped)} ({codes}), so no pattern was made."]
-    lines = _span(np.logical_or.reduce([mask.any(axis=1) for mask in masks.values()]))
-    glyphs = [mask[lines, _span(mask.any(axis=0))] for mask in masks.values()]
-    box = (len(glyphs[0]), max(glyph.shape[1] for glyph in glyphs))
-    scale = min((side - 2 * (side // 16)) / extent for side, extent in zip(shape, box, strict=True))
+    inked_rows = _inked_span(np.logical_or.reduce([mask.any(axis=1) for mask in masks.values()]))
+    glyphs = [mask[inked_rows, _inked_span(mask.any(axis=0))] for mask in masks.values()]
+    largest = (len(glyphs[0]), max(glyph.shape[1] for glyph in glyphs))
+    # Leave a margin of 1/16 on each side.
+    scale = min(
+        (side - 2 * (side // 16)) / extent for side, extent in zip(shape, largest, strict=True)
+    )
     bits = np.zeros((len(glyphs), *shape), bool)
     for i, glyph in enumerate(glyphs):
         progress((1 + i / len(glyphs)) / 2)
@@ -55,6 +61,7 @@ def text_patterns(
     return Patterns(bits, list(masks), notes)
 
 
-def _span(is_inked: ArrayLike) -> slice:
+def _inked_span(is_inked: ArrayLike) -> slice:
+    """Return the slice from the first true value to the last."""
     inked = np.flatnonzero(is_inked)
     return slice(inked[0], inked[-1] + 1)

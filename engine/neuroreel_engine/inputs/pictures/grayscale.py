@@ -1,4 +1,4 @@
-"""Turns colors and transparency into one gray in which the mark stands out."""
+"""Turns colors and transparency into a gray image in which the foreground is easy to see."""
 
 from functools import reduce
 
@@ -7,79 +7,86 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageStat
 from scipy.ndimage import binary_erosion
 
-from neuroreel_engine.inputs.pictures.thresholding import SURVEY_SIDE, border
+from neuroreel_engine.inputs.pictures.thresholding import THUMBNAIL_SIDE, border
 
-_BACKDROPS = (255, 0, 128)  # in order of preference
-_SAME_COLOR = 40  # of 255, in every channel
+_BACKDROPS = (255, 0, 128)  # gray levels to put behind transparency, in order of preference
+_COLOR_TOLERANCE = 40  # colors count as the same if no channel differs by more than this
 
 
 def as_gray(image: Image.Image) -> Image.Image:
-    """Return shades from 0 to 255, in mode F. The image has mode F, L, RGB or RGBA."""
+    """Return brightness from 0 to 255, in mode F. The image has mode F, L, RGB or RGBA."""
     if image.mode == "F":
-        # Deep pictures use any part of their range: 12 bits of 16, or floats from 0 to 1.
+        # A 16-bit or float picture may use only part of its range, such as 12 bits or 0 to 1.
         values = np.nan_to_num(np.asarray(image, np.float64), posinf=0, neginf=0)
         stretched = (values - values.min()) * (255 / (np.ptp(values) or 1))
         return Image.fromarray(stretched.astype(np.float32))
     if image.mode == "RGBA":
-        backdrop = Image.new("RGB", image.size, _backdrop_color(np.asarray(_survey(image))))
+        backdrop = Image.new("RGB", image.size, _backdrop_color(np.asarray(_thumbnail(image))))
         backdrop.paste(image, mask=image)
         image = backdrop
-    return _in_one_channel(image).convert("F")
+    return _to_one_channel(image).convert("F")
 
 
-def _survey(image: Image.Image) -> Image.Image:
-    return image.reduce(max(1, min(image.size) // SURVEY_SIDE))
+def _thumbnail(image: Image.Image) -> Image.Image:
+    return image.reduce(max(1, min(image.size) // THUMBNAIL_SIDE))
 
 
 def _backdrop_color(pixels: NDArray[np.uint8]) -> tuple[int, ...]:
-    """Choose a color for what is transparent, against which the mark shows."""
+    """Choose the color to put behind RGBA pixels, so that the foreground is visible on it."""
     alpha = pixels[..., 3]
     opaque = alpha > alpha.max() // 2
     edge = border(pixels)[border(opaque), :3]
     if 2 * len(edge) > len(border(opaque)):
-        ground = np.median(edge, axis=0).astype(np.int16)
-        if _share_like(pixels[opaque, :3], ground) < 0.98:
-            # The opaque part has its own mark and background, so the holes are background too.
-            return tuple(ground.tolist())
-    # Only the outline has to show against it: white letters on a badge go with a white backdrop.
+        background = np.median(edge, axis=0).astype(np.int16)
+        if _share_similar(pixels[opaque, :3], background) < 0.98:
+            # The opaque part has its own background, so the transparent part gets that color.
+            return tuple(background.tolist())
+    # Only the outline must differ from the backdrop. White letters inside a badge may match it.
     outline = pixels[opaque & ~binary_erosion(opaque, border_value=1), :3]
-    shade = min(_BACKDROPS, key=lambda shade: max(_share_like(outline, np.int16(shade)), 0.05))
-    return shade, shade, shade
+    level = min(_BACKDROPS, key=lambda level: max(_share_similar(outline, np.int16(level)), 0.05))
+    return level, level, level
 
 
-def _in_one_channel(image: Image.Image) -> Image.Image:
-    survey = _survey(image)
-    edge = border(np.atleast_3d(np.asarray(survey)))
-    ground = np.median(edge, axis=0).astype(np.int16)
-    if _share_like(edge, ground, _SAME_COLOR // 4) > 0.8:
-        # On a flat ground, a logo's yellow is as much the mark as its blue. But black on a
-        # yellow disc is no farther from white than the disc is, and only brightness shows it.
-        by_brightness, by_color = _edges(survey.convert("L")), _edges(_likeness(survey, ground))
+def _to_one_channel(image: Image.Image) -> Image.Image:
+    thumbnail = _thumbnail(image)
+    edge = border(np.atleast_3d(np.asarray(thumbnail)))
+    background = np.median(edge, axis=0).astype(np.int16)
+    if _share_similar(edge, background, _COLOR_TOLERANCE // 4) > 0.8:
+        # On a plain background every other color is foreground, even a light one such as yellow.
+        # So use the distance from the background color, unless that loses edges: black letters
+        # and the yellow disc under them are equally far from white.
+        by_brightness, by_color = (
+            _edge_strengths(thumbnail.convert("L")),
+            _edge_strengths(_similarity(thumbnail, background)),
+        )
         if np.maximum(by_brightness - by_color, 0).sum() <= 0.1 * by_brightness.sum():
-            return _likeness(image, ground)
-    # Red on green may be all one gray, yet clear in one channel.
-    spreads = ImageStat.Stat(survey).stddev
-    if max(spreads) > 3 * ImageStat.Stat(survey.convert("L")).stddev[0]:
+            return _similarity(image, background)
+    # Red and green may have the same brightness, but they differ in a single channel.
+    spreads = ImageStat.Stat(thumbnail).stddev
+    if max(spreads) > 3 * ImageStat.Stat(thumbnail.convert("L")).stddev[0]:
         return image.getchannel(spreads.index(max(spreads)))
     return image.convert("L")
 
 
-def _likeness(image: Image.Image, ground: NDArray[np.int16]) -> Image.Image:
+def _similarity(image: Image.Image, background: NDArray[np.int16]) -> Image.Image:
     """Return white where the image has this color, and darker the more a channel differs."""
     channels = (
         ImageChops.difference(channel, ImageChops.constant(channel, level))
-        for channel, level in zip(image.split(), ground.tolist(), strict=True)
+        for channel, level in zip(image.split(), background.tolist(), strict=True)
     )
     return ImageChops.invert(reduce(ImageChops.lighter, channels))
 
 
-def _share_like(
-    colors: NDArray[np.uint8], color: NDArray[np.int16] | np.int16, within: int = _SAME_COLOR
+def _share_similar(
+    colors: NDArray[np.uint8],
+    color: NDArray[np.int16] | np.int16,
+    tolerance: int = _COLOR_TOLERANCE,
 ) -> float:
-    is_like = (np.abs(colors - color) <= within).all(axis=1)
-    return np.count_nonzero(is_like) / max(len(colors), 1)
+    """Return the share of `colors`, shape (n, channels), that are close to `color`."""
+    is_similar = (np.abs(colors - color) <= tolerance).all(axis=1)
+    return np.count_nonzero(is_similar) / max(len(colors), 1)
 
 
-def _edges(gray: Image.Image) -> NDArray[np.int16]:
-    shades = np.asarray(gray, np.int16)
-    return np.concatenate([np.abs(np.diff(shades, axis=axis)).ravel() for axis in (0, 1)])
+def _edge_strengths(gray: Image.Image) -> NDArray[np.int16]:
+    brightness = np.asarray(gray, np.int16)
+    return np.concatenate([np.abs(np.diff(brightness, axis=axis)).ravel() for axis in (0, 1)])

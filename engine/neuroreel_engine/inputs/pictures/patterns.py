@@ -12,7 +12,7 @@ from PIL import Image
 
 from neuroreel_engine.context import Upload
 from neuroreel_engine.inputs.pictures.sizes import Shape, centered, fitted
-from neuroreel_engine.inputs.pictures.thresholding import SURVEY_SIDE, silhouette
+from neuroreel_engine.inputs.pictures.thresholding import THUMBNAIL_SIDE, binarize
 from neuroreel_engine.inputs.pictures.uploads import pictures_in
 from neuroreel_engine.inputs.spelling import tidy
 from neuroreel_engine.limits import Limits
@@ -20,20 +20,22 @@ from neuroreel_engine.phrases import quote_all
 
 _LARGEST_KEPT_SIDE = 512
 _DEFAULT_SIDE = 128
-_OVERSAMPLING = 4  # pixels for each cell, along each axis, that are kept for the last averaging
+_OVERSAMPLING = 4  # decode at least this many pixels for each unit, along each axis
 
 
 @dataclass(frozen=True)
 class Patterns:
-    bits: NDArray[np.bool_]  # (count, height, width)
+    bits: NDArray[np.bool_]  # (n_patterns, height, width)
     names: list[str]
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Cues(Patterns):
-    covered: NDArray[np.bool_]  # False in the margins of a picture of other proportions
-    cropped: NDArray[np.bool_]  # the bits of such a picture's middle, which needs no margins
+    """A picture of other proportions is read twice: with margins (`bits`), and cropped."""
+
+    covered: NDArray[np.bool_]  # shaped like `bits`; False in the margins
+    cropped: NDArray[np.bool_]  # shaped like `bits`; the picture's center, with no margins
 
 
 def read_patterns(
@@ -62,8 +64,8 @@ def read_cues(
 ) -> Cues:
     """Read pictures to recall from.
 
-    Noise can flip a border's majority, so the caller must choose each cue's polarity; and
-    whether a picture of other proportions is better with margins or cropped.
+    Noise can change which value fills most of a border, so a cue may come out inverted. The caller
+    decides whether to invert each cue, and whether to use it with margins or cropped.
     """
     sizes, ignored = _measure(uploads, limits, pointer, progress)
     limits.enforce("max_cues", len(sizes), f"{pointer}/uploads")
@@ -77,10 +79,12 @@ def _measure(
     sizes: list[Shape] = []
     ignored: list[str] = []
     for i, upload in enumerate(uploads):
-        blame = f"{pointer}/uploads/{i}"
-        own = [each.measure(limits) for each in pictures_in(upload, limits, blame, ignored)]
-        limits.enforce("max_unpacked_bytes", sum(map(math.prod, own)), blame)
-        sizes += own
+        upload_pointer = f"{pointer}/uploads/{i}"
+        upload_sizes = [
+            each.measure(limits) for each in pictures_in(upload, limits, upload_pointer, ignored)
+        ]
+        limits.enforce("max_unpacked_bytes", sum(map(math.prod, upload_sizes)), upload_pointer)
+        sizes += upload_sizes
         progress(0.0)
     return sizes, ignored
 
@@ -106,37 +110,41 @@ def _read(
     )
     for i, picture in enumerate(pictures):
         height, width = inner = fitted(sizes[i], shape)
-        least = max(_OVERSAMPLING * height, SURVEY_SIDE), max(_OVERSAMPLING * width, SURVEY_SIDE)
-        gray, has_more_frames = picture.decode(least, limits)
+        min_shape = (
+            max(_OVERSAMPLING * height, THUMBNAIL_SIDE),
+            max(_OVERSAMPLING * width, THUMBNAIL_SIDE),
+        )
+        gray, has_more_frames = picture.decode(min_shape, limits)
         window = centered(inner, shape)
-        bits[i][window], covered[i][window] = silhouette(gray, inner), True
+        bits[i][window], covered[i][window] = binarize(gray, inner), True
         if are_cues:
-            cropped[i] = bits[i] if inner == shape else silhouette(_middle(gray, shape), shape)
+            cropped[i] = bits[i] if inner == shape else binarize(_center_crop(gray, shape), shape)
         names.append(tidy(PurePosixPath(picture.name).stem))
         animated += [picture.name] * has_more_frames
         padded += [picture.name] * (inner != shape)
         blank += [picture.name] * (not bits[i].any())
         progress((i + 1) / len(sizes))
     fitting = "Cropped or added margins to" if are_cues else "Added margins to"
-    remarks = {
+    templates = {
         "Skipped what is not a picture: {}.": ignored,
         "Read only the first frame of {}.": animated,
         f"{fitting} {{}}, to fit {shape[0]} × {shape[1]} without stretching.": padded,
         "Found no mark in {}.": blank,
     }
-    notes = [remark.format(quote_all(files)) for remark, files in remarks.items() if files]
+    notes = [template.format(quote_all(files)) for template, files in templates.items() if files]
     return Cues(bits, names, notes, covered, cropped)
 
 
 def _default_shape(sizes: list[Shape]) -> Shape:
+    """Keep the size if all pictures share a small one. Otherwise use their median proportions."""
     if len(set(sizes)) == 1 and max(sizes[0]) <= _LARGEST_KEPT_SIDE:
         return sizes[0]
     side = min(_DEFAULT_SIDE, max(map(max, sizes)))
-    slant = median(math.log(height / width) for height, width in sizes)
-    return fitted((math.exp(slant), 1), (side, side))
+    log_aspect = median(math.log(height / width) for height, width in sizes)
+    return fitted((math.exp(log_aspect), 1), (side, side))
 
 
-def _middle(gray: Image.Image, proportions: Shape) -> Image.Image:
+def _center_crop(gray: Image.Image, proportions: Shape) -> Image.Image:
     size = gray.height, gray.width
     rows, columns = centered(fitted(proportions, size), size)
     return gray.crop((columns.start, rows.start, columns.stop, rows.stop))

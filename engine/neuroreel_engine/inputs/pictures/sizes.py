@@ -1,4 +1,4 @@
-"""Sizes and places of one rectangle of cells within another."""
+"""The size and position of one rectangle inside another."""
 
 from collections.abc import Sequence
 
@@ -15,5 +15,6 @@ def scaled(size: Sequence[float], scale: float) -> Shape:
 
 
 def centered(inner: Shape, outer: Shape) -> tuple[slice, slice]:
+    """Return the rows and the columns of `outer` that a centered `inner` covers."""
     top, left = (outer[0] - inner[0]) // 2, (outer[1] - inner[1]) // 2
     return slice(top, top + inner[0]), slice(left, left + inner[1])

@@ -1,4 +1,4 @@
-"""Tells the mark from the background in a gray picture, by one threshold and with no dithering."""
+"""Separates the foreground of a gray picture from its background, with one threshold."""
 
 from typing import TypeVar
 
@@ -9,35 +9,43 @@ from scipy.ndimage import grey_closing
 
 from neuroreel_engine.inputs.pictures.sizes import Shape
 
-Shades = NDArray[np.float32]
+Brightness = NDArray[np.float32]  # (height, width)
 Scalar = TypeVar("Scalar", bound=np.generic)
 
-SURVEY_SIDE = 128  # the lighting and the border are judged on a copy about this large
+THUMBNAIL_SIDE = 128  # the lighting and the border are judged on a copy about this large
 
-_FAINTEST_MARK = 6  # of 255; less is the grain of a blank page
-_RIM = 20  # a scanner's dark edge is no wider than one part in this many
+_MIN_CONTRAST = 6  # of 255; a smaller range is only the noise of blank paper
+_RIM_PARTS = 20  # a scanner's dark edge is at most 1/20 of the picture's side
 
 
-def silhouette(gray: Image.Image, shape: Shape) -> NDArray[np.bool_]:
-    """Average the picture over `shape` cells, and turn on those that differ from its border."""
-    survey_shape = (min(gray.height, SURVEY_SIDE), min(gray.width, SURVEY_SIDE))
-    # Just two shades are never grain or lighting, even if they are a mask's 0 and 1.
-    is_shaded = _is_shaded(gray)
-    if is_shaded and _has_scanner_edge(_resample(gray, survey_shape)):
+def binarize(gray: Image.Image, shape: Shape) -> NDArray[np.bool_]:
+    """Resize the picture to `shape`, and return True for the foreground.
+
+    Otsu's threshold separates dark from light. The one that fills most of the border is background.
+    """
+    thumbnail_shape = (min(gray.height, THUMBNAIL_SIDE), min(gray.width, THUMBNAIL_SIDE))
+    # A picture with only two values has no noise or uneven light, even if they are 0 and 1.
+    has_midtones = _has_midtones(gray)
+    if has_midtones and _has_scanner_edge(_resample(gray, thumbnail_shape)):
         gray = _without_rim(gray)
-    cells, survey = _resample(gray, shape), _resample(gray, survey_shape)
-    if np.ptp(cells) < (_FAINTEST_MARK if is_shaded else 1e-3):
+    reduced, thumbnail = _resample(gray, shape), _resample(gray, thumbnail_shape)
+    if np.ptp(reduced) < (_MIN_CONTRAST if has_midtones else 1e-3):
         return np.zeros(shape, bool)
-    if is_shaded:
-        lighting = _find_lighting(survey)
-        cells, survey = cells - _resample(Image.fromarray(lighting), shape), survey - lighting
+    if has_midtones:
+        lighting = _estimate_lighting(thumbnail)
+        reduced, thumbnail = (
+            reduced - _resample(Image.fromarray(lighting), shape),
+            thumbnail - lighting,
+        )
 
-    threshold = _otsu(cells)[0]
-    dark = cells <= threshold
-    dark_border = border(dark if cells.size > survey.size else survey <= threshold).mean()
-    # A border that is half and half leaves it to the whole picture.
-    is_ground_dark = (dark.mean() if dark_border == 0.5 else dark_border) > 0.5
-    return ~dark if is_ground_dark else dark
+    threshold = _otsu(reduced)[0]
+    dark = reduced <= threshold
+    dark_border_share = border(
+        dark if reduced.size > thumbnail.size else thumbnail <= threshold
+    ).mean()
+    # If exactly half of the border is dark, the majority of the whole picture decides.
+    is_background_dark = (dark.mean() if dark_border_share == 0.5 else dark_border_share) > 0.5
+    return ~dark if is_background_dark else dark
 
 
 def border(values: NDArray[Scalar]) -> NDArray[Scalar]:
@@ -47,78 +55,83 @@ def border(values: NDArray[Scalar]) -> NDArray[Scalar]:
     return values[is_border]
 
 
-def _resample(gray: Image.Image, shape: Shape) -> Shades:
+def _resample(gray: Image.Image, shape: Shape) -> Brightness:
     return np.asarray(gray.resize(shape[::-1], Image.Resampling.BOX))
 
 
-def _is_shaded(gray: Image.Image) -> bool:
-    shades = np.asarray(gray)
-    return bool(((shades > shades.min()) & (shades < shades.max())).any())
+def _has_midtones(gray: Image.Image) -> bool:
+    brightness = np.asarray(gray)
+    return bool(((brightness > brightness.min()) & (brightness < brightness.max())).any())
 
 
-def _has_scanner_edge(shades: Shades) -> bool:
-    """Tell whether a thin dark band runs along a side or two, with clear paper all round inside."""
-    down, across = (side // _RIM for side in shades.shape)
-    dark = shades <= _otsu(shades)[0]
+def _has_scanner_edge(brightness: Brightness) -> bool:
+    """Tell whether a thin dark band runs along one or two sides, with blank paper inside it."""
+    rim_height, rim_width = (side // _RIM_PARTS for side in brightness.shape)
+    dark = brightness <= _otsu(brightness)[0]
     darkest_side = max(side.mean() for side in (dark[0], dark[-1], dark[:, 0], dark[:, -1]))
-    is_banded = min(down, across) > 2 and darkest_side > 0.9 and border(dark).mean() < 0.55
-    return bool(is_banded and not border(dark[down:-down, across:-across]).any())
+    is_banded = min(rim_height, rim_width) > 2 and darkest_side > 0.9 and border(dark).mean() < 0.55
+    return bool(is_banded and not border(dark[rim_height:-rim_height, rim_width:-rim_width]).any())
 
 
 def _without_rim(gray: Image.Image) -> Image.Image:
-    down, across = gray.height // _RIM, gray.width // _RIM
-    page = np.asarray(gray)[down:-down, across:-across]
-    return Image.fromarray(np.pad(page, [(down, down), (across, across)], "edge"))
+    """Replace the outer band with copies of the pixels just inside it."""
+    rim_height, rim_width = gray.height // _RIM_PARTS, gray.width // _RIM_PARTS
+    inside = np.asarray(gray)[rim_height:-rim_height, rim_width:-rim_width]
+    return Image.fromarray(
+        np.pad(inside, [(rim_height, rim_height), (rim_width, rim_width)], "edge")
+    )
 
 
-def _otsu(shades: Shades) -> tuple[float, float]:
-    """Return Otsu's threshold, and the share of the variance that lies between its two sides."""
-    low, spread = float(shades.min()), float(np.ptp(shades))
+def _otsu(brightness: Brightness) -> tuple[float, float]:
+    """Return Otsu's threshold, and the share of the variance that is between dark and light."""
+    low, spread = float(brightness.min()), float(np.ptp(brightness))
     if spread == 0:
         return low, 0.0
-    counts = np.bincount(((shades.ravel() - low) * (255 / spread) + 0.5).astype(np.intp))
+    counts = np.bincount(((brightness.ravel() - low) * (255 / spread) + 0.5).astype(np.intp))
     weights = counts / counts.sum()
     centered = np.arange(len(counts)) - weights @ np.arange(len(counts))
     below = np.cumsum(weights)[:-1]
     between = np.cumsum(weights * centered)[:-1] ** 2 / (below * (1 - below))
-    # All the thresholds in an empty stretch tie. Take the middle one.
+    # Thresholds in an empty part of the histogram are equally good. Take the middle one.
     level = np.flatnonzero(between == between.max()).mean() + 0.5
     return low + level * spread / 255, between.max() / (weights @ centered**2)
 
 
-def _find_lighting(shades: Shades) -> Shades:
-    """Return the uneven light on a photographed page, or zeros if the picture is no such thing."""
-    # Under thin strokes, the paper shows any shadow whose edge is far softer than theirs.
-    for sign in (1, -1):  # ink, then chalk
-        paper = sign * _erase_strokes(sign * shades)
-        if 4 * _steepest_step(paper) < _steepest_step(shades - paper):
+def _estimate_lighting(brightness: Brightness) -> Brightness:
+    """Return the uneven light on photographed paper, or zeros if none is found."""
+    # Erasing thin strokes leaves the paper. Use it if its edges are much softer than the strokes'.
+    for sign in (1, -1):  # dark strokes on light, then light strokes on dark
+        paper = sign * _erase_strokes(sign * brightness)
+        if 4 * _steepest_step(paper) < _steepest_step(brightness - paper):
             return paper
-    # A broad mark hides the paper, and leaves only the border to go by.
-    surface = _fit_surface(shades)
-    is_clearer = _otsu(shades - surface)[1] > max(0.7, _otsu(shades)[1] + 0.03)
-    return surface if is_clearer else np.zeros_like(shades)
+    # A wide foreground hides the paper, so estimate the light from the border alone.
+    quadratic = _fit_quadratic(brightness)
+    is_clearer = _otsu(brightness - quadratic)[1] > max(0.7, _otsu(brightness)[1] + 0.03)
+    return quadratic if is_clearer else np.zeros_like(brightness)
 
 
-def _steepest_step(shades: Shades) -> float:
-    return max(float(np.abs(np.diff(shades, axis=axis)).max(initial=0)) for axis in (0, 1))
+def _steepest_step(brightness: Brightness) -> float:
+    return max(float(np.abs(np.diff(brightness, axis=axis)).max(initial=0)) for axis in (0, 1))
 
 
-def _erase_strokes(shades: Shades) -> Shades:
+def _erase_strokes(brightness: Brightness) -> Brightness:
     """Fill in what is dark and narrow, by a morphological closing."""
-    reach = max(shades.shape) // 16
-    height, width = shades.shape
-    closed: Shades = grey_closing(np.pad(shades, reach, "edge"), 2 * reach + 1, mode="nearest")
-    return closed[reach : reach + height, reach : reach + width]
+    radius = max(brightness.shape) // 16
+    height, width = brightness.shape
+    closed: Brightness = grey_closing(
+        np.pad(brightness, radius, "edge"), 2 * radius + 1, mode="nearest"
+    )
+    return closed[radius : radius + height, radius : radius + width]
 
 
-def _fit_surface(shades: Shades) -> Shades:
-    """Fit a quadratic surface to the border."""
-    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in shades.shape), indexing="ij")
+def _fit_quadratic(brightness: Brightness) -> Brightness:
+    """Fit a quadratic function of x and y to the border, and return its value at each pixel."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in brightness.shape), indexing="ij")
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
-    known_terms, known = border(terms), border(shades)
+    known_terms, known = border(terms), border(brightness)
     coefficients = np.linalg.lstsq(known_terms, known)[0]
-    # Fit again without the worst fifth, where the mark may touch the border.
-    misfit = np.abs(known_terms @ coefficients - known)
-    close = misfit <= np.quantile(misfit, 0.8)
-    surface: NDArray[np.float64] = terms @ np.linalg.lstsq(known_terms[close], known[close])[0]
-    return surface.astype(np.float32)
+    # Fit again without the worst fifth, where the foreground may touch the border.
+    residuals = np.abs(known_terms @ coefficients - known)
+    close = residuals <= np.quantile(residuals, 0.8)
+    quadratic: NDArray[np.float64] = terms @ np.linalg.lstsq(known_terms[close], known[close])[0]
+    return quadratic.astype(np.float32)

@@ -7,13 +7,14 @@ from zipfile import ZipInfo
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.archives import is_zip, open_zip, unpack
-from neuroreel_engine.inputs.pictures.decoding import Picture, picture_format
+from neuroreel_engine.inputs.pictures.decoding import Picture
+from neuroreel_engine.inputs.pictures.formats import picture_format
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
 
 _PICTURE_NAME = re.compile(r"\.(png|jpe?g|gif|webp|bmp|tiff?|hei[cf]|avif|svg)$", re.IGNORECASE)
 _SYSTEM_FILE = re.compile(r"(^|/)(__MACOSX/|\.[^./]|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
-_UTF8_NAME = 0x800
+_UTF8_NAME_FLAG = 0x800
 
 
 def pictures_in(
@@ -43,8 +44,8 @@ def pictures_in(
 
 
 def _member_name(member: ZipInfo) -> str:
-    # macOS writes UTF-8 names without saying so, and zipfile takes them for code page 437.
-    stored = member.orig_filename.encode("utf-8" if member.flag_bits & _UTF8_NAME else "cp437")
+    # macOS writes UTF-8 names without the flag, so zipfile decodes them as code page 437.
+    stored = member.orig_filename.encode("utf-8" if member.flag_bits & _UTF8_NAME_FLAG else "cp437")
     return stored.decode(errors="replace").replace("\\", "/")
 
 

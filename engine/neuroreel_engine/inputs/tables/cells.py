@@ -12,18 +12,20 @@ from neuroreel_engine.limits import Limits
 
 HEAD_ROWS = 200  # the header is looked for among this many rows
 
-_HEAD_CELLS = 4000
-_BYTES_PER_CELL = 32  # its text, its number, and that number among the points
+_MAX_HEAD_CELLS = 4000
+_BYTES_PER_CELL = 32  # its text, its parsed number, and a copy of that number in the result
 _SPREADSHEET_COLUMNS = 2**14
 _BATCH_CELLS = 2**17
 
 
 @dataclass(frozen=True)
-class Grid:
+class Cells:
+    """A table's text before it is understood."""
+
     layout: Layout
     columns: list[pa.ChunkedArray]  # the rows from `layout.start` on, empty ones included
-    usual_mark: DecimalMark | None = "."  # how to read 1.234 if no other cell settles it
-    typed: bool = False  # the file stores numbers as numbers, and the decimal points are ours
+    default_mark: DecimalMark | None = "."  # None if the kind of file suggests no decimal mark
+    stores_numbers: bool = False  # as in a workbook; we wrote those numbers as text, with "."
     notes: list[str] = field(default_factory=list)
 
 
@@ -37,20 +39,20 @@ def enforce_size(rows: int, width: int, limits: Limits, pointer: str) -> None:
     limits.enforce("max_job_bytes", rows * width * _BYTES_PER_CELL, pointer)
 
 
-def opening_rows(rows: Iterator[Row]) -> list[Row]:
-    """Take enough rows to see past a title, but fewer of a wide table, which would be slow."""
+def head_rows(rows: Iterator[Row]) -> list[Row]:
+    """Return the first rows: enough to get past a title, but fewer of a wide table, for speed."""
     head: list[Row] = []
     cells = 0
     for row in islice(rows, HEAD_ROWS):
         head.append(row)
         cells += len(row) - row.count("")
-        if cells > _HEAD_CELLS and len(head) >= 8:
+        if cells > _MAX_HEAD_CELLS and len(head) >= 8:
             break
     return head
 
 
 def gather_columns(rows: Iterator[Row], width: int) -> list[pa.ChunkedArray]:
-    """Turn rows into columns, a batch at a time. A short row ends in empty cells."""
+    """Turn rows into columns, a batch at a time. Each row is padded or cut to `width`."""
     padding = [""] * width
     fitted = (row if len(row) == width else (row + padding)[:width] for row in rows)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]

@@ -1,4 +1,4 @@
-"""Splits CSV and its relatives into cells."""
+"""Splits CSV, TSV and other delimited text into cells."""
 
 import csv
 import io
@@ -15,20 +15,20 @@ from pyarrow import csv as arrow_csv
 
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.pictures.decoding import picture_format
+from neuroreel_engine.inputs.pictures.formats import picture_format
 from neuroreel_engine.inputs.spelling import is_number
 from neuroreel_engine.inputs.tables.cells import (
     HEAD_ROWS,
-    Grid,
+    Cells,
     enforce_size,
     gather_columns,
-    opening_rows,
+    head_rows,
 )
 from neuroreel_engine.inputs.tables.header import Layout, Row, find_layout
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import name_position, quote
 
-_SEPARATORS = "\t;|,"  # a tie goes to the first: the later ones are likelier inside a cell
+_SEPARATORS = "\t;|,"  # the first wins a tie, as the later ones are more common inside cells
 _HEAD_BYTES = 2**19
 _ONE_COLUMN_OF_DECIMAL_COMMAS = re.compile(
     rb"[^,;|\t\r\n0-9-][^,;|\t\r\n]*+(?=[\r\n0-9-]*+,)(?:[\r\n]++-?[0-9]++(?:,[0-9]++)?)++\s*"
@@ -36,22 +36,24 @@ _ONE_COLUMN_OF_DECIMAL_COMMAS = re.compile(
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
-def read_delimited(upload: Upload, encoding: str, limits: Limits, pointer: str) -> Grid | None:
+def read_delimited(upload: Upload, encoding: str, limits: Limits, pointer: str) -> Cells | None:
     """Return None if the file holds nothing."""
     data = _as_utf8(upload, encoding, pointer)
-    blame = f"{pointer}/upload"
-    head = _opening_lines(data, blame)
-    separator = _find_separator(head, blame)
-    layout = find_layout(opening_rows(_rows(head, separator, blame)))
+    upload_pointer = f"{pointer}/upload"
+    head = _head_lines(data, upload_pointer)
+    separator = _find_separator(head, upload_pointer)
+    layout = find_layout(head_rows(_rows(head, separator, upload_pointer)))
     if layout is None:
         return None
     line_count = _count_lines(data)
-    enforce_size(line_count, layout.width, limits, blame)
-    columns = _split_regular(data, separator, layout, line_count - layout.start)
+    enforce_size(line_count, layout.width, limits, upload_pointer)
+    columns = _split_with_arrow(data, separator, layout, line_count - layout.start)
     if columns is None:
-        rows = _fit_rows(_rows(data, separator, blame), separator, layout, blame)
+        rows = _checked_rows(
+            _rows(data, separator, upload_pointer), separator, layout, upload_pointer
+        )
         columns = gather_columns(rows, layout.width)
-    return Grid(layout, columns, usual_mark=None if separator == ";" else ".")
+    return Cells(layout, columns, default_mark=None if separator == ";" else ".")
 
 
 def _as_utf8(upload: Upload, encoding: str, pointer: str) -> bytes:
@@ -61,7 +63,7 @@ def _as_utf8(upload: Upload, encoding: str, pointer: str) -> bytes:
             f"{name} is a {kind} picture, not a table. Upload a CSV, TSV or xlsx file.",
             f"{pointer}/upload",
         )
-    # In blocks, as one emoji would make the whole text take four bytes a character.
+    # Decode in blocks: one emoji makes Python use four bytes for every character of a string.
     blocks = iter(partial(io.BytesIO(upload.data).read, 2**20), b"")
     decoded = io.BytesIO()
     try:
@@ -91,7 +93,7 @@ def _as_utf8(upload: Upload, encoding: str, pointer: str) -> bytes:
             'If it is UTF-16, set "encoding" to "utf-16le" or "utf-16be".',
             f"{pointer}/encoding",
         )
-    return upload.data if data == upload.data else data  # keep no second copy
+    return upload.data if data == upload.data else data  # saves memory
 
 
 def _count_lines(data: bytes) -> int:
@@ -99,10 +101,10 @@ def _count_lines(data: bytes) -> int:
     return data.count(b"\n") + lone_returns + (not data.endswith((b"\n", b"\r")))
 
 
-def _opening_lines(data: bytes, pointer: str) -> bytes:
+def _head_lines(data: bytes, pointer: str) -> bytes:
     lines = data[:_HEAD_BYTES].splitlines(keepends=True)
     if len(data) > _HEAD_BYTES:
-        lines.pop()  # cut short
+        lines.pop()  # the last line may be incomplete
         if len(lines) < 3:
             raise InputError(
                 "The first rows are too long to be a table's. Upload a CSV, TSV or xlsx file with "
@@ -116,19 +118,19 @@ def _find_separator(sample: bytes, pointer: str) -> str:
     """Choose the separator that leaves the most digits inside well-formed numbers."""
 
     @cache
-    def merit(separator: str) -> tuple[int, int]:
-        split = [row for row in opening_rows(_rows(sample, separator, pointer)) if len(row) > 1]
+    def score(separator: str) -> tuple[int, int]:
+        split = [row for row in head_rows(_rows(sample, separator, pointer)) if len(row) > 1]
         numbers = "".join(cell for row in split for cell in row if is_number(cell))
         return sum(map(numbers.count, string.digits)), len(split)
 
     if _ONE_COLUMN_OF_DECIMAL_COMMAS.fullmatch(sample):
         return ";"
     present = [separator for separator in _SEPARATORS if separator.encode() in sample]
-    best = max(present, key=merit, default=",")
-    # Spaces are so common inside cells that they separate only if nothing else splits most rows.
+    best = max(present, key=score, default=",")
+    # Spaces are common inside cells, so choose them only if they do much better than the others.
     if b" " in sample:
-        digits, rows = merit(" ")
-        if digits > merit(best)[0] and rows > 2 * merit(best)[1]:
+        digits, rows = score(" ")
+        if digits > score(best)[0] and rows > 2 * score(best)[1]:
             return " "
     return best
 
@@ -148,10 +150,10 @@ def _rows(data: bytes, separator: str, pointer: str) -> Iterator[Row]:
         ) from None
 
 
-def _split_regular(
+def _split_with_arrow(
     data: bytes, separator: str, layout: Layout, row_count: int
 ) -> list[pa.ChunkedArray] | None:
-    """Split with Arrow, five times as fast, if each line is one row of the full width."""
+    """Split with Arrow, which is faster. Return None unless each line is one row of full width."""
     if separator == " " or row_count < 1 or (b'"' in data and _has_spaced_quote(data, separator)):
         return None
     ends = [0, *(match.end() for match in islice(_LINE_END.finditer(data), layout.start))]
@@ -182,8 +184,10 @@ def _has_spaced_quote(data: bytes, separator: str) -> bool:
     return b' "' in data and any(f"{start} ".encode() in data for start in (separator, "\n", "\r"))
 
 
-def _fit_rows(rows: Iterator[Row], separator: str, layout: Layout, pointer: str) -> Iterator[Row]:
-    """Yield the data rows, refusing those whose cells cannot be told apart."""
+def _checked_rows(
+    rows: Iterator[Row], separator: str, layout: Layout, pointer: str
+) -> Iterator[Row]:
+    """Yield the data rows. Refuse a row with an unclosed quotation mark or too many cells."""
     width = layout.width
     for number, row in enumerate(islice(rows, layout.start, None), layout.start + 1):
         joined = separator.join(row)
@@ -205,5 +209,6 @@ def _fit_rows(rows: Iterator[Row], separator: str, layout: Layout, pointer: str)
 
 
 def _holds_rows(text: str, separator: str, width: int) -> bool:
+    """Tell whether several lines of this text look like complete rows of data."""
     lines = (line.split(separator) for line in text.splitlines())
     return sum(len(cells) >= width and any(map(is_number, cells)) for cells in lines) > 1

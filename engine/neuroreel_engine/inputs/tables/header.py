@@ -1,4 +1,4 @@
-"""Finds the header and the first row of data among a sheet's opening rows."""
+"""Finds the header and the first row of data among a table's first rows."""
 
 import re
 from collections import Counter
@@ -18,13 +18,14 @@ class Layout:
     names: list[str] | None  # None without a header; a name may be empty
     width: int
     start: int  # how many rows lie above the data
-    skipped: list[int]  # the rows above the data that hold something else than the header, from 1
+    skipped: list[int]  # the rows above the data that are neither empty nor the header, from 1
 
 
 def find_layout(head: list[Row]) -> Layout | None:
     """Return None if these rows hold nothing.
 
-    The usual row shows which columns hold numbers. The header is above the first such row.
+    The typical row shows which columns hold numbers. The header is above the first row that has
+    numbers in all of those columns.
     """
     rows = {i: [tidy(cell) for cell in row] for i, row in enumerate(head)}
     rows = {i: row for i, row in rows.items() if any(row)}
@@ -36,32 +37,34 @@ def find_layout(head: list[Row]) -> Layout | None:
         header: int | None = max(rows, key=lambda i: _distinct_names(rows[i]))
         return _layout(rows, header, start=(header or 0) + 1)
 
-    usual = max(counts, key=lambda positions: (counts[positions] * len(positions), len(positions)))
-    first = next(i for i in rows if numbers[i] >= usual)
+    number_columns = max(
+        counts, key=lambda positions: (counts[positions] * len(positions), len(positions))
+    )
+    first = next(i for i in rows if numbers[i] >= number_columns)
     below = [row for i, row in rows.items() if i > first]
     if below and _is_numbered_header(rows[first], below, numbers[first]):
         return _layout(rows, first, start=first + 1)
 
     data = [rows[first], *below]
     above = [i for i in rows if i < first]
-    headers = [i for i in above if _could_be_header(rows[i], data, usual)]
-    headers = [i for i in headers if not numbers[i] & usual] or headers
+    headers = [i for i in above if _could_be_header(rows[i], data, number_columns)]
+    headers = [i for i in headers if not numbers[i] & number_columns] or headers
     if headers:
         return _layout(rows, _choose_header(rows, headers), start=headers[-1] + 1)
-    # Rows with gaps or slips are data all the same. A title is one cell.
+    # There is no header. Rows with missing values or mistakes are still data; a title has one cell.
     start = next((i for i in above if numbers[i] or _distinct_names(rows[i]) > 1), first)
     return _layout(rows, None, start)
 
 
 def _layout(rows: dict[int, Row], header: int | None, start: int) -> Layout:
-    while start in rows and all(map(_DASHES.fullmatch, rows[start])):  # a rule, or "no unit"
+    while start in rows and all(map(_DASHES.fullmatch, rows[start])):  # a line, or empty units
         start += 1
     skipped = [i + 1 for i in rows if i < start and i != header]
     data = [row for i, row in rows.items() if i >= start]
     if header is None:
         return Layout(None, Counter(map(len, data)).most_common(1)[0][0], start, skipped)
     names = rows[header]
-    # NumPy starts its header with "# ", which makes a cell of its own between spaces.
+    # NumPy starts its header with "# ", which becomes an extra cell if spaces separate cells.
     if names[0] == "#" and all(len(row) < len(names) for row in data):
         names = names[1:] or names
     # R writes no header cell over its row numbers.
@@ -81,7 +84,7 @@ def _distinct_names(row: Row) -> int:
     return len(set(row) - {""})
 
 
-def _recurs(row: Row, data: list[Row]) -> bool:
+def _repeats_in_data(row: Row, data: list[Row]) -> bool:
     """Tell whether a word of this row is also a value of its column, as a label would be."""
     return any(
         other[position : position + 1] == [cell]
@@ -92,26 +95,26 @@ def _recurs(row: Row, data: list[Row]) -> bool:
     )
 
 
-def _could_be_header(row: Row, data: list[Row], usual: frozenset[int]) -> bool:
-    over_numbers = [cell for position, cell in enumerate(row) if position in usual]
+def _could_be_header(row: Row, data: list[Row], number_columns: frozenset[int]) -> bool:
+    over_numbers = [cell for position, cell in enumerate(row) if position in number_columns]
     return (
         sum(map(bool, row)) >= min(2, sum(map(bool, data[0])))
         and any(fold(cell) not in MISSING_NUMBER and not is_number(cell) for cell in over_numbers)
         and not all(map(_DASHES.fullmatch, row))
         and all(cell.isdecimal() for cell in over_numbers if is_number(cell))
-        and not _recurs(row, data)
+        and not _repeats_in_data(row, data)
     )
 
 
 def _choose_header(rows: dict[int, Row], candidates: list[int]) -> int:
-    """Tell the names from a row of groups above them, or of units below them."""
+    """Choose the row of names. It may have a row of groups above it, or of units below it."""
     lower = candidates[-1]
     upper = lower - 1
     if upper not in candidates:
         return lower
-    gain = _distinct_names(rows[upper]) - _distinct_names(rows[lower])
+    extra_names = _distinct_names(rows[upper]) - _distinct_names(rows[lower])
     are_units = all(map(_UNIT.fullmatch, rows[lower]))
-    return upper if gain > 0 or (gain == 0 and are_units) else lower
+    return upper if extra_names > 0 or (extra_names == 0 and are_units) else lower
 
 
 def _is_numbered_header(row: Row, below: list[Row], positions: frozenset[int]) -> bool:
@@ -119,9 +122,11 @@ def _is_numbered_header(row: Row, below: list[Row], positions: frozenset[int]) -
     cells = [row[position] for position in sorted(positions)]
     if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 6 for cell in cells):
         return False
-    if any(int(right) - int(left) != 1 for left, right in pairwise(cells)) or _recurs(row, below):
+    if any(int(right) - int(left) != 1 for left, right in pairwise(cells)) or _repeats_in_data(
+        row, below
+    ):
         return False
-    # Over fractions, whole numbers in a row are no coincidence. Over whole numbers, two may be.
+    # Consecutive integers above fractions are names. Above other integers, a few may be data.
     under = [cell for other in below for cell in other if is_number(cell)]
     if len(row) == 2 and set(cells) & set(under):  # one feature, and a label of 0 or 1
         return False

@@ -22,13 +22,13 @@ from neuroreel_engine.phrases import name_position, name_rows, quote, quote_all
 
 if TYPE_CHECKING:
     from neuroreel_engine.inputs.tables.columns import Column, Mask
-    from neuroreel_engine.inputs.tables.table import Sheet
+    from neuroreel_engine.inputs.tables.table import Table
 
 
 @dataclass(frozen=True)
 class UnlabeledTable:
     points: NDArray[np.float64]  # (n_rows, n_features), all finite
-    rows: NDArray[np.int64]  # each point's row in the file, as a spreadsheet numbers it
+    rows: NDArray[np.int64]  # (n_rows,), each row's number in the file, as a spreadsheet numbers it
     features: list[str]
     rows_dropped: int
     notes: list[str]
@@ -37,7 +37,7 @@ class UnlabeledTable:
 @dataclass(frozen=True)
 class LabeledTable:
     points: NDArray[np.float64]  # (n_rows, n_features), all finite
-    labels: NDArray[np.intp]  # indices into `classes`
+    labels: NDArray[np.intp]  # (n_rows,), indices into `classes`
     classes: list[str]
     features: list[str]
     label: str
@@ -46,7 +46,7 @@ class LabeledTable:
 
 
 @contextmanager
-def _giving_memory_back() -> Iterator[None]:
+def _releasing_arrow_memory() -> Iterator[None]:
     """Arrow would keep a large table's memory for as long as the worker lives."""
     import pyarrow as pa
 
@@ -56,7 +56,7 @@ def _giving_memory_back() -> Iterator[None]:
         pa.default_memory_pool().release_unused()
 
 
-@_giving_memory_back()
+@_releasing_arrow_memory()
 def read_labeled(
     upload: Upload,
     limits: Limits,
@@ -71,45 +71,46 @@ def read_labeled(
 ) -> LabeledTable:
     """Read a table with classes. Columns go by name or by position from 0, or are inferred.
 
-    With `count`, they are a trained model's inputs, and are found as `read_unlabeled` finds them.
+    `count` is the number of a trained model's inputs. With it, features are found as in
+    `read_unlabeled`.
     """
     from neuroreel_engine.inputs.tables import roles
-    from neuroreel_engine.inputs.tables.table import open_sheet
+    from neuroreel_engine.inputs.tables.table import open_table
 
-    table = open_sheet(upload, limits, encoding, sheet, decimal, pointer)
+    table = open_table(upload, limits, encoding, sheet, decimal, pointer)
     features = features or ()
-    are_named = not count or roles.names_columns(table, features)
+    are_named = not count or roles.identifies_columns(table, features)
     columns = roles.choose_features(table, features) if are_named else []
     if label is None:
-        target = roles.infer_label(table, columns, limits.max_classes)
+        label_column = roles.infer_label(table, columns, limits.max_classes)
     else:
-        target = table.find(label, f"{pointer}/label")
+        label_column = table.find(label, f"{pointer}/label")
     if count:
-        columns = roles.match_features(table, features, count, target)
-    if target in columns:
+        columns = roles.match_features(table, features, count, label_column)
+    if label_column in columns:
         raise InputError(
-            f'Column {quote(target.name)} is the label. Take it out of "features".',
+            f'Column {quote(label_column.name)} is the label. Take it out of "features".',
             f"{pointer}/features",
         )
-    columns = columns or roles.infer_features(table, target)
+    columns = columns or roles.infer_features(table, label_column)
     limits.enforce("max_features", len(columns), f"{pointer}/features")
 
-    names, labels = _read_classes(target, limits, f"{pointer}/label")
-    keep, gap_notes = _complete_rows(
-        table, {each: each.missing for each in columns} | {target: labels < 0}
+    names, labels = _read_classes(label_column, limits, f"{pointer}/label")
+    keep, missing_notes = _complete_rows(
+        table, {each: each.missing for each in columns} | {label_column: labels < 0}
     )
     points = table.points(columns, keep)
     classes, labels = _order_classes(names, labels[keep])
-    _enforce_classes(target, len(classes), limits, f"{pointer}/label")
+    _enforce_classes(label_column, len(classes), limits, f"{pointer}/label")
     class_sizes = np.bincount(labels)
     if not table.has_header and keep[0]:
-        _refuse_possible_header(table, target, class_sizes, labels[0])
+        _refuse_possible_header(table, label_column, class_sizes, labels[0])
 
-    notes = [*table.notes, *gap_notes, *_class_notes(classes, class_sizes)]
+    notes = [*table.notes, *missing_notes, *_class_notes(classes, class_sizes)]
     if count:
         notes += _matching_notes(features, columns)
     elif not features:
-        notes += _unused_notes(table, {*columns, target})
+        notes += _unused_notes(table, {*columns, label_column})
         if counters := _names([column for column in columns if roles.counts_rows(column)]):
             notes.append(
                 f'If {quote_all(counters)} only numbers the rows, set "features" without it.'
@@ -117,10 +118,10 @@ def read_labeled(
     if constant := [columns[i].name for i in np.flatnonzero((points == points[0]).all(axis=0))]:
         notes.append(f"Every row has the same value for {quote_all(constant)}.")
     dropped = len(keep) - len(points)
-    return LabeledTable(points, labels, classes, _names(columns), target.name, dropped, notes)
+    return LabeledTable(points, labels, classes, _names(columns), label_column.name, dropped, notes)
 
 
-@_giving_memory_back()
+@_releasing_arrow_memory()
 def read_unlabeled(
     upload: Upload,
     limits: Limits,
@@ -134,18 +135,18 @@ def read_unlabeled(
 ) -> UnlabeledTable:
     """Read the `count` columns that a model takes: `features`, or else all that hold numbers."""
     from neuroreel_engine.inputs.tables import roles
-    from neuroreel_engine.inputs.tables.table import open_sheet
+    from neuroreel_engine.inputs.tables.table import open_table
 
-    table = open_sheet(upload, limits, encoding, sheet, decimal, pointer)
+    table = open_table(upload, limits, encoding, sheet, decimal, pointer)
     columns = roles.match_features(table, features or (), count)
-    keep, gap_notes = _complete_rows(table, {column: column.missing for column in columns})
+    keep, missing_notes = _complete_rows(table, {column: column.missing for column in columns})
     points = table.points(columns, keep)
-    notes = [*table.notes, *gap_notes, *_matching_notes(features or (), columns)]
+    notes = [*table.notes, *missing_notes, *_matching_notes(features or (), columns)]
     return UnlabeledTable(points, table.rows[keep], _names(columns), len(keep) - len(points), notes)
 
 
 def _matching_notes(wanted: Sequence[str | int], columns: list[Column]) -> list[str]:
-    """Say which columns became a model's inputs, unless they are the very ones asked for."""
+    """Say which columns became a model's inputs, unless they are exactly those asked for."""
     names = _names(columns)
     pairs = zip(wanted, names, strict=False)
     if wanted and all(isinstance(each, int) or fold(each) == fold(name) for each, name in pairs):
@@ -154,7 +155,7 @@ def _matching_notes(wanted: Sequence[str | int], columns: list[Column]) -> list[
 
 
 def _names(columns: list[Column]) -> list[str]:
-    """Name the features so that each name finds its own column again."""
+    """Return a unique name for each column: its position if its header is repeated."""
     uses = Counter(column.name for column in columns)
     return [
         column.name if uses[column.name] == 1 else name_position(column.position)
@@ -162,15 +163,15 @@ def _names(columns: list[Column]) -> list[str]:
     ]
 
 
-def _complete_rows(table: Sheet, gaps: dict[Column, Mask]) -> tuple[Mask, list[str]]:
-    """Find the rows without a gap in any column that is used."""
-    gaps = {column: mask for column, mask in gaps.items() if mask.any()}
+def _complete_rows(table: Table, missing: dict[Column, Mask]) -> tuple[Mask, list[str]]:
+    """Return which rows have a value in every column that is used, and a note on the others."""
+    missing = {column: mask for column, mask in missing.items() if mask.any()}
     keep = np.ones(len(table.rows), bool)
-    for mask in gaps.values():
+    for mask in missing.values():
         keep &= ~mask
-    if not gaps:
+    if not missing:
         return keep, []
-    names = quote_all([column.name for column in gaps])
+    names = quote_all([column.name for column in missing])
     if not keep.any():
         raise InputError(
             f"Every row, from row {table.rows[0]} on, lacks a value in one of the columns {names}. "
@@ -199,24 +200,24 @@ def _enforce_classes(column: Column, count: int, limits: Limits, pointer: str) -
 def _order_classes(
     names: list[str], labels: NDArray[np.intp]
 ) -> tuple[list[str], NDArray[np.intp]]:
-    """Keep the classes that still have rows. Numbers go in order, and words as they came."""
+    """Keep the classes that still have rows. Sort numbers; words keep the file's order."""
     present = np.flatnonzero(np.bincount(labels)).tolist()
     if all(names[i].removeprefix("-").replace(".", "", 1).isdecimal() for i in present):
         present.sort(key=lambda i: float(names[i]))
-    places = np.zeros(len(names), np.intp)
-    places[present] = np.arange(len(present))
-    return [names[i] for i in present], places[labels]
+    new_indices = np.zeros(len(names), np.intp)
+    new_indices[present] = np.arange(len(present))
+    return [names[i] for i in present], new_indices[labels]
 
 
 def _refuse_possible_header(
-    table: Sheet, target: Column, class_sizes: NDArray[np.intp], first_label: int
+    table: Table, label_column: Column, class_sizes: NDArray[np.intp], first_label: int
 ) -> None:
-    """A header of numbers looks like a row of data, but for its class of one."""
+    """Refuse a first row that is alone in its class: it may be a header made of numbers."""
     if class_sizes[first_label] == 1 and np.delete(class_sizes, first_label).min(initial=5) >= 5:
         raise InputError(
             f"Row {table.rows[0]} could be a header or data: it holds numbers, but no other row "
-            f"has {quote(target.text(0))} in {target.name}. Start the table with a row that names "
-            "each column in words.",
+            f"has {quote(label_column.text(0))} in {label_column.name}. Start the table with a row "
+            "that names each column in words.",
             f"{table.pointer}/upload",
         )
 
@@ -231,7 +232,7 @@ def _class_notes(classes: list[str], sizes: NDArray[np.intp]) -> list[str]:
     return notes
 
 
-def _unused_notes(table: Sheet, used: set[Column]) -> list[str]:
+def _unused_notes(table: Table, used: set[Column]) -> list[str]:
     unused = [each for each in table.columns if each not in used and not each.is_empty]
     reasons = {
         "they only number the rows": [each.name for each in unused if each.is_numeric],

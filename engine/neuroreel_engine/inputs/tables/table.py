@@ -1,4 +1,4 @@
-"""A table with its header found and its empty rows gone, ready to give up numbers."""
+"""A table's columns, after its header, footer and empty rows are removed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import DecimalMark, fold, is_number
-from neuroreel_engine.inputs.tables.cells import Grid
+from neuroreel_engine.inputs.tables.cells import Cells
 from neuroreel_engine.inputs.tables.columns import Column, Mask, Numbers
 from neuroreel_engine.inputs.tables.delimited import read_delimited
 from neuroreel_engine.inputs.tables.workbooks import is_workbook, read_workbook
@@ -24,15 +24,15 @@ _SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "averag
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Table:
     columns: list[Column]
     rows: NDArray[np.int64]  # each row's number in the file, from 1
     has_header: bool
     notes: list[str]
     decimal: DecimalMark | None  # as the user set it
-    usual_mark: DecimalMark | None
-    typed: bool
-    pointer: str
+    default_mark: DecimalMark | None  # see `Cells`
+    stores_numbers: bool  # see `Cells`
+    pointer: str  # the JSON pointer to this table in the spec, for errors
 
     def find(self, wanted: str | int, pointer: str) -> Column:
         """Return the column with this name or at this position."""
@@ -58,6 +58,7 @@ class Sheet:
         return matches[0]
 
     def named(self, name: str) -> list[Column]:
+        """Return the columns with exactly this name, or else those with the same folded name."""
         matches = self._by_name.get(fold(name), [])
         return [column for column in matches if column.name == name] or matches
 
@@ -87,24 +88,27 @@ class Sheet:
     @cached_property
     def _may_use_commas(self) -> bool:
         numeric = (column for column in self.columns if column.is_numeric)
-        return self.usual_mark is None or any(column.holds_commas for column in numeric)
+        return self.default_mark is None or any(column.holds_commas for column in numeric)
 
     @cached_property
-    def _proven_marks(self) -> set[DecimalMark]:
-        written = (each for each in self.columns if not self.typed or each.plain is None)
-        return {each.proven_mark for each in written if each.is_numeric and each.proven_mark}
+    def _evident_marks(self) -> set[DecimalMark]:
+        written = (
+            each for each in self.columns if not self.stores_numbers or each.plain_numbers is None
+        )
+        return {each.evident_mark for each in written if each.is_numeric and each.evident_mark}
 
     def _decimal_mark(self, column: Column) -> DecimalMark:
-        if self.typed and not column.holds_commas:
+        """Use the user's choice, else this column's cells, else the other columns' cells."""
+        if self.stores_numbers and not column.holds_commas:
             return "."
         if self.decimal:
             return self.decimal
         if not self._may_use_commas:
             return "."
-        if column.proven_mark:
-            return column.proven_mark
-        if len(self._proven_marks) == 1:
-            return next(iter(self._proven_marks))
+        if column.evident_mark:
+            return column.evident_mark
+        if len(self._evident_marks) == 1:
+            return next(iter(self._evident_marks))
         with_point, with_comma = column.numbers("."), column.numbers(",")
         differs = (with_point != with_comma) & np.isfinite(with_point) & np.isfinite(with_comma)
         if not differs.any():
@@ -118,38 +122,38 @@ class Sheet:
         )
 
 
-def open_sheet(
+def open_table(
     upload: Upload,
     limits: Limits,
     encoding: str,
     sheet: str | None,
     decimal: DecimalMark | None,
     pointer: str,
-) -> Sheet:
+) -> Table:
     if is_workbook(upload):
-        grid = read_workbook(upload, sheet, limits, pointer)
+        cells = read_workbook(upload, sheet, limits, pointer)
     else:
-        grid = read_delimited(upload, encoding, limits, pointer)
+        cells = read_delimited(upload, encoding, limits, pointer)
     advice = "Upload a table with one row for each point."
-    if grid is None:
+    if cells is None:
         raise InputError(f"{quote(upload.name)} is empty. {advice}", f"{pointer}/upload")
 
-    filled = _filled_rows(grid.columns)
-    footer_size = _footer_size(grid, filled)
+    filled = _filled_rows(cells.columns)
+    footer_size = _footer_size(cells, filled)
     indices, footer = np.split(filled, [len(filled) - footer_size])
     if not len(indices):
         raise InputError(f"{quote(upload.name)} has no rows of data. {advice}", f"{pointer}/upload")
     limits.enforce("max_rows", len(indices), f"{pointer}/upload")
 
-    layout = grid.layout
-    is_unbroken = indices[-1] == len(indices) - 1
+    layout = cells.layout
+    is_contiguous = indices[-1] == len(indices) - 1
     columns = [
-        Column(position, name, cells[: len(indices)] if is_unbroken else cells.take(indices))
-        for position, (name, cells) in enumerate(
-            zip(layout.names or [""] * layout.width, grid.columns, strict=True)
+        Column(position, name, texts[: len(indices)] if is_contiguous else texts.take(indices))
+        for position, (name, texts) in enumerate(
+            zip(layout.names or [""] * layout.width, cells.columns, strict=True)
         )
     ]
-    notes = list(grid.notes)
+    notes = list(cells.notes)
     if layout.skipped:
         notes.append(f"Skipped {name_rows(layout.skipped)}, above the data.")
     if any(map(is_number, layout.names or ())):
@@ -158,28 +162,31 @@ def open_sheet(
         notes.append(f"Skipped {name_rows(footer + layout.start + 1)}, below the data.")
     rows = indices + layout.start + 1
     has_header = layout.names is not None
-    return Sheet(columns, rows, has_header, notes, decimal, grid.usual_mark, grid.typed, pointer)
+    return Table(
+        columns, rows, has_header, notes, decimal, cells.default_mark, cells.stores_numbers, pointer
+    )
 
 
 def _filled_rows(columns: list[pa.ChunkedArray]) -> NDArray[np.int64]:
+    """Return the indices of the rows that are not blank."""
     blank = np.ones(len(columns[0]), bool)
-    for cells in columns:
+    for texts in columns:
         if blank.any():
-            blank &= (np.asarray(pc.binary_length(cells)) == 0) | np.asarray(
-                pc.utf8_is_space(cells)
+            blank &= (np.asarray(pc.binary_length(texts)) == 0) | np.asarray(
+                pc.utf8_is_space(texts)
             )
     return np.flatnonzero(~blank)
 
 
-def _footer_size(grid: Grid, filled: NDArray[np.int64]) -> int:
-    """Count the last rows that are a remark or a summary, not a point."""
+def _footer_size(cells: Cells, filled: NDArray[np.int64]) -> int:
+    """Count the last rows that are a remark or a summary, not data."""
     size = 0
     for index in filled[: -_FOOTER_ROWS - 1 : -1]:
-        cells = [fold(column[int(index)].as_py()) for column in grid.columns]
-        is_remark = len(cells) > 1 and not any(cells[1:]) and not is_number(cells[0])
+        texts = [fold(column[int(index)].as_py()) for column in cells.columns]
+        is_remark = len(texts) > 1 and not any(texts[1:]) and not is_number(texts[0])
         is_summary = any(
-            cell.rstrip(":") in _SUMMARIES and _occurs_once(column, int(index))
-            for cell, column in zip(cells, grid.columns, strict=True)
+            cell.rstrip(":") in _SUMMARIES and _is_first_occurrence(column, int(index))
+            for cell, column in zip(texts, cells.columns, strict=True)
         )
         if not (is_remark or is_summary):
             break
@@ -187,5 +194,5 @@ def _footer_size(grid: Grid, filled: NDArray[np.int64]) -> int:
     return size
 
 
-def _occurs_once(cells: pa.ChunkedArray, index: int) -> bool:
-    return bool(pc.index(cells, cells[index]).as_py() == index)
+def _is_first_occurrence(texts: pa.ChunkedArray, index: int) -> bool:
+    return bool(pc.index(texts, texts[index]).as_py() == index)

@@ -19,7 +19,7 @@ from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.archives import is_zip, open_zip, unpack
 from neuroreel_engine.inputs.spelling import fold, is_number
-from neuroreel_engine.inputs.tables.cells import Grid, enforce_size, gather_columns, opening_rows
+from neuroreel_engine.inputs.tables.cells import Cells, enforce_size, gather_columns, head_rows
 from neuroreel_engine.inputs.tables.header import Row, find_layout
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote, quote_all
@@ -39,7 +39,7 @@ def is_workbook(upload: Upload) -> bool:
     return is_zip(upload) or upload.data.startswith(_OLE_SIGNATURE)
 
 
-def read_workbook(upload: Upload, sheet: str | None, limits: Limits, pointer: str) -> Grid | None:
+def read_workbook(upload: Upload, sheet: str | None, limits: Limits, pointer: str) -> Cells | None:
     """Return None if the sheet holds nothing."""
     _enforce_limits(upload, limits, f"{pointer}/upload")
     try:
@@ -50,15 +50,15 @@ def read_workbook(upload: Upload, sheet: str | None, limits: Limits, pointer: st
             f"{quote(upload.name)} is a damaged workbook ({error}). Save it again as xlsx or CSV.",
             f"{pointer}/upload",
         ) from error
-    layout = find_layout(opening_rows(_rows(chosen))) if chosen else None
+    layout = find_layout(head_rows(_rows(chosen))) if chosen else None
     if chosen is None or layout is None:
         return None
     columns = gather_columns(islice(_rows(chosen), layout.start, None), layout.width)
-    return Grid(layout, columns, typed=True, notes=notes)
+    return Cells(layout, columns, stores_numbers=True, notes=notes)
 
 
 def _enforce_limits(upload: Upload, limits: Limits, pointer: str) -> None:
-    """Work out what loading would take: a tiny file can name a far cell, or repeat a long text."""
+    """Estimate the memory first: a tiny file can name a distant cell, or repeat a long text."""
     not_xlsx = InputError(
         f"{quote(upload.name)} is not a table that can be read. Save it as CSV, or as xlsx "
         "without a password, and upload that file itself, not a zip of it.",
@@ -81,6 +81,7 @@ def _enforce_limits(upload: Upload, limits: Limits, pointer: str) -> None:
 def _enforce_part(
     archive: ZipFile, part: ZipInfo, text_ends: list[int], limits: Limits, pointer: str
 ) -> None:
+    """Check one XML file. Shared text i is the bytes from `text_ends[i]` to `text_ends[i + 1]`."""
     height = width = 0
     text_bytes = text_ends[-1]
     with archive.open(part) as file:
@@ -125,7 +126,7 @@ def _choose_sheet(
     best, most_rows, tables = None, -1, []
     for name in visible:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-        rows = sum(any(map(is_number, row)) for row in opening_rows(_rows(sheet)))
+        rows = sum(any(map(is_number, row)) for row in head_rows(_rows(sheet)))
         if rows > most_rows:
             best, most_rows = sheet, rows
         if rows > 3:  # a cover sheet may hold a date or a version
@@ -139,7 +140,7 @@ def _choose_sheet(
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    """Yield every row from cell A1 on, so that numbers and positions are the spreadsheet's."""
+    """Yield every row from cell A1 on, so that rows and columns keep their positions."""
     if sheet.start is None:
         return
     margin = [""] * sheet.start[1]
