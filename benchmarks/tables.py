@@ -22,20 +22,20 @@ from neuroreel_engine.limits import Limits
 CLASSES = ["café", "閾値", "Tea"]
 
 
-def table(rows: int, features: int, **dialect: object) -> bytes:
+def csv_bytes(rows: int, features: int, **dialect: object) -> bytes:
     """Three overlapping clouds of points, so that training does not stop early."""
-    random = np.random.default_rng(0)
-    labels = random.integers(0, len(CLASSES), rows)
-    points = (random.normal(size=(rows, features)) + 2 * labels[:, None]).round(5)
-    frame = pl.DataFrame(points).with_columns(kind=pl.Series(CLASSES).gather(labels))
-    return frame.write_csv(**dialect).encode()
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, len(CLASSES), rows)
+    points = (rng.normal(size=(rows, features)) + 2 * labels[:, None]).round(5)
+    dataframe = pl.DataFrame(points).with_columns(kind=pl.Series(CLASSES).gather(labels))
+    return dataframe.write_csv(**dialect).encode()
 
 
 def read_with_polars(data: bytes, **dialect: object) -> object:
-    """Give the same arrays, but told the dialect and the label, and checking nothing."""
-    frame = pl.read_csv(data, **dialect).drop_nulls()
-    labels = frame["kind"].cast(pl.Categorical).to_physical().to_numpy()
-    return frame.drop("kind").to_numpy(), labels
+    """Return the same arrays. Polars is told the dialect and the label, and checks nothing."""
+    dataframe = pl.read_csv(data, **dialect).drop_nulls()
+    labels = dataframe["kind"].cast(pl.Categorical).to_physical().to_numpy()
+    return dataframe.drop("kind").to_numpy(), labels
 
 
 def run() -> None:
@@ -46,7 +46,7 @@ def run() -> None:
         ("1,000,000 × 4, decimal commas", 1_000_000, 4, european),
         ("5,000 × 1,024", 5000, 1024, {}),
     ]:
-        data = table(rows, features, **dialect)
+        data = csv_bytes(rows, features, **dialect)
         ours = partial(read_labeled, Upload("table.csv", data), Limits())
         peers = {"Polars": partial(read_with_polars, data, **dialect)}
         compare(f"Read {title}", ours, peers, rounds=3)
@@ -56,8 +56,9 @@ def run() -> None:
 
 
 def _compare_writing() -> None:
-    shares = np.random.default_rng(0).dirichlet(np.ones(3), 1_000_000).astype(np.float32)
-    labels, columns = shares.argmax(axis=1), dict(zip(CLASSES, shares.T.copy(), strict=True))
+    probabilities = np.random.default_rng(0).dirichlet(np.ones(3), 1_000_000).astype(np.float32)
+    labels = probabilities.argmax(axis=1)
+    columns = dict(zip(CLASSES, probabilities.T.copy(), strict=True))
 
     def with_polars() -> None:
         pl.DataFrame({"label": pl.Series(CLASSES).gather(labels), **columns}).write_csv(
@@ -69,8 +70,8 @@ def _compare_writing() -> None:
 
 
 def _compare_photo() -> None:
-    grain = np.random.default_rng(0).integers(200, 215, (3000, 4000, 3), np.uint8)
-    photo, file = Image.fromarray(grain), io.BytesIO()
+    noise = np.random.default_rng(0).integers(200, 215, (3000, 4000, 3), np.uint8)
+    photo, file = Image.fromarray(noise), io.BytesIO()
     ImageDraw.Draw(photo).ellipse((1000, 500, 3000, 2500), outline="navy", width=80)
     photo.save(file, "JPEG")
     upload = Upload("photo.jpg", file.getvalue())
@@ -87,9 +88,9 @@ def _compare_photo() -> None:
 def _report_growth() -> None:
     measured = []
     for rows in (100_000, 1_000_000):
-        # A process of its own, so that the peak is this job's.
+        # Use a new process, so that the peak memory belongs to this job alone.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            measured.append(pool.submit(_time_job, table(rows, 4)).result())
+            measured.append(pool.submit(_time_job, csv_bytes(rows, 4)).result())
     (small, _), (large, peak) = measured
     times = f"{large:.2f} s ÷ {small:.2f} s = {large / small:.1f}"
     report("Train and draw 1,000,000 rows, against 100,000", times, "at most 12")

@@ -16,7 +16,7 @@ from neuroreel_engine.drawing.formats.animation import Animation, Frame
 COLORS = np.random.default_rng(0).integers(0, 256, (200, 3), dtype=np.uint8)
 
 
-def reel_of(frames, frame_ms=50, loop=True):
+def animation_of(frames, frame_ms=50, loop=True):
     height, width = frames[0].pixels.shape
     return Animation(iter(frames), COLORS, width, height, frame_ms, loop)
 
@@ -50,7 +50,7 @@ def drawn(frames):
 @given(seed=st.integers(0, 10_000))
 def test_decoding_gives_the_frames_drawn_for_as_long_as_drawn(format, seed):
     frames = patchy_frames(seed)
-    shown = played(WRITERS[format](reel_of(frames)))
+    shown = played(WRITERS[format](animation_of(frames)))
     beats = [picture for picture, duration in shown for _ in range(int(duration) // 50)]
     np.testing.assert_array_equal(beats, drawn(frames))
 
@@ -68,7 +68,7 @@ def test_a_gif_decodes_exactly_however_often_its_table_fills(seed, n_colors, lon
         np.repeat(rng.integers(0, n_colors, len(runs), np.uint8), runs), (300, width)
     )
     frames = [Frame(pixels), Frame((pixels + 1) % n_colors)]
-    gif = WRITERS["gif"](replace(reel_of(frames), colors=COLORS[:n_colors]))
+    gif = WRITERS["gif"](replace(animation_of(frames), colors=COLORS[:n_colors]))
     np.testing.assert_array_equal([picture for picture, _ in played(gif)], drawn(frames))
 
 
@@ -78,7 +78,7 @@ def test_a_strict_decoder_finds_each_frame_ending_where_it_should():
     # Rows of every length end on every state of the table, the widening of codes included.
     noise = np.random.default_rng(0).integers(0, 100, 4100, np.uint8)
     frames = [np.where(np.arange(4100) < n, noise + n % 2 * 100, 0)[None] for n in range(4100)]
-    gif = WRITERS["gif"](reel_of([Frame(pixels.astype(np.uint8)) for pixels in frames]))
+    gif = WRITERS["gif"](animation_of([Frame(pixels.astype(np.uint8)) for pixels in frames]))
     decoded = subprocess.run(["gifsicle", "--unoptimize"], input=gif, capture_output=True)
     assert (decoded.returncode, decoded.stderr) == (0, b"")
 
@@ -88,23 +88,27 @@ def test_a_strict_decoder_finds_each_frame_ending_where_it_should():
     [("gif", True, 0), ("gif", False, None), ("webp", True, 0), ("webp", False, 1)],
 )
 def test_an_animation_loops_only_when_asked(format, loop, expected):
-    with Image.open(BytesIO(WRITERS[format](reel_of(patchy_frames(1), loop=loop)))) as animation:
+    with Image.open(
+        BytesIO(WRITERS[format](animation_of(patchy_frames(1), loop=loop)))
+    ) as animation:
         assert animation.info.get("loop") == expected
 
 
 def test_a_gif_keeps_its_length_when_frames_are_not_whole_hundredths():
     frames = [Frame(np.full((4, 4), index, np.uint8)) for index in range(100)]
-    assert sum(ms for _, ms in played(WRITERS["gif"](reel_of(frames, frame_ms=33)))) == 3300
+    assert sum(ms for _, ms in played(WRITERS["gif"](animation_of(frames, frame_ms=33)))) == 3300
 
 
 def test_a_hold_longer_than_one_gif_delay_is_split():
     frames = [Frame(np.zeros((4, 4), np.uint8), beats=100)]
-    assert sum(ms for _, ms in played(WRITERS["gif"](reel_of(frames, frame_ms=10_000)))) == 10**6
+    assert (
+        sum(ms for _, ms in played(WRITERS["gif"](animation_of(frames, frame_ms=10_000)))) == 10**6
+    )
 
 
 def test_a_zip_holds_one_png_for_each_beat():
     frames = patchy_frames(2)
-    archive = ZipFile(BytesIO(WRITERS["zip"](reel_of(frames))))
+    archive = ZipFile(BytesIO(WRITERS["zip"](animation_of(frames))))
     pictures = [
         np.array(Image.open(BytesIO(archive.read(name))).convert("RGB"))
         for name in sorted(archive.namelist())
@@ -115,7 +119,7 @@ def test_a_zip_holds_one_png_for_each_beat():
 def test_an_mp4_of_odd_size_plays_the_right_colors_at_the_right_rate():
     av = pytest.importorskip("av", reason="the video extra is not installed")
     frames = [Frame(np.full((37, 53), index, np.uint8), beats=2) for index in range(10)]
-    with av.open(BytesIO(WRITERS["mp4"](reel_of(frames)))) as video:
+    with av.open(BytesIO(WRITERS["mp4"](animation_of(frames)))) as video:
         pictures = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
         assert video.duration == 1_000_000
     assert np.shape(pictures) == (20, 38, 54, 3)
@@ -126,5 +130,5 @@ def test_an_mp4_of_odd_size_plays_the_right_colors_at_the_right_rate():
 def test_the_same_frames_give_the_same_bytes(format):
     if format == "mp4":
         pytest.importorskip("av", reason="the video extra is not installed")
-    first, second = (WRITERS[format](reel_of(patchy_frames(3))) for _ in range(2))
+    first, second = (WRITERS[format](animation_of(patchy_frames(3))) for _ in range(2))
     assert first == second

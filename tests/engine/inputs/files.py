@@ -53,10 +53,10 @@ def picture(image, extension="png", **options):
     return Upload(f"picture.{extension}", file.getvalue())
 
 
-def painted(mark, ground, scale=8, dtype=np.uint8):
+def painted(foreground, background, scale=8, dtype=np.uint8):
     """Return the letter F in these two colors."""
-    is_mark = np.kron(LETTER_F, np.ones((scale, scale), np.uint8))
-    return np.array([ground, mark], dtype)[is_mark]
+    is_foreground = np.kron(LETTER_F, np.ones((scale, scale), np.uint8))
+    return np.array([background, foreground], dtype)[is_foreground]
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):

@@ -63,7 +63,7 @@ COLORINGS = {
 
 
 @pytest.mark.parametrize("coloring", COLORINGS)
-def test_mark_is_on_whatever_its_color(coloring):
+def test_foreground_is_on_whatever_its_color(coloring):
     assert_is_letter(picture(COLORINGS[coloring], "tif"))
 
 
@@ -77,7 +77,7 @@ CLEAR = (0, 0, 0, 0)
 
 
 @pytest.mark.parametrize(
-    ("ground", "upper", "lower"),
+    ("background", "upper", "lower"),
     [
         ((255, 255, 255), (0, 0, 128), (255, 215, 0)),
         (CLEAR, (0, 0, 128, 255), (255, 215, 0, 255)),
@@ -85,9 +85,9 @@ CLEAR = (0, 0, 0, 0)
         (128, 0, 255),
     ],
 )
-def test_logo_keeps_both_its_colors(ground, upper, lower):
-    pixels = painted(upper, ground)
-    pixels[32:] = painted(lower, ground)[32:]
+def test_logo_keeps_both_its_colors(background, upper, lower):
+    pixels = painted(upper, background)
+    pixels[32:] = painted(lower, background)[32:]
     assert_is_letter(picture(pixels))
 
 
@@ -122,49 +122,49 @@ def test_every_exif_orientation_is_undone(extension):
         assert read(upload, shape=None).bits.shape == (1, 64, 48)
 
 
-def test_shadow_across_a_photographed_page_is_not_a_mark():
-    page = painted(0.6, 1.0, scale=60, dtype=float)
-    light = np.linspace(90, 240, page.shape[1]) + np.linspace(0, 15, page.shape[0])[:, None]
-    grain = np.random.default_rng(0).normal(0, 3, page.shape)
-    assert_is_letter(picture((page * light + grain).clip(0, 255).astype(np.uint8), "jpg"))
+def test_shadow_across_photographed_paper_is_not_foreground():
+    paper = painted(0.6, 1.0, scale=60, dtype=float)
+    light = np.linspace(90, 240, paper.shape[1]) + np.linspace(0, 15, paper.shape[0])[:, None]
+    noise = np.random.default_rng(0).normal(0, 3, paper.shape)
+    assert_is_letter(picture((paper * light + noise).clip(0, 255).astype(np.uint8), "jpg"))
 
 
 @pytest.mark.parametrize("is_chalk", [False, True])
 @pytest.mark.parametrize("shadow_depth", [0, 0.3])
 def test_thin_line_survives_shrinking_and_a_shadow_or_glare(shadow_depth, is_chalk):
-    page = Image.new("L", (1600, 1600), 255)
-    ImageDraw.Draw(page).line([(200, 850), (1399, 850)], 0, 5)
+    paper = Image.new("L", (1600, 1600), 255)
+    ImageDraw.Draw(paper).line([(200, 850), (1399, 850)], 0, 5)
     light = 1 - shadow_depth / (1 + np.exp(np.linspace(8, -8, 1600)))
-    page = (np.asarray(page) * light).astype(np.uint8)
-    page = 255 - page if is_chalk else page
+    paper = (np.asarray(paper) * light).astype(np.uint8)
+    paper = 255 - paper if is_chalk else paper
     expected = np.zeros((16, 16), bool)
     expected[8, 2:14] = True
-    np.testing.assert_array_equal(read(picture(page), shape=(16, 16)).bits[0], expected)
+    np.testing.assert_array_equal(read(picture(paper), shape=(16, 16)).bits[0], expected)
 
 
 @pytest.mark.parametrize("band", [np.s_[:, :30], np.s_[-12:]])
 def test_scanners_black_edge_does_not_drown_a_pencil_line(band):
-    page = np.random.default_rng(0).normal(235, 3, (800, 800))
-    page[423:426, 100:700], page[band] = 120, 10
+    paper = np.random.default_rng(0).normal(235, 3, (800, 800))
+    paper[423:426, 100:700], paper[band] = 120, 10
     expected = np.zeros((16, 16), bool)
     expected[8, 2:14] = True
-    scan = picture(page.clip(0, 255).astype(np.uint8), "jpg")
+    scan = picture(paper.clip(0, 255).astype(np.uint8), "jpg")
     np.testing.assert_array_equal(read(scan, shape=(16, 16)).bits[0], expected)
 
 
-def test_stroke_that_runs_off_the_page_is_kept_whole():
+def test_stroke_that_runs_off_the_paper_is_kept_whole():
     bits = np.zeros((96, 96), bool)
     bits[40:43] = bits[:, 20:22] = bits[0, 50:70] = True
     np.testing.assert_array_equal(read(picture(~bits), shape=None).bits, [bits])
 
 
-def test_gradient_is_cut_once_and_not_dithered():
+def test_gradient_is_thresholded_once_and_not_dithered():
     ramp = np.tile(np.arange(256, dtype=np.uint8), (64, 1))
     [bits] = read(picture(ramp), shape=None).bits
     assert np.count_nonzero(np.diff(bits, axis=1), axis=1).tolist() == [1] * 64
 
 
-def test_two_shades_at_the_patterns_size_are_kept_exactly():
+def test_two_gray_levels_at_the_patterns_size_are_kept_exactly():
     random = np.random.default_rng(0)
     for shape in [(1, 9), (2, 2), (3, 3), (4, 5), (5, 5), (8, 6), (200, 150)] * 10:
         bits = random.random(shape) < random.uniform(0.2, 0.8)
@@ -172,14 +172,14 @@ def test_two_shades_at_the_patterns_size_are_kept_exactly():
         assert (found == bits).all() or (found != bits).all()
 
 
-def test_blank_page_has_no_mark_and_says_so():
+def test_blank_paper_has_no_foreground_and_says_so():
     grain = np.random.default_rng(0).normal(240, 2, (64, 48)).astype(np.uint8)
     patterns = read(picture(grain))
     assert not patterns.bits.any()
     assert patterns.notes == ['Found no mark in "picture.png".']
 
 
-def test_invert_swaps_mark_and_background():
+def test_invert_swaps_foreground_and_background():
     np.testing.assert_array_equal(read(CLEAN, invert=True).bits, [~LETTER_F])
 
 

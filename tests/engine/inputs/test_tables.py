@@ -10,44 +10,20 @@ from hypothesis import strategies as st
 
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.tables.reader import read_labeled, read_unlabeled
+from neuroreel_engine.inputs.tables.reader import read_labeled
 from neuroreel_engine.limits import Limits
-from tests.engine.inputs.files import HEADER, ROWS, sample, text_file, workbook
-
-POINTS = [row[:2] for row in ROWS]
-KINDS = [row[2] for row in ROWS]
-CLEAN = sample("tables/clean.csv").data.decode()
-BODY = CLEAN.partition("\n")[2]
-
-
-def read(table, **options):
-    upload = text_file(table) if isinstance(table, str) else table
-    return read_labeled(upload, Limits(), pointer="/dataset", **options)
-
-
-def refusal(table, **options):
-    with pytest.raises(InputError) as caught:
-        read(table, **options)
-    return f"{caught.value.pointer} {caught.value}"
-
-
-def kinds(table):
-    return [table.classes[label] for label in table.labels]
-
-
-def assert_is_clean(table):
-    assert table.points.tolist() == POINTS
-    assert kinds(table) == KINDS
-    assert table.classes == ["café", "閾値", "Tea"]
-    assert table.rows_dropped == 0
-
-
-def written(header, line):
-    return header + "".join(line(*row) + "\n" for row in ROWS)
-
-
-def european(number, thousands=""):
-    return f"{number:_}".replace(".", ",").replace("_", thousands)
+from tests.engine.inputs.files import sample, text_file
+from tests.engine.inputs.tables import (
+    BODY,
+    CLEAN,
+    POINTS,
+    assert_is_clean,
+    european,
+    kinds,
+    read,
+    refusal,
+    written,
+)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +121,7 @@ def test_table_without_worded_names_equals_its_clean_twin(text):
     assert_is_clean(read(text))
 
 
-def test_first_row_with_a_gap_is_not_taken_for_a_header():
+def test_first_row_with_a_missing_value_is_not_taken_for_a_header():
     table = read("NA,,Tea\n" + BODY)
     assert (table.features, table.rows_dropped) == (["column A", "column B"], 1)
 
@@ -155,13 +131,13 @@ def test_first_point_that_looks_like_column_numbers_is_kept():
     assert (len(table.points), table.notes) == (10, [])
 
 
-def test_rows_with_gaps_are_dropped_and_named():
+def test_rows_with_missing_values_are_dropped_and_named():
     table = read(sample("tables/missing-cells.csv"))
     assert (table.points.tolist(), table.rows_dropped) == (POINTS, 2)
     assert table.notes == ['Dropped rows 26 and 27 for missing values in "length" and "mass".']
 
 
-def test_gaps_in_unused_columns_drop_nothing():
+def test_missing_values_in_unused_columns_drop_nothing():
     table = read("a,b,kind\n1.5,NA,x\n2.5,3,y\n", features=["a"])
     assert (table.points.tolist(), table.rows_dropped) == ([[1.5], [2.5]], 0)
 
@@ -259,8 +235,8 @@ REFUSALS = {
     "blank": ("\ufeff \n,,\n", {}, ["is empty"]),
     "header only": ("length,mass,kind\n", {}, ["no rows of data"]),
     "word among numbers": (CLEAN.replace("1.15", "n/k"), {}, ['"length" has "n/k" in row 6']),
-    "slip in the first row": (CLEAN.replace("2.32", "ca. 2", 1), {}, ['"ca. 2" in row 2']),
-    "slip with no header": (BODY.replace("2.32", "ca. 2", 1), {}, ['"ca. 2" in row 1']),
+    "mistake in the first row": (CLEAN.replace("2.32", "ca. 2", 1), {}, ['"ca. 2" in row 2']),
+    "mistake with no header": (BODY.replace("2.32", "ca. 2", 1), {}, ['"ca. 2" in row 1']),
     "infinity": (CLEAN.replace("1.15", "1e999"), {}, ['"length" has "1e999" in row 6']),
     "unit in each cell": (written("a,b,c\n", "{} kg,{},{}".format), {}, ['"2.32 kg" in row 2']),
     "mixed marks": (CLEAN.replace("1.15", '"1,15"'), {}, ['"length" has "1,15" in row 6']),
@@ -306,7 +282,7 @@ def test_refusal_names_the_cause_and_the_place(fault):
     assert [part for part in expected if part not in message] == [], message
 
 
-def test_slip_far_down_a_long_table_is_found_in_its_row():
+def test_mistake_far_down_a_long_table_is_found_in_its_row():
     lines = [f"{i % 97}.5;{'ab'[i % 2]}" for i in range(150_000)]
     lines[140_001] = "3,5;a"
     assert '"3,5" in row 140003' in refusal("x;kind\n" + "\n".join(lines))
@@ -318,85 +294,6 @@ def test_table_past_a_limit_is_refused_by_its_name(limit):
     read_labeled(text_file(CLEAN), Limits(**{name: value + 1}))
     with pytest.raises(InputError, match=name.upper()):
         read_labeled(text_file(CLEAN), Limits(**limit))
-
-
-def predict(text, **options):
-    return read_unlabeled(text_file(text), Limits(), count=2, **options)
-
-
-def test_inputs_are_matched_by_name_and_keep_their_row_numbers():
-    table = predict("Title\nMASS,extra,length\n1,9,2\n\n,9,4\n5,9,6\n", features=["length", "mass"])
-    assert table.points.tolist() == [[2, 1], [6, 5]]
-    assert (table.rows.tolist(), table.rows_dropped) == ([3, 6], 1)
-
-
-@pytest.mark.parametrize(
-    ("text", "features"),
-    [
-        (BODY, ["length", "mass"]),
-        (CLEAN, None),
-        (CLEAN, ["column B", "column C"]),
-        (written("", "7,{},{}".format), ["column B", "column C"]),
-        (written("", "{1},{0}".format), ["column B", "column A"]),
-        (written("", "{},7,{}".format), [0, 2]),
-    ],
-)
-def test_inputs_go_by_count_or_position_where_names_are_lacking(text, features):
-    assert predict(text, features=features).points.tolist() == POINTS
-
-
-def test_inputs_are_never_taken_from_columns_of_other_names():
-    with pytest.raises(InputError, match='no column "width"'):
-        predict(CLEAN, features=["width", "mass"])
-    with pytest.raises(InputError, match="takes 2 features, but the table gives 3"):
-        predict("a,b,c\n1,2,3\n")
-
-
-def test_single_column_with_decimal_commas_is_never_split_in_two():
-    assert read_unlabeled(text_file("x\n1,5\n2,25\n3\n"), Limits(), count=1).points.tolist() == [
-        [1.5],
-        [2.25],
-        [3],
-    ]
-
-
-def test_workbook_equals_its_clean_twin():
-    assert_is_clean(read(workbook(Data=[HEADER, *ROWS])))
-    as_text = [[european(a), european(b, "."), kind] for a, b, kind in ROWS]
-    assert_is_clean(read(workbook(Data=[HEADER, *as_text])))
-
-
-def test_workbook_rows_and_positions_are_the_spreadsheets_own():
-    rows = [[], [], [None, "Title"], *([None, *row] for row in [HEADER, *ROWS])]
-    assert_is_clean(read(workbook(Data=rows), features=[1, 2], label=3))
-    rows[5][2] = "heavy"
-    assert '"mass" has "heavy" in row 6' in refusal(workbook(Data=rows))
-
-
-def test_stored_number_is_not_read_with_the_commas_of_text_cells():
-    table = read(workbook(Data=[["a", "b", "k"], [1.234, "0,5", "x"], [2.125, "1,5", "y"]]))
-    assert table.points.tolist() == [[1.234, 0.5], [2.125, 1.5]]
-
-
-def test_merged_label_belongs_to_each_of_its_rows():
-    def merge(book):
-        book["Data"].merge_cells("C2:C9")
-
-    assert_is_clean(read(workbook(merge, Data=[HEADER, *ROWS])))
-
-
-def test_the_one_sheet_with_a_table_is_read_and_two_need_a_choice():
-    assert_is_clean(read(workbook(About=[["Version", 2]], Data=[HEADER, *ROWS], Spare=[])))
-    two = workbook(Old=[HEADER, *ROWS[::2]], New=[HEADER, *ROWS])
-    assert '/dataset/sheet The sheets "Old" and "New"' in refusal(two)
-    assert_is_clean(read(two, sheet="new"))
-    assert 'no sheet "Newer"' in refusal(two, sheet="Newer")
-
-
-def test_empty_and_truncated_workbooks_are_refused():
-    assert "is empty" in refusal(workbook(Data=[]))
-    whole = workbook(Data=[HEADER, *ROWS]).data
-    assert "cut short" in refusal(Upload("table.xlsx", whole[:-200]))
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

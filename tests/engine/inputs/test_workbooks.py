@@ -1,0 +1,42 @@
+from neuroreel_engine.context import Upload
+from tests.engine.inputs.files import HEADER, ROWS, workbook
+from tests.engine.inputs.tables import assert_is_clean, european, read, refusal
+
+
+def test_workbook_equals_its_clean_twin():
+    assert_is_clean(read(workbook(Data=[HEADER, *ROWS])))
+    as_text = [[european(a), european(b, "."), kind] for a, b, kind in ROWS]
+    assert_is_clean(read(workbook(Data=[HEADER, *as_text])))
+
+
+def test_workbook_rows_and_positions_are_the_spreadsheets_own():
+    rows = [[], [], [None, "Title"], *([None, *row] for row in [HEADER, *ROWS])]
+    assert_is_clean(read(workbook(Data=rows), features=[1, 2], label=3))
+    rows[5][2] = "heavy"
+    assert '"mass" has "heavy" in row 6' in refusal(workbook(Data=rows))
+
+
+def test_stored_number_is_not_read_with_the_commas_of_text_cells():
+    table = read(workbook(Data=[["a", "b", "k"], [1.234, "0,5", "x"], [2.125, "1,5", "y"]]))
+    assert table.points.tolist() == [[1.234, 0.5], [2.125, 1.5]]
+
+
+def test_merged_label_belongs_to_each_of_its_rows():
+    def merge(book):
+        book["Data"].merge_cells("C2:C9")
+
+    assert_is_clean(read(workbook(merge, Data=[HEADER, *ROWS])))
+
+
+def test_the_one_sheet_with_a_table_is_read_and_two_need_a_choice():
+    assert_is_clean(read(workbook(About=[["Version", 2]], Data=[HEADER, *ROWS], Spare=[])))
+    two = workbook(Old=[HEADER, *ROWS[::2]], New=[HEADER, *ROWS])
+    assert '/dataset/sheet The sheets "Old" and "New"' in refusal(two)
+    assert_is_clean(read(two, sheet="new"))
+    assert 'no sheet "Newer"' in refusal(two, sheet="Newer")
+
+
+def test_empty_and_truncated_workbooks_are_refused():
+    assert "is empty" in refusal(workbook(Data=[]))
+    whole = workbook(Data=[HEADER, *ROWS]).data
+    assert "cut short" in refusal(Upload("table.xlsx", whole[:-200]))
