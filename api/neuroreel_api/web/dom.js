@@ -9,7 +9,7 @@ function fill(element, attributes, children) {
   return put(element, children);
 }
 
-/** Replace an element's children. Lists are flattened, and `false` or `null` leaves no trace. */
+/** Replace an element's children. Lists are flattened, and `false` and `null` are skipped. */
 export function put(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   return element;

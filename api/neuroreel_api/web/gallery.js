@@ -5,7 +5,7 @@ import { describe } from "./service/schema.js";
 import { theme } from "./theme.js";
 import { words } from "./words.js";
 
-const SHELVES = {
+const SECTIONS = {
   olah: [
     "Layers and topology",
     "What width and depth let a network untangle, after Christopher Olah's essay on manifolds.",
@@ -56,15 +56,15 @@ export function suggestions(examples, names, onPick) {
 }
 
 export function gallery(examples, onPick) {
-  const shelfOf = ({ name }) => SHELVES[name.split("-")[0]] ?? OTHERS;
-  const shelf = (heading) => {
+  const sectionOf = ({ name }) => SECTIONS[name.split("-")[0]] ?? OTHERS;
+  const section = (heading) => {
     const cards = examples
-      .filter((example) => shelfOf(example) === heading)
+      .filter((example) => sectionOf(example) === heading)
       .map((example) => card(example, onPick));
     const [title, text] = heading;
     return (
       cards.length > 0 && h("section", {}, h("h2", {}, title), h("p", {}, text), h("ul", {}, cards))
     );
   };
-  return h("div", { class: "gallery" }, [...Object.values(SHELVES), OTHERS].map(shelf));
+  return h("div", { class: "gallery" }, [...Object.values(SECTIONS), OTHERS].map(section));
 }

@@ -5,7 +5,7 @@ import * as api from "./service/api.js";
 import { duration, percent, words } from "./words.js";
 
 const PAGE = 25;
-const MOST = 1000;
+const MAX_JOBS = 1000;
 const POLL_MS = { busy: 500, idle: 4000 };
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -23,9 +23,11 @@ export class History {
       h("a", { class: "button primary", href: "#gallery" }, "Browse the gallery"),
     ),
   );
-  #more = button("Show more", () => this.refresh((this.#limit = Math.min(2 * this.#limit, MOST))), {
-    hidden: true,
-  });
+  #more = button(
+    "Show more",
+    () => this.refresh((this.#limit = Math.min(2 * this.#limit, MAX_JOBS))),
+    { hidden: true },
+  );
   #rows = new Map();
   #limit = PAGE;
   #asked = 0;
@@ -36,25 +38,25 @@ export class History {
     this.element = h("div", { class: "history" }, this.#error, this.#list, this.#empty, this.#more);
   }
 
-  /** Show the jobs, and keep them fresh for as long as the page is on show. */
+  /** Show the jobs, and refresh them for as long as the page is visible. */
   async refresh() {
     clearTimeout(this.#timer);
     if (this.element.closest("[hidden]")) return;
     const asked = ++this.#asked;
-    let pace = POLL_MS.idle;
+    let pollMs = POLL_MS.idle;
     try {
       const { items, next_cursor } = await api.listJobs(this.#limit);
       if (asked !== this.#asked) return;
       this.#show(items);
-      this.#more.hidden = !next_cursor || this.#limit === MOST;
+      this.#more.hidden = !next_cursor || this.#limit === MAX_JOBS;
       put(this.#error);
-      if (items.some(({ done }) => !done)) pace = POLL_MS.busy;
+      if (items.some(({ done }) => !done)) pollMs = POLL_MS.busy;
     } catch (problem) {
       put(this.#error, problem.message);
       if (problem.status === 401) return;
     }
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.refresh(), pace);
+    this.#timer = setTimeout(() => this.refresh(), pollMs);
   }
 
   // Rows stay in place from one poll to the next, so that they keep the focus.

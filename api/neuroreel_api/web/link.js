@@ -1,4 +1,4 @@
-// A spec as a word that fits in a link: JSON, deflated, in URL-safe base64.
+// A spec as text that fits in a link: JSON, deflated, in URL-safe base64.
 
 import { transform } from "./files/streams.js";
 

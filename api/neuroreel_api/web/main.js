@@ -59,7 +59,7 @@ function start(examples) {
     }
     document.title = `${words(name)} · Neuroreel`;
     if (settings) studios.get(name)?.restore(settings);
-    // Back to a studio that was untouched. A click on its tab has no state.
+    // Back was pressed, to a studio with no edits. A click on its tab has no history state.
     else if (history.state) studios.get(name)?.reset();
     else studios.get(name)?.publish();
     jobs.refresh();

@@ -1,4 +1,4 @@
-// A studio: settings, the job that they make, and what comes of it.
+// A studio: settings, the job that they make, and its results.
 
 import { button, h, icon, put } from "./dom.js";
 import { Form } from "./form/form.js";
@@ -23,7 +23,7 @@ export class Studio {
   #live = h("input", { type: "checkbox", checked: true });
   #edits = 0;
   /**
-   * The job on show. `submitted` is a promise of it, and `watch` stops the showing. `settings` is
+   * The job shown. `submitted` is a promise of it, and `watch` stops showing it. `settings` is
    * its request as JSON, or null if it did not come from the form.
    */
   #run = null;
@@ -31,7 +31,7 @@ export class Studio {
   /** The pause between an edit and its run, or null. */
   #timer = null;
   #publishing;
-  /** The settings as a link's fragment, or null while a job that they did not make is on show. */
+  /** The settings as a link's fragment, or null while a job with other settings is shown. */
   #address = null;
 
   /** `plan` is one of those in studios.js. `suggestions` show until the first run. */
@@ -43,7 +43,7 @@ export class Studio {
       this.run();
     };
     const onreset = () => {
-      // So that Back undoes it.
+      // Save the settings in the browser's history, so that Back undoes the reset.
       this.publish();
       history.pushState(null, "", `#${plan.name}`);
       this.reset();
@@ -103,7 +103,7 @@ export class Studio {
       text: "Run them to see the pictures.",
       action: this.#runButton("Run these settings"),
     });
-    // After a reload, the job that was on show comes back if it is still there.
+    // After a reload, show the same job again if it still exists.
     if (shownId)
       api.getJob(shownId).then(
         (job) => this.#watch(Promise.resolve(job)),
@@ -131,12 +131,13 @@ export class Studio {
   run({ isLive = false } = {}) {
     this.#dropPendingRun();
     const faults = this.#form.faults();
-    const first = this.#form.showErrors(isLive ? faults.filter(({ patient }) => !patient) : faults);
+    const faultsToShow = isLive ? faults.filter(({ afterRun }) => !afterRun) : faults;
+    const first = this.#form.showErrors(faultsToShow);
     if (!isLive) (first ?? this.#stage.element.firstChild).scrollIntoView({ block: "nearest" });
     if (faults.length) {
       this.#markStale();
     } else if (this.#isCurrent() && !this.#run.done) {
-      // A double click, or Enter just after an edit: the job is under way already.
+      // A double click, or Enter just after an edit: the job has already started.
       this.#run.isLive &&= isLive;
     } else {
       this.#offer();
@@ -144,7 +145,7 @@ export class Studio {
     }
   }
 
-  /** Put the settings in the address bar, if this studio is on show. */
+  /** Put the settings in the address bar, if this studio is being shown. */
   publish() {
     if (this.#address && !this.element.closest("[hidden]")) {
       history.replaceState({ job: this.#isCurrent() && this.#run.id }, "", this.#address);
@@ -163,7 +164,7 @@ export class Studio {
     return JSON.stringify(this.#request());
   }
 
-  /** Say whether the job on show comes from the settings as they are now. */
+  /** Say whether the job being shown comes from the settings as they are now. */
   #isCurrent() {
     return this.#run?.settings === this.#settings();
   }
@@ -222,7 +223,7 @@ export class Studio {
   }
 
   #edited() {
-    this.#form.showErrors(this.#form.faults().filter(({ patient }) => !patient));
+    this.#form.showErrors(this.#form.faults().filter(({ afterRun }) => !afterRun));
     this.#offer();
     this.#dropPendingRun();
     if (this.#live.checked) this.#timer = setTimeout(() => this.run({ isLive: true }), PAUSE_MS);
@@ -236,7 +237,7 @@ export class Studio {
     else this.#markStale();
   }
 
-  /** Stop showing the current job. One that only a passing edit started is canceled too. */
+  /** Stop showing the current job. If an edit started it, and not Run, also cancel it. */
   #stop() {
     this.#dropPendingRun();
     this.#run?.watch.abort();

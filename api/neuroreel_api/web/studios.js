@@ -1,4 +1,4 @@
-// What sets the two studios apart.
+// What differs between the two studios.
 
 import { h } from "./dom.js";
 import { thumbnail } from "./editors/grid.js";
@@ -32,7 +32,7 @@ export const WARP = {
   ],
 };
 
-function healing() {
+function recallArt() {
   const { values, shape } = FIRST_DRAWINGS;
   const damaged = (percent) =>
     values[0].map((unit, at) => (((at + 2) ** 3 * 7) % 101 < percent ? 1 - unit : unit));
@@ -61,7 +61,7 @@ export const MEMORY = {
       "energy.png",
     ),
   welcome: {
-    art: healing(),
+    art: recallArt(),
     title: "A damaged drawing finds its way home",
     text: "Store three drawings, flip a fifth of their units, and let the network settle. Then draw your own.",
     action: "Bring them back",

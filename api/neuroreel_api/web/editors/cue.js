@@ -1,4 +1,4 @@
-// A cue made by hand: a stored pattern, to scribble on and rub out.
+// A cue made by hand: a stored pattern, which the user can draw on and erase.
 
 import { button, h, put } from "../dom.js";
 import { storedPatterns } from "../service/stored-patterns.js";
@@ -6,7 +6,7 @@ import { gridPad, thumbnail } from "./grid.js";
 
 const POINTER = "/cues/values";
 const TYPING_MS = 250;
-const SPECKLE = 0.1;
+const NOISE_SHARE = 0.1;
 
 export function cueByHand(form) {
   const editor = h(
@@ -19,22 +19,22 @@ export function cueByHand(form) {
   async function load(patterns, seed) {
     if (!editor.isConnected || form.faults().some(({ pointer }) => pointer.startsWith("/patterns")))
       return;
-    const mine = asked;
+    const thisRequest = asked;
     try {
       const stored = await storedPatterns(patterns, seed);
-      if (mine === asked && editor.isConnected) show(stored);
+      if (thisRequest === asked && editor.isConnected) show(stored);
     } catch (problem) {
-      if (mine === asked) put(editor, h("p", { class: "hint" }, problem.message));
+      if (thisRequest === asked) put(editor, h("p", { class: "hint" }, problem.message));
     }
   }
 
   function show({ shape, rows }) {
-    const easel = h("div");
+    const padHolder = h("div");
     const [given, ...others] = form.draft.get(POINTER);
     const fits = given?.length === rows[0].length;
     let cue;
     const save = () => form.edit(POINTER, fits ? [cue, ...others] : [cue]);
-    const use = (units) => put(easel, gridPad("Cue", (cue = units), shape, save));
+    const use = (units) => put(padHolder, gridPad("Cue", (cue = units), shape, save));
     const change = (make) => () => {
       use(make());
       save();
@@ -45,15 +45,15 @@ export function cueByHand(form) {
         change(() => [...row]),
         { "aria-label": `Start from pattern ${index + 1}` },
       );
-    const speckled = () => cue.map((unit) => (Math.random() < SPECKLE ? 1 - unit : unit));
+    const withNoise = () => cue.map((unit) => (Math.random() < NOISE_SHARE ? 1 - unit : unit));
     put(
       editor,
       h("div", { class: "thumbnails" }, rows.map(start)),
-      easel,
+      padHolder,
       h(
         "div",
         { class: "actions" },
-        button("Add noise", change(speckled)),
+        button("Add noise", change(withNoise)),
         button(
           "Invert",
           change(() => cue.map((unit) => 1 - unit)),
@@ -77,7 +77,7 @@ export function cueByHand(form) {
     asked = key;
   });
   form.require(POINTER, () => !form.draft.get(POINTER).length && "There is no cue yet.", {
-    patient: true,
+    afterRun: true,
   });
   const help = "Click or drag to turn units on and off.";
   return form.frame(POINTER, editor, {

@@ -6,7 +6,7 @@ import { pad } from "./pad.js";
 const FINEST_BRUSH = 16; // strokes across the grid
 const MOST_RULES = 40;
 
-/** Trace the units that are on, a run at a time. */
+/** Return an SVG path of the units that are on, one horizontal run at a time. */
 function outline(units, width) {
   let path = "";
   for (let at = 0; at < units.length; at++) {
@@ -25,7 +25,7 @@ export const thumbnail = (units, [height, width]) =>
     svg("path", { class: "units", d: outline(units, width) }),
   );
 
-/** Edit `units` in place. A stroke turns units on if it starts on one that is off, and else off. */
+/** Edit `units` in place. A stroke that starts on an off unit turns units on; any other erases. */
 export function gridPad(label, units, [rows, columns], finish) {
   const path = svg("path", { class: "units", d: outline(units, columns) });
   const brush = Math.max(1, Math.round(Math.max(rows, columns) / FINEST_BRUSH));

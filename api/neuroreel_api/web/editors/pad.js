@@ -7,12 +7,12 @@ const KEYS = "Arrow keys move, Space draws, and Shift with an arrow draws a line
 
 /**
  * Return the pad around `marks`, an SVG element in units of cells.
- * `draw(x, y, isFirst)` gets each place of a stroke, `finish()` its end, and `tell(x, y)` says what
+ * `draw(x, y, isFirst)` gets each point of a stroke, `finish()` its end, and `tell(x, y)` says what
  * lies under the keyboard's cursor.
  */
 export function pad({ label, columns, rows, marks, draw, finish, tell, stride = 1 }) {
   const cursor = svg("rect", { class: "cursor", width: stride, height: stride });
-  const speech = h("span", { class: "unseen", "aria-live": "polite" });
+  const announcement = h("span", { class: "unseen", "aria-live": "polite" });
   const picture = svg(
     "svg",
     { viewBox: `0 0 ${columns} ${rows}`, "aria-hidden": "true" },
@@ -47,7 +47,7 @@ export function pad({ label, columns, rows, marks, draw, finish, tell, stride = 
 
   function onpointermove(event) {
     if (!isDrawing) return;
-    // A quick hand skips cells between two events.
+    // A fast pointer skips cells between two events.
     const [fromX, fromY, toX, toY] = [x, y, ...placeOf(event)];
     const parts = Math.ceil(2 * Math.hypot(toX - fromX, toY - fromY));
     for (let part = 1; part <= parts; part++) {
@@ -71,7 +71,7 @@ export function pad({ label, columns, rows, marks, draw, finish, tell, stride = 
       draw(x, y, !move);
       finish();
     }
-    speech.textContent = tell(x, y);
+    announcement.textContent = tell(x, y);
   }
 
   moveTo(x, y);
@@ -86,7 +86,7 @@ export function pad({ label, columns, rows, marks, draw, finish, tell, stride = 
       ...handlers,
     },
     picture,
-    speech,
+    announcement,
   );
   surface.style.setProperty("--aspect", columns / rows);
   return [surface, h("p", { class: "hint keys", "aria-hidden": "true" }, KEYS)];

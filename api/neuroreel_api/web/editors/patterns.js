@@ -31,38 +31,39 @@ export function drawnPatterns(form) {
   const { values, shape } = form.draft.get("/patterns");
   if (!shape) {
     const restart = () => form.edit("/patterns", structuredClone(FIRST_DRAWINGS), { redraw: true });
-    const told = h(
+    const description = h(
       "p",
       { class: "hint" },
       `${count(values.length, "pattern")} came with the request.`,
     );
-    return form.frame("/patterns/values", [told, button("Draw others", restart)], { group: true });
+    const controls = [description, button("Draw others", restart)];
+    return form.frame("/patterns/values", controls, { group: true });
   }
 
   const rows = values.map((row) => row.map((unit) => Number(unit > 0)));
-  const [shelf, easel] = [h("div"), h("div")];
+  const [thumbnailHolder, padHolder] = [h("div"), h("div")];
   const remove = button("Remove", () => change(() => rows.splice(chosen, 1)));
   let chosen = 0;
 
   function save() {
     form.edit("/patterns/values", rows);
-    showShelf();
+    showThumbnails();
   }
 
-  function showShelf() {
+  function showThumbnails() {
     const items = rows.map((row, index) => ({
       value: index,
       label: `Pattern ${index + 1}`,
       content: thumbnail(row, shape),
       checked: index === chosen,
     }));
-    put(shelf, picker("thumbnails", "radio", items, showPad));
+    put(thumbnailHolder, picker("thumbnails", "radio", items, showPad));
     remove.disabled = rows.length < 2;
   }
 
   function showPad(index) {
     chosen = Math.min(index, rows.length - 1);
-    put(easel, gridPad(`Pattern ${chosen + 1}`, rows[chosen], shape, save));
+    put(padHolder, gridPad(`Pattern ${chosen + 1}`, rows[chosen], shape, save));
   }
 
   function change(action, next = chosen) {
@@ -85,13 +86,13 @@ export function drawnPatterns(form) {
   );
 
   showPad(0);
-  showShelf();
+  showThumbnails();
   const clear = button("Clear", () => change(() => rows[chosen].fill(0)));
   return form.frame(
     "/patterns/values",
     [
-      h("div", { class: "shelf" }, shelf, iconButton("plus", "Add a pattern", add)),
-      easel,
+      h("div", { class: "shelf" }, thumbnailHolder, iconButton("plus", "Add a pattern", add)),
+      padHolder,
       h("div", { class: "actions" }, clear, remove, sizes),
     ],
     { label: "Drawings", group: true, bare: true, help: "Click or drag to turn units on and off." },

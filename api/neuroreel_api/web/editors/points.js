@@ -20,12 +20,13 @@ export function points(form) {
   const data = form.draft.get("/dataset");
   if (!fitsThePad(data)) {
     const clear = () => form.edit("/dataset", { points: [], labels: [] }, { redraw: true });
-    const told = h(
+    const description = h(
       "p",
       { class: "hint" },
       `${count(data.points.length, "point")} came with the request.`,
     );
-    return form.frame("/dataset/points", [told, button("Draw others", clear)], { group: true });
+    const controls = [description, button("Draw others", clear)];
+    return form.frame("/dataset/points", controls, { group: true });
   }
 
   const dots = svg("g");
@@ -60,7 +61,7 @@ export function points(form) {
   });
   const lacksClasses = () => new Set(data.labels).size < 2;
   form.require("/dataset/points", () => lacksClasses() && "Draw points of two classes or more.", {
-    patient: true,
+    afterRun: true,
   });
 
   const classes = CLASSES.map((value) => ({

@@ -7,12 +7,12 @@ import { dropZone, uploaded, uploadName } from "./uploads.js";
 
 const [UPLOAD, LABEL, FEATURES] = ["/dataset/upload", "/dataset/label", "/dataset/features"];
 
-/** The first bytes of each table whose columns are on offer, by the upload's id. */
+/** The first bytes of each table whose columns can be chosen, by the upload's id. */
 const heads = new Map();
 
 export function table(form) {
   const id = form.draft.get(UPLOAD);
-  form.require(UPLOAD, () => !id && "Drop a table first.", { patient: true });
+  form.require(UPLOAD, () => !id && "Drop a table first.", { afterRun: true });
   const zone = dropZone(form, UPLOAD, {
     prompt: id ? uploadName(id) : "Drop a table, or choose one",
     formats: id ? "Drop another to replace it" : "CSV, TSV or xlsx, with a column of classes",
@@ -30,16 +30,16 @@ export function table(form) {
   ];
 }
 
-/** Return what the service made of this table, if its job is on show. */
+/** Return how the service read this table, if its job is being shown. */
 const reading = ({ job, draft }) =>
   job?.spec.dataset?.upload === draft.get(UPLOAD) ? job.result : null;
 
 function columnFields(form, id) {
-  const peek = () =>
+  const currentColumns = () =>
     heads.has(id) ? listColumns(heads.get(id), form.draft.get("/dataset/encoding")) : [];
-  const columns = peek();
-  // Another encoding may spell the columns otherwise.
-  form.watch(() => JSON.stringify(peek()) !== JSON.stringify(columns) && form.redraw());
+  const columns = currentColumns();
+  // Another encoding may give different column names.
+  form.watch(() => JSON.stringify(currentColumns()) !== JSON.stringify(columns) && form.redraw());
   if (!columns.length) {
     return [LABEL, FEATURES].map((pointer) =>
       field(form, pointer, { wide: true, unset: "Automatic, or by name" }),
@@ -80,7 +80,7 @@ function featureColumns(form, columns, footer) {
     const numbers = offered.filter(({ isFeature }) => isFeature).map(({ name }) => name);
     const chosen = form.draft.get(FEATURES) ?? reading(form)?.features ?? numbers;
     const items = offered.map(({ name }) => ({ value: name, content: name }));
-    // The boxes stay while the same columns are on offer, so that they keep the focus.
+    // Keep the checkboxes while the columns are the same, so that they keep the focus.
     if (shown !== JSON.stringify(offered)) put(holder, picker("chips", "checkbox", items, pick));
     shown = JSON.stringify(offered);
     for (const [index, box] of holder.querySelectorAll("input").entries()) {

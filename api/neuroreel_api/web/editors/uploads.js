@@ -1,4 +1,4 @@
-// Files that are dropped or chosen, and uploaded at once.
+// Files that are dropped or chosen, and then uploaded immediately.
 
 import { h, icon, iconButton } from "../dom.js";
 import { upload } from "../service/api.js";
@@ -70,7 +70,7 @@ export function pictureUploads(form, pointer) {
         },
       ),
     );
-  form.require(pointer, () => !ids.length && "Drop a picture first.", { patient: true });
+  form.require(pointer, () => !ids.length && "Drop a picture first.", { afterRun: true });
   const zone = dropZone(form, pointer, {
     prompt: "Drop pictures, or choose some",
     formats: "PNG, JPEG and others, or a zip of them",

@@ -1,4 +1,4 @@
-// A look at the top of a text table, to offer its columns. The service does the real reading.
+// Lists a text table's columns from its first rows. The service does the real reading.
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const BYTE_ORDER_MARKS = { "255,254": "utf-16le", "254,255": "utf-16be" };
@@ -21,7 +21,7 @@ export function listColumns(head, encoding) {
   const hasHeader = !first.some((cell) => NUMBER.test(cell));
   return first.map((cell, column) => ({
     name: (hasHeader && cell) || `column ${letters(column)}`,
-    // Numbers under an empty heading count the rows, and would give sorted labels away.
+    // Numbers under an empty heading are row numbers, which would reveal sorted labels.
     isFeature:
       (!hasHeader || cell !== "") &&
       rows.filter((row) => NUMBER.test(row[column])).length > rows.length / 2,
@@ -50,7 +50,7 @@ function widestRows(rows) {
   return groups.reduce((best, group) => (group.length > best.length ? group : best), []);
 }
 
-// The right separator leaves the most cells that are numbers, and takes in the header too.
+// The right separator leaves the most cells that are numbers, and also splits the header.
 const score = (rows) => rows.length * 1000 + rows.flat().filter((cell) => NUMBER.test(cell)).length;
 
 const letters = (column) =>

@@ -47,7 +47,7 @@ export class Gif {
     this.#spacing = Math.max(8, Math.ceil(allFrames / KEYFRAME_BYTES));
   }
 
-  /** Write a frame into an `ImageData`. Frames kept along the way make seeking back cheap. */
+  /** Write a frame into an `ImageData`. Some frames are cached, so seeking back is fast. */
   paint(frame, image) {
     const key = Math.min(Math.floor(frame / this.#spacing), this.#keyframes.length - 1);
     if (frame < this.#shown || key * this.#spacing > this.#shown) {
@@ -77,7 +77,7 @@ export class Gif {
   }
 }
 
-/** Undo LZW. `data` is the smallest code size, then blocks that each begin with their length. */
+/** Decode LZW. `data` is the smallest code size, then blocks that each begin with their length. */
 function expand(data, size) {
   const output = new Uint8Array(size);
   // Every code stands for a run that is already in the output.

@@ -11,7 +11,7 @@ export class Draft {
     return describe(this.spec, pointer);
   }
 
-  /** Return the value in force, given or default. */
+  /** Return the value that was set, or else the default. */
   get(pointer) {
     return this.field(pointer).value;
   }

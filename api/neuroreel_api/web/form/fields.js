@@ -23,7 +23,7 @@ export function field(form, pointer, options = {}) {
 export const fields = (form, parent, names) =>
   names.map((name) => field(form, `${parent}/${name}`));
 
-/** Make a control for each of an object's fields but these, so that new ones appear unasked. */
+/** Make a control for every field of an object except these, so that new fields appear too. */
 export function otherFields(form, parent, shown = []) {
   const { properties } = form.draft.field(parent).form;
   const wanted = (name) => !shown.includes(name) && !("const" in properties[name]);

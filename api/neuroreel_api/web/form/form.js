@@ -1,4 +1,4 @@
-// A studio's settings panel: it holds the draft, and puts help and errors by their fields.
+// A studio's settings panel: it holds the draft, and shows help and errors beside the fields.
 
 import { h, put } from "../dom.js";
 import { words } from "../words.js";
@@ -10,9 +10,9 @@ let lastId = 0;
 export class Form {
   element = h("div", { class: "fields" });
   help = h("p", { class: "help", "aria-hidden": "true" });
-  /** What was entered under each source of data, so that a look at another one loses nothing. */
+  /** What was entered under each source of data, so that switching sources loses nothing. */
   setAside = new Map();
-  /** The job on show, for editors that can learn from it. */
+  /** The job being shown, for editors that use its result. */
   job = null;
   #openSections = new Set();
   #checks = [];
@@ -52,12 +52,12 @@ export class Form {
     for (const watcher of this.#watchers) watcher();
   }
 
-  /** Hold runs back while `check` returns a message. A `patient` one waits for Run to show it. */
-  require(pointer, check, { patient = false } = {}) {
-    this.#checks.push({ pointer, check, patient });
+  /** Block runs while `check` returns a message. With `afterRun`, show it only after Run. */
+  require(pointer, check, { afterRun = false } = {}) {
+    this.#checks.push({ pointer, check, afterRun });
   }
 
-  /** Say whether this field is among those on show. */
+  /** Say whether this field is being shown. */
   has(pointer) {
     return this.#nearest(pointer)?.dataset.pointer === pointer;
   }

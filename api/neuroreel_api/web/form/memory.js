@@ -36,7 +36,7 @@ const CUES = {
   CuePictures: { label: "Pictures", start: { uploads: [] }, controls: pictures("/cues") },
 };
 
-// The service has no usual values for these, so a sweep over them starts from a range.
+// The service has no default values for these, so a sweep over them starts from a range.
 const FIRST_RANGES = {
   threshold: { start: -1, stop: 1.05, step: 0.1 },
   temperature: { start: 0, stop: 1.25, step: 0.05 },
@@ -53,7 +53,7 @@ function digits(form) {
 
 function typed(form) {
   const isBlank = () => !form.draft.get("/patterns/text").trim();
-  form.require("/patterns/text", () => isBlank() && "Type some characters.", { patient: true });
+  form.require("/patterns/text", () => isBlank() && "Type some characters.", { afterRun: true });
   return [field(form, "/patterns/text", { wide: true }), otherFields(form, "/patterns", ["text"])];
 }
 

@@ -17,7 +17,7 @@ const DATA = {
 const VIEW = ["projection", "camera", "grid", "motion"];
 const OF_SOME_SETS = ["turns", "classes"];
 
-// The help of such a field names the sets that take it.
+// A field that only some data sets accept names those data sets in its help.
 const suits = (draft, name) =>
   draft.field(`/dataset/${name}`).help.includes(`\`${draft.get("/dataset/name")}\``);
 

@@ -3,8 +3,8 @@
 import { h, icon, iconButton, put } from "../dom.js";
 import { Gif } from "../files/gif.js";
 
-const stillness = matchMedia("(prefers-reduced-motion: reduce)");
-const LONGEST_STEP_MS = 100; // so that time stands still in a hidden tab
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+const LONGEST_STEP_MS = 100; // so that the animation does not advance in a hidden tab
 const seconds = (ms) => (ms / 1000).toFixed(1);
 
 export function player(bytes, label) {
@@ -66,7 +66,7 @@ export function player(bytes, label) {
   scrubber.addEventListener("pointerdown", () => setPlaying(false));
   canvas.addEventListener("click", () => setPlaying(!request));
   seek(0);
-  setPlaying(!stillness.matches);
+  setPlaying(!reducedMotion.matches);
   return h(
     "div",
     { class: "player" },

@@ -7,15 +7,15 @@ const PYTHON_WORDS = new Map([
   [null, "None"],
 ]);
 
-// Controls and marks of direction would act on a terminal, or hide what the code does.
-const UNSEEN = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+// Control and text-direction characters could affect a terminal, or hide what the code does.
+const INVISIBLE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
 const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 // A JSON string is a Python string too.
-const jsonAtom = (value) => JSON.stringify(value).replace(UNSEEN, escape);
+const jsonAtom = (value) => JSON.stringify(value).replace(INVISIBLE, escape);
 const pythonAtom = (value) => PYTHON_WORDS.get(value) ?? jsonAtom(value);
 
-/** Write a value on one line if it is short or a list, and else a field to a line. */
+/** Write a value on one line if it is short or a list, and otherwise one field on each line. */
 function literal(value, atom, tab, indent = "") {
   if (value === null || typeof value !== "object") return atom(value);
   if (Array.isArray(value))

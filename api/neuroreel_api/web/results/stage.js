@@ -1,4 +1,4 @@
-// Where a job's pictures show, and what stands there before, during and in place of them.
+// The area that shows a job's pictures, or else its progress or a message.
 
 import { button, h, icon, put } from "../dom.js";
 import { download } from "../service/api.js";
@@ -11,7 +11,7 @@ export class Stage {
   #screen = h("div", { class: "screen" });
   #stills = h("div", { class: "stills" });
   #bar = h("progress", { "aria-label": "Progress" });
-  #doing = h("span");
+  #progressText = h("span");
   #working;
   #stale;
 
@@ -25,7 +25,7 @@ export class Stage {
     this.#working = h(
       "div",
       { class: "working", hidden: true },
-      this.#doing,
+      this.#progressText,
       this.#bar,
       button("Cancel", onCancel),
     );
@@ -42,12 +42,12 @@ export class Stage {
     this.#working.hidden = !job;
     this.element.classList.toggle("busy", Boolean(job));
     if (!job) return;
-    this.#doing.textContent = WAITS[job.status] ?? words(job.progress.stage);
+    this.#progressText.textContent = WAITS[job.status] ?? words(job.progress.stage);
     if (job.status === "running") this.#bar.value = job.progress.fraction;
     else this.#bar.removeAttribute("value");
   }
 
-  /** Say, or stop saying, that the results on show do not belong to the settings on show. */
+  /** Say, or stop saying, that the results shown do not match the current settings. */
   stale(isStale) {
     this.#stale.hidden = !isStale;
     this.element.classList.toggle("outdated", isStale);
@@ -79,11 +79,11 @@ export class Stage {
   /** Fetch a job's pictures, unless `signal` says that they are no longer wanted. */
   async pictures({ artifacts }, signal) {
     const ofType = (...types) => artifacts.filter(({ media_type }) => types.includes(media_type));
-    const films = await Promise.all(
+    const animations = await Promise.all(
       ofType("image/gif").map(async (gif) => [await download(gif), gif.name]),
     );
     signal.throwIfAborted();
-    const players = films.map(([bytes, name]) => player(bytes, `The animation ${name}`));
+    const players = animations.map(([bytes, name]) => player(bytes, `The animation ${name}`));
     const stills = ofType("image/png", "image/svg+xml").map(still);
     const [first, ...others] = [...players, ...stills];
     if (first)

@@ -1,4 +1,4 @@
-// What to leave with: the files, the request as code, and a link to the settings.
+// What the user can download or copy: the files, the request as code, and a link to the settings.
 
 import { button, h, icon, put } from "../dom.js";
 import { key } from "../service/key.js";

@@ -4,7 +4,7 @@ import { askForKey, key } from "./key.js";
 
 const RECONNECT_MS = 1000;
 
-/** What went wrong, with a JSON pointer for each field to blame. */
+/** What went wrong, with a JSON pointer for each field that is wrong. */
 export class Problem extends Error {
   constructor({ detail, errors = [], status = null }) {
     super(detail);
@@ -53,7 +53,7 @@ export function upload(file) {
   return json("/v1/uploads", { method: "POST", body });
 }
 
-/** Return the job once it is done. It outlives a restart of the service, and so does this wait. */
+/** Return the job once it is done. The wait continues if the service restarts. */
 export async function follow(job, onProgress = () => {}, signal = undefined) {
   while (!job.done) {
     try {

@@ -74,7 +74,7 @@ export const choices = ({ node }) =>
     .map((form) => form.enum ?? form.items?.enum)
     .find(Boolean);
 
-/** Say why a number is out of a form's bounds, or nothing. */
+/** Return a message if a number is outside a form's bounds. */
 export function outOfBounds(number, form) {
   if (!Number.isFinite(number)) return "Enter a number.";
   if (form.type === "integer" && !Number.isInteger(number)) return "Enter a whole number.";

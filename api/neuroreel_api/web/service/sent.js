@@ -1,4 +1,4 @@
-// From a job back to a request that makes it again.
+// Rebuilds, from a job, the request that would make it again.
 
 const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
 
