@@ -14,13 +14,13 @@ from sqlalchemy import text
 
 from benchmarks.calls import CLASSIC
 from benchmarks.timing import report
-from neuroreel_workers import attempts, batches, jobs, submissions
-from neuroreel_workers.backends import Backends
 from neuroreel_workers.records import Job
+from neuroreel_workers.store import attempts, batches, jobs, submissions
+from neuroreel_workers.store.backends import Backends
 from tests.faults.rig import Rig, rigged
 from tests.servers import Postgres
 from tests.service import alive, wait_until
-from tests.workers.setups import draft, opened, submit, submit_batch
+from tests.workers.setups import opened, prepared, submit, submit_batch
 
 OWNERS = [f"owner{number}" for number in range(10)]
 MB = 10**6
@@ -71,14 +71,18 @@ def _fill(backends: Backends, finished: int, queued: int) -> str:
 
 
 def many_records(name: str, place: Callable[[], dict[str, str]]) -> None:
-    owner, quick = OWNERS[0], draft()
+    owner, quick = OWNERS[0], prepared()
     operations: dict[str, Callable[[Backends, str], object]] = {
         "Submitting": lambda backends, _: submissions.submit_job(backends, owner, quick),
         "Claiming": lambda backends, _: attempts.claim(backends),
-        "Listing": lambda backends, _: jobs.page(backends, owner),
-        "Listing by status": lambda backends, _: jobs.page(backends, owner, status="succeeded"),
-        "Listing an unused kind": lambda backends, _: jobs.page(backends, owner, kind="mlp.train"),
-        "Listing a batch": lambda backends, batch: jobs.page(backends, owner, batch=batch),
+        "Listing": lambda backends, _: jobs.list_jobs(backends, owner),
+        "Listing by status": lambda backends, _: jobs.list_jobs(
+            backends, owner, status="succeeded"
+        ),
+        "Listing an unused kind": lambda backends, _: jobs.list_jobs(
+            backends, owner, kind="mlp.train"
+        ),
+        "Listing a batch": lambda backends, batch: jobs.list_jobs(backends, owner, batch=batch),
     }
     with ExitStack() as stack:
         services = []
@@ -100,7 +104,7 @@ def many_records(name: str, place: Callable[[], dict[str, str]]) -> None:
 
 
 def _run_batch(rig: Rig, specs: list[dict[str, Any]]) -> list[Job]:
-    batch = submissions.submit_batch(rig.backends, "ada", [draft(**spec) for spec in specs])
+    batch = submissions.submit_batch(rig.backends, "ada", [prepared(**spec) for spec in specs])
     while not jobs.done_among(rig.backends, [batch.id]):
         sleep(0.1)
     done = list(batches.members(rig.backends, "ada", batch.id))

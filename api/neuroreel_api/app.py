@@ -1,4 +1,4 @@
-"""The routes, put together."""
+"""Building the FastAPI app from the routes."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,11 +9,11 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from neuroreel_api import openapi
-from neuroreel_api.callers import identify
+from neuroreel_api.authentication import identify
 from neuroreel_api.poller import Poller
 from neuroreel_api.problems import answer_errors_with_problems, documented
 from neuroreel_api.routes import artifacts, batches, health, jobs, site, uploads
-from neuroreel_workers.backends import Backends
+from neuroreel_workers.store.backends import Backends
 
 DESCRIPTION = """\
 Send a spec to `POST /v1/jobs`, and get back pictures of how a neural network works.

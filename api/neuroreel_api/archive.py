@@ -8,12 +8,12 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from neuroreel_api import replies
-from neuroreel_workers import batches
-from neuroreel_workers.backends import Backends
 from neuroreel_workers.records import Batch, Job
+from neuroreel_workers.store import batches
+from neuroreel_workers.store.backends import Backends
 
 CHUNK_BYTES = 2**18
-MAX_LABEL_LENGTH = 60  # At four bytes a character, a folder's name stays under 255 bytes.
+MAX_NAME_LENGTH = 60  # At four bytes a character, a folder's name stays under 255 bytes.
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Member:
 
 
 @dataclass
-class Outlet:
+class UnseekableBuffer:
     """A file that cannot seek, so that `zipfile` never goes back over what it has written."""
 
     pending: bytearray = field(default_factory=bytearray)
@@ -43,23 +43,23 @@ class Outlet:
 
 
 def stream(backends: Backends, owner: str, batch: Batch) -> Iterator[bytes]:
-    outlet = Outlet()
-    with ZipFile(outlet, "w") as archive:
+    buffer = UnseekableBuffer()
+    with ZipFile(buffer, "w") as archive:
         for member in _members(backends, owner, batch):
             with archive.open(_entry(member, batch), "w") as file:
                 for chunk in member.chunks:
                     file.write(chunk)
-                    if len(outlet.pending) >= CHUNK_BYTES:
-                        yield outlet.drain()
-    yield outlet.drain()
+                    if len(buffer.pending) >= CHUNK_BYTES:
+                        yield buffer.drain()
+    yield buffer.drain()
 
 
 def _members(backends: Backends, owner: str, batch: Batch) -> Iterator[Member]:
     digits = max(4, len(str(len(batch.job_ids))))
     lines = [f'{{"batch": "{batch.id}", "jobs": ['.encode()]
     for number, job in enumerate(batches.members(backends, owner, batch.id), start=1):
-        # The number keeps equal names apart, and away from those that Windows reserves.
-        folder, reply = f"{number:0{digits}}-{_label(job)}", replies.Job.of(job)
+        # The number makes each name unique, and avoids the names that Windows reserves.
+        folder, reply = f"{number:0{digits}}-{_folder_name(job)}", replies.Job.of(job)
         for artifact in job.artifacts:
             chunks = backends.storage.read(artifact.key)
             yield Member(f"{folder}/{artifact.name}", artifact.size, chunks)
@@ -80,13 +80,13 @@ def _manifest_entry(job: replies.Job, folder: str) -> dict[str, Any]:
     return summary | {"folder": folder, "artifacts": artifacts}
 
 
-def _label(job: Job) -> str:
+def _folder_name(job: Job) -> str:
     """Keep the letters and digits of a job's name, in any script, and join them with hyphens."""
     spaced = "".join(
         each if unicodedata.category(each)[0] in "LMN" or each == "_" else " "
         for each in unicodedata.normalize("NFKC", job.name or "")
     )
-    return "-".join(spaced[:MAX_LABEL_LENGTH].split()) or job.kind
+    return "-".join(spaced[:MAX_NAME_LENGTH].split()) or job.kind
 
 
 def _entry(member: Member, batch: Batch) -> ZipInfo:

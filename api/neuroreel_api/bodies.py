@@ -8,7 +8,7 @@ from fastapi import Depends, Header, Request
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from neuroreel_api.callers import Caller
+from neuroreel_api.authentication import Caller
 from neuroreel_api.problems import Cause, Refusal
 from neuroreel_workers.settings import Settings
 
@@ -58,7 +58,7 @@ IdempotencyKey = Annotated[
 ]
 
 
-def plain_name(file: UploadFile) -> str:
+def safe_file_name(file: UploadFile) -> str:
     """Return a file's name without folders or control characters, keeping its extension."""
     name = (file.filename or "").replace("\\", "/").rpartition("/")[2]
     printable = "".join(each for each in name if unicodedata.category(each) not in ("Cc", "Cs"))

@@ -1,4 +1,4 @@
-"""A job's life as server-sent events."""
+"""A job's progress as server-sent events."""
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -6,18 +6,18 @@ from contextlib import suppress
 from fastapi.sse import ServerSentEvent
 
 from neuroreel_api import replies
-from neuroreel_api.callers import Owner
-from neuroreel_api.poller import Poller, Standing
-from neuroreel_workers import jobs
+from neuroreel_api.authentication import Owner
+from neuroreel_api.poller import Poller, StatusAndProgress
 from neuroreel_workers.errors import NotFound, Unavailable
 from neuroreel_workers.records import UNFINISHED, Job
+from neuroreel_workers.store import jobs
 
 
 async def follow(owner: Owner, poller: Poller, job: Job) -> AsyncIterator[ServerSentEvent]:
-    """A stream that ends without `done` tells the caller to ask again, and learn why."""
-    standing: Standing | None = (job.status, job.stage, job.fraction)
-    while standing and not poller.closed:
-        status, stage, fraction = standing
+    """Yield progress, then `done`. If `done` is missing, the caller must read the job again."""
+    latest: StatusAndProgress | None = (job.status, job.stage, job.fraction)
+    while latest and not poller.closed:
+        status, stage, fraction = latest
         progress = replies.Progress(stage=stage, fraction=fraction)
         yield ServerSentEvent(
             event="progress",
@@ -25,7 +25,7 @@ async def follow(owner: Owner, poller: Poller, job: Job) -> AsyncIterator[Server
         )
         if status not in UNFINISHED:
             with suppress(NotFound, Unavailable):
-                job = await owner.do(jobs.read, job.id)
+                job = await owner.call(jobs.read, job.id)
                 yield ServerSentEvent(event="done", data=replies.Job.of(job))
             return
-        standing = await poller.until_moved(job.id, standing)
+        latest = await poller.until_changed(job.id, latest)

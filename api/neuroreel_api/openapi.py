@@ -13,9 +13,9 @@ from fastapi import FastAPI
 from pydantic import Field, TypeAdapter, create_model
 from pydantic.json_schema import JsonSchemaMode
 
-from neuroreel_api import replies, samples
-from neuroreel_api.intake import BATCH_REQUEST
+from neuroreel_api import openapi_examples, replies
 from neuroreel_api.problems import Reply, documented
+from neuroreel_api.spec_reading import BATCH_REQUEST
 from neuroreel_engine.specs import RESULTS, SPEC
 from neuroreel_engine.specs.base import Value
 
@@ -57,8 +57,8 @@ def _body(name: str, **more: Json) -> Json:
     return {"requestBody": {"required": True, "content": _json(name, **more)}}
 
 
-SPEC_BODY = _body("Spec", examples=samples.SPEC_EXAMPLES)
-BATCH_BODY = _body("BatchRequest", examples=samples.BATCH_EXAMPLES)
+SPEC_BODY = _body("Spec", examples=openapi_examples.SPEC_EXAMPLES)
+BATCH_BODY = _body("BatchRequest", examples=openapi_examples.BATCH_EXAMPLES)
 JOB = {"description": "The job", "content": _json("Job")}
 BATCH = {"description": "The batch", "content": _json("Batch")}
 
@@ -95,7 +95,7 @@ def complete(app: FastAPI) -> None:
 
 
 def _corrected(responses: Json) -> Json:
-    """Undo two of FastAPI's habits, and put the statuses in order."""
+    """Correct two things that FastAPI adds, and put the statuses in order."""
     # It adds a 422 of its own, which is never sent.
     if "application/json" in responses.get("422", {}).get("content", {}):
         del responses["422"]

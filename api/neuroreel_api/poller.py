@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
 
-from neuroreel_workers import jobs
-from neuroreel_workers.backends import Backends
 from neuroreel_workers.errors import Unavailable
 from neuroreel_workers.records import Status
+from neuroreel_workers.store import jobs
+from neuroreel_workers.store.backends import Backends
 
 logger = logging.getLogger(__name__)
 
-Standing = tuple[Status, str, float]  # status, stage, fraction
+StatusAndProgress = tuple[Status, str, float]  # status, phase, fraction
 
 SHORTEST_PAUSE = 0.002
-LONGEST_SLACK = 0.02
+LONGEST_EXTRA_PAUSE = 0.02
 PAUSE_PER_WATCH = 20e-6  # several times what one more id adds to the query
 PAUSE_AFTER_FAULT = 0.25
 
@@ -25,7 +25,7 @@ PAUSE_AFTER_FAULT = 0.25
 @dataclass(eq=False)
 class Watch:
     id: str
-    standing: Standing | None  # None if only the end is of interest
+    latest: StatusAndProgress | None  # None if only the end is of interest
     fired: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -45,11 +45,13 @@ class Poller:
             async with asyncio.timeout(seconds):
                 await self._wait(Watch(id, None))
 
-    async def until_moved(self, job_id: str, standing: Standing) -> Standing | None:
-        """Return how a job stands once that has changed, or None if it is gone."""
-        watch = Watch(job_id, standing)
+    async def until_changed(
+        self, job_id: str, latest: StatusAndProgress
+    ) -> StatusAndProgress | None:
+        """Return a job's status and progress once they change, or None if it is deleted."""
+        watch = Watch(job_id, latest)
         await self._wait(watch)
-        return watch.standing
+        return watch.latest
 
     def close(self) -> None:
         """Let every request stop waiting, now and from now on."""
@@ -69,9 +71,9 @@ class Poller:
 
     async def _pause(self) -> None:
         # Polling less often adds about 2% to the time that the latest request has waited.
-        slack = min((monotonic() - self._last_arrival) / 50, LONGEST_SLACK)
+        extra_pause = min((monotonic() - self._last_arrival) / 50, LONGEST_EXTRA_PAUSE)
         with suppress(TimeoutError):
-            async with asyncio.timeout(slack if self._watches else None):
+            async with asyncio.timeout(extra_pause if self._watches else None):
                 await self._arrived.wait()
         await asyncio.sleep(SHORTEST_PAUSE + PAUSE_PER_WATCH * len(self._watches))
         self._arrived.clear()
@@ -88,17 +90,17 @@ class Poller:
             self._watches.remove(watch)
 
     async def _poll(self) -> None:
-        # asyncio's threads are not the routes' threads, so busy routes cannot starve the poller.
-        if awaited := [watch for watch in self._watches if watch.standing is None]:
+        # asyncio's threads are not the routes' threads, so busy routes cannot block the poller.
+        if awaited := [watch for watch in self._watches if watch.latest is None]:
             done = await asyncio.to_thread(jobs.done_among, self._backends, _ids(awaited))
             for watch in awaited:
                 if watch.id in done:
                     watch.fired.set()
-        if followed := [watch for watch in self._watches if watch.standing is not None]:
-            standings = await asyncio.to_thread(jobs.progress_of, self._backends, _ids(followed))
+        if followed := [watch for watch in self._watches if watch.latest is not None]:
+            current = await asyncio.to_thread(jobs.progress_of, self._backends, _ids(followed))
             for watch in followed:
-                if standings.get(watch.id) != watch.standing:
-                    watch.standing = standings.get(watch.id)
+                if current.get(watch.id) != watch.latest:
+                    watch.latest = current.get(watch.id)
                     watch.fired.set()
 
 

@@ -120,7 +120,7 @@ def answer_errors_with_problems(app: FastAPI) -> None:
     async def answer(request: Request, error: Exception) -> Response:
         return _as_refusal(request, error).response()
 
-    # Starlette passes what only `Exception` catches on to the server, which logs it.
+    # An error that only the `Exception` handler catches is also logged, so list the others.
     expected = (Refusal, RequestValidationError, HTTPException, ClientDisconnect, *STATUS_OF)
     for kind in (*expected, Exception):
         app.add_exception_handler(kind, answer)
@@ -130,7 +130,7 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
-        case InputError() | errors.ServiceError():
+        case InputError() | errors.BackendError():
             status = next(code for kind, code in STATUS_OF.items() if isinstance(error, kind))
             if error.pointer or isinstance(error, InputError):
                 return Refusal.at(error.pointer, str(error), status)
@@ -152,13 +152,13 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
 
 
 def _methods(request: Request) -> list[str]:
-    """Starlette names the methods of the first route at a path alone."""
+    """List the methods of every route at this path. Starlette lists only the first route's."""
     routes = [
         route
         for route in iter_route_contexts(request.app.routes)
         if route.methods and route.path_regex.match(request.scope["path"])
     ]
-    # What no route has is a static file.
+    # A path without a route is a static file.
     return sorted({method for route in routes for method in route.methods or ()}) or ["GET"]
 
 

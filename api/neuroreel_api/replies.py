@@ -1,4 +1,4 @@
-"""What the service answers with."""
+"""The JSON replies. Class names and docstrings here are published in the OpenAPI document."""
 
 from datetime import datetime
 from typing import Any, Literal, Self

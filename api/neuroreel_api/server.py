@@ -9,13 +9,13 @@ from socket import socket
 import uvicorn
 
 from neuroreel_api.app import create_app
-from neuroreel_api.exposure import refuse_open_service
-from neuroreel_api.guards import guarded
+from neuroreel_api.loopback import refuse_open_service
+from neuroreel_api.middleware import with_middleware
 from neuroreel_api.poller import Poller
-from neuroreel_workers.backends import Backends
+from neuroreel_workers.background.threads import background_threads
 from neuroreel_workers.logs import configure_logging
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.upkeep import upkeep
+from neuroreel_workers.store.backends import Backends
 
 # An artifact's token, and any query, where a caller may have put a key by mistake.
 SECRETS = re.compile(r"(?<=artifacts/)/*[^/?]+|(?<=\?).+", re.IGNORECASE)
@@ -39,14 +39,14 @@ def serve(settings: Settings, listener: socket) -> None:
     """Answer on a bound socket until SIGTERM or SIGINT."""
     refuse_open_service(settings)
     configure_logging(settings)
-    logging.getLogger("uvicorn.access").addFilter(_is_no_probe)
+    logging.getLogger("uvicorn.access").addFilter(_is_not_health_check)
     logging.getLogger("uvicorn.access").addFilter(_hide_secrets)
-    # Despite its name, this one also narrates every start and stop.
+    # Despite its name, this one also logs every start and stop.
     logging.getLogger("uvicorn.error").setLevel(max(logging.WARNING, logging.root.level))
     backends = Backends(settings)
     app = create_app(backends)
     config = uvicorn.Config(
-        guarded(app, settings),
+        with_middleware(app, settings),
         ws="none",
         log_config=None,
         server_header=False,
@@ -54,16 +54,16 @@ def serve(settings: Settings, listener: socket) -> None:
         timeout_graceful_shutdown=max(1, round(settings.shutdown_seconds)),
     )
     server = Server(config, app.state.poller)
-    # uvicorn raises the signal again once it has stopped. That must not cut the upkeep short.
+    # uvicorn raises the signal again once it has stopped. The threads must still end cleanly.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    with upkeep(backends):
+    with background_threads(backends):
         # Otherwise each full collection stops every request to walk through the imported modules.
         gc.freeze()
         server.run([listener])
 
 
-def _is_no_probe(record: logging.LogRecord) -> bool:
+def _is_not_health_check(record: logging.LogRecord) -> bool:
     return {"/healthz", "/readyz"}.isdisjoint(record.args or ())
 
 

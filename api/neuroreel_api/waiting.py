@@ -9,11 +9,11 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Header, Request, Response
 
 from neuroreel_api import replies
-from neuroreel_api.callers import Caller, Owner
+from neuroreel_api.authentication import Caller, Owner
 from neuroreel_api.poller import Poller
-from neuroreel_workers.backends import Backends
 from neuroreel_workers.errors import Unavailable
 from neuroreel_workers.records import Batch, Job
+from neuroreel_workers.store.backends import Backends
 
 MAX_WAIT_SECONDS = 60
 WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)"?\s*(?:[,;]|$)', re.IGNORECASE)
@@ -22,8 +22,8 @@ Work = TypeVar("Work", Job, Batch)
 
 
 @dataclass(frozen=True)
-class Patience:
-    """How long this request is willing to wait."""
+class Waiter:
+    """Waits for a job or a batch, for as long as the request asked."""
 
     owner: Owner
     poller: Poller
@@ -33,13 +33,13 @@ class Patience:
         if work.done or not self.seconds:
             return work
         await self.poller.until_done(work.id, self.seconds)
-        # The work was accepted, and the caller must learn its id even if the database is away.
+        # The work was accepted, and the caller must learn its id even if the database is down.
         with suppress(Unavailable):
-            return await self.owner.do(read, work.id)
+            return await self.owner.call(read, work.id)
         return work
 
 
-async def _patience(
+async def _waiter(
     request: Request,
     owner: Caller,
     _: Annotated[
@@ -51,18 +51,18 @@ async def _patience(
             openapi_examples={"wait": {"summary": "Wait for the result", "value": "wait=30"}},
         ),
     ] = None,
-) -> Patience:
+) -> Waiter:
     # The header may be repeated, and a preference that is not understood is to be ignored.
     found = WAIT.search(",".join(request.headers.getlist("prefer")))
     seconds = min(float(found[1]), MAX_WAIT_SECONDS) if found else 0
-    return Patience(owner, request.app.state.poller, seconds)
+    return Waiter(owner, request.app.state.poller, seconds)
 
 
-Waiter = Annotated[Patience, Depends(_patience)]
+RequestWaiter = Annotated[Waiter, Depends(_waiter)]
 
 
-def current(work: Job | Batch, location: str | None = None) -> Response:
-    """Answer with the work as it stands. A reply to a submit gives its `location`."""
+def work_response(work: Job | Batch, location: str | None = None) -> Response:
+    """Answer with the job or batch as it is now. A reply to a submit gives its `location`."""
     reply = replies.Job.of(work) if isinstance(work, Job) else replies.Batch.model_validate(work)
     headers = {"Location": location} if location else {}
     if work.done:

@@ -1,6 +1,6 @@
 import pytest
 
-from neuroreel_api.exposure import refuse_open_service
+from neuroreel_api.loopback import refuse_open_service
 from neuroreel_workers.errors import SetupError
 from neuroreel_workers.settings import Settings
 from tests.api.calls import (

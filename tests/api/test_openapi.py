@@ -10,8 +10,8 @@ import pytest
 
 from neuroreel_api.app import create_app
 from neuroreel_engine.specs import RESULTS
-from neuroreel_workers.backends import Backends
 from neuroreel_workers.settings import Settings
+from neuroreel_workers.store.backends import Backends
 from tests.api.calls import WAIT, run
 from tests.service import cluster
 

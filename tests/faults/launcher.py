@@ -18,14 +18,14 @@ def work(context, metadata):
         context.progress("working", 0.5)
 
 
-def hog(context, metadata):
+def hold_the_gil(context, metadata):
     """Sleep in a C call that keeps the interpreter's lock."""
     left = metadata.get("seconds", 600)
     while left:  # A signal cuts a sleep short.
         left = ctypes.PyDLL(None).sleep(left)
 
 
-def dawdle(context, metadata):
+def sleep(context, metadata):
     time.sleep(metadata["seconds"])
 
 
@@ -33,7 +33,7 @@ def die(context, metadata):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def break_down(context, metadata):
+def raise_error(context, metadata):
     raise ZeroDivisionError("a detail for the log alone")
 
 
@@ -41,7 +41,9 @@ def exhaust_memory(context, metadata):
     bytearray(2**60)
 
 
-TRICKS = {trick.__name__: trick for trick in (work, hog, dawdle, die, break_down, exhaust_memory)}
+TRICKS = {
+    trick.__name__: trick for trick in (work, hold_the_gil, sleep, die, raise_error, exhaust_memory)
+}
 
 
 def main():

@@ -8,9 +8,10 @@ from uuid import uuid4
 
 import psutil
 
-from neuroreel_workers import jobs, monitoring
-from neuroreel_workers.backends import Backends
-from neuroreel_workers.upkeep import upkeep
+from neuroreel_workers import monitoring
+from neuroreel_workers.background.threads import background_threads
+from neuroreel_workers.store import jobs
+from neuroreel_workers.store.backends import Backends
 from tests.service import START_SECONDS, Command, wait_until
 from tests.workers.setups import opened, submit
 
@@ -83,5 +84,5 @@ class Rig:
 
 @contextmanager
 def rigged(place, **settings):
-    with opened(place, **settings) as backends, upkeep(backends):
+    with opened(place, **settings) as backends, background_threads(backends):
         yield Rig(backends, place | settings)

@@ -7,7 +7,7 @@ import pytest
 
 from neuroreel_engine import kinds
 from neuroreel_engine.specs import SPEC
-from neuroreel_workers import batches, jobs, uploads
+from neuroreel_workers.store import batches, jobs, uploads
 from tests.faults.rig import rigged
 from tests.service import alive, wait_until
 from tests.workers.setups import QUICK, SETUPS, empty_place, submit_batch
@@ -53,7 +53,7 @@ def test_running_out_of_memory_is_named(rig):
 
 def test_a_fault_in_the_engine_is_logged_under_the_job_and_not_shown(service):
     rig, worker = service
-    job = rig.wait(rig.trick("break_down"))
+    job = rig.wait(rig.trick("raise_error"))
     assert job.error.code == "internal-error"
     assert "for the log alone" not in job.error.detail
     lines = [json.loads(line) for line in worker.log.splitlines() if job.id in line]
@@ -80,7 +80,7 @@ def test_cancel_stops_a_job_at_its_next_report_and_spares_the_process(rig):
 
 
 def test_cancel_ends_a_job_that_is_stuck_holding_the_interpreters_lock(rig):
-    trick = rig.trick("hog")
+    trick = rig.trick("hold_the_gil")
     child = trick.process()
     jobs.cancel(rig.backends, "ada", trick.id)
     wait_until(lambda: not alive([child]))
@@ -89,7 +89,7 @@ def test_cancel_ends_a_job_that_is_stuck_holding_the_interpreters_lock(rig):
 
 
 def test_leases_hold_for_a_busy_job_and_for_one_that_holds_the_interpreters_lock(rig):
-    busy, hogging = rig.trick("work"), rig.trick("hog", seconds=LEASE_SECONDS + 1)
+    busy, hogging = rig.trick("work"), rig.trick("hold_the_gil", seconds=LEASE_SECONDS + 1)
     busy.process()
     assert rig.wait(hogging).attempts == 1
     busy.release()

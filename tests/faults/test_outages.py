@@ -47,7 +47,7 @@ def test_a_job_waits_for_the_storage_to_come_back(rig, servers):
 
 
 def test_a_job_accepted_without_a_broker_runs_when_it_comes_back_empty(rig, servers, caplog):
-    caplog.set_level("INFO", "neuroreel_workers.chores")
+    caplog.set_level("INFO", "neuroreel_workers.periodic")
     servers.redis.kill()
     job = submit(rig.backends)
     time.sleep(1)

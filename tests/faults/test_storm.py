@@ -27,7 +27,7 @@ LONG = bool(os.environ.get("LONG_FAULT_TEST"))
 SEED = int(os.environ.get("FAULT_SEED", 0))
 JOBS_PER_FAULT = 20 if LONG else 5
 LEASE_SECONDS = 3
-PATIENCE_SECONDS = 180
+TIMEOUT_SECONDS = 180
 
 POISON = {"kind": "hopfield.recall", "metadata": {"trick": "die"}}
 
@@ -40,7 +40,7 @@ def real_job(dice, number):
         "seed": number,
         "outputs": ["states.npy", "recall.gif" if dice.random() < 0.1 else "recalls.csv"],
         # Long enough for a fault to find jobs running.
-        "metadata": {"trick": "dawdle", "seconds": dice.uniform(0, 0.6)},
+        "metadata": {"trick": "sleep", "seconds": dice.uniform(0, 0.6)},
     }
 
 
@@ -68,7 +68,7 @@ class Storm:
                 reply = self.http.request(method, self.urls[next(turns)] + path, **options)
                 return reply.status_code != 503 and reply.raise_for_status()
 
-        return wait_until(answer, PATIENCE_SECONDS)
+        return wait_until(answer, TIMEOUT_SECONDS)
 
     def submit(self, spec, delay):
         time.sleep(delay)
@@ -191,8 +191,8 @@ def test_every_job_ends_exactly_once_whatever_dies(storm):
             fault()
             ids += accepted
             storm.wait_until_warm()
-            wait_until(lambda: unfinished() <= 3, PATIENCE_SECONDS)
-    wait_until(lambda: not unfinished(), PATIENCE_SECONDS)
+            wait_until(lambda: unfinished() <= 3, TIMEOUT_SECONDS)
+    wait_until(lambda: not unfinished(), TIMEOUT_SECONDS)
 
     assert sorted(endings) == sorted([poison, *ids])
     assert [endings[id] for id in ids if endings[id]["status"] != "succeeded"] == []

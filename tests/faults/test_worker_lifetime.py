@@ -25,7 +25,7 @@ def lost_attempts(rig):
 
 def test_sigterm_lets_a_short_job_finish_and_hands_the_others_back_for_free(rig):
     with rig.worker(workers=3, shutdown_seconds=2) as worker:
-        short, long, stuck = rig.trick("work"), rig.trick("work"), rig.trick("hog")
+        short, long, stuck = rig.trick("work"), rig.trick("work"), rig.trick("hold_the_gil")
         for trick in (short, long, stuck):
             trick.process()
         unstarted = submit(rig.backends)
@@ -44,7 +44,7 @@ def test_sigterm_lets_a_short_job_finish_and_hands_the_others_back_for_free(rig)
 
 def test_the_time_limit_ends_busy_and_stuck_jobs(rig):
     with rig.worker(workers=2, max_job_seconds=1):
-        busy, stuck = rig.trick("work"), rig.trick("hog")
+        busy, stuck = rig.trick("work"), rig.trick("hold_the_gil")
         stuck_child = stuck.process()
         for job in map(rig.wait, (busy, stuck)):
             assert (job.status, job.attempts, job.error.code) == ("failed", 1, "time-limit")
@@ -54,7 +54,7 @@ def test_the_time_limit_ends_busy_and_stuck_jobs(rig):
 @pytest.mark.parametrize("victim", ["warden", "celery"])
 def test_killing_a_parent_leaves_no_orphan_and_loses_no_job(rig, victim):
     with rig.worker(workers=2) as worker:
-        trick = rig.trick("hog")
+        trick = rig.trick("hold_the_gil")
         trick.process()
         family = worker.family()
         family[["warden", "celery"].index(victim)].kill()
@@ -69,7 +69,7 @@ def test_a_worker_that_wakes_after_its_lease_changes_nothing(rig):
         trick = rig.trick("work")
         trick.process()
         # The database stays locked for everyone if a process freezes while it writes to SQLite.
-        with rig.backends.database.turn_to_write():
+        with rig.backends.database.write_lock():
             for process in frozen.family():
                 process.suspend()
         trick.release()

@@ -8,12 +8,12 @@ import boto3
 import pytest
 
 from neuroreel_engine.specs import SPEC
-from neuroreel_workers import attempts, jobs, submissions
-from neuroreel_workers.backends import Backends
-from neuroreel_workers.drafts import prepare
-from neuroreel_workers.migrations import migrate
 from neuroreel_workers.records import Artifact
 from neuroreel_workers.settings import Settings
+from neuroreel_workers.store import attempts, jobs, submissions
+from neuroreel_workers.store.backends import Backends
+from neuroreel_workers.store.migrations import migrate
+from neuroreel_workers.store.prepared_specs import prepare
 from tests.servers import real_servers
 
 SETUPS = ["embedded", "real"]
@@ -60,16 +60,16 @@ def backends(place):
         yield started
 
 
-def draft(**fields):
+def prepared(**fields):
     return prepare(SPEC.validate_python(fields if "kind" in fields else QUICK | fields), Settings())
 
 
 def submit(backends, owner="ada", key=None, **fields):
-    return submissions.submit_job(backends, owner, draft(**fields), key)
+    return submissions.submit_job(backends, owner, prepared(**fields), key)
 
 
 def submit_batch(backends, count, owner="ada", **options):
-    return submissions.submit_batch(backends, owner, [draft()] * count, **options)
+    return submissions.submit_batch(backends, owner, [prepared()] * count, **options)
 
 
 def write_artifact(backends, attempt, name="model.json", data=b"{}"):

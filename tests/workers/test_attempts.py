@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client import CollectorRegistry
 
-from neuroreel_workers import attempts, batches, garbage, jobs
 from neuroreel_workers.errors import Conflict, NotFound
 from neuroreel_workers.monitoring import Metrics
 from neuroreel_workers.records import Failure
+from neuroreel_workers.store import attempts, batches, deletions, jobs
 from tests.workers.setups import finish_next, stored_keys, submit, submit_batch, write_artifact
 
 
@@ -55,7 +55,7 @@ def test_a_worker_that_has_lost_its_job_changes_nothing(backends):
     [stale] = claimed(backends, 1)
     attempts.lose(backends, stale, "it froze")
     [current] = claimed(backends, 1)
-    garbage.collect(backends)
+    deletions.delete_due(backends)
     before = jobs.read(backends, "ada", job.id)
 
     assert not attempts.renew(backends, stale, "drawing", 0.5)
@@ -67,7 +67,7 @@ def test_a_worker_that_has_lost_its_job_changes_nothing(backends):
 
     kept = write_artifact(backends, current)
     attempts.succeed(backends, current, "{}", [kept])
-    garbage.collect(backends)
+    deletions.delete_due(backends)
     assert stored_keys(backends.settings) == {kept.key}
 
 
@@ -79,7 +79,7 @@ def test_repeating_a_commit_whose_reply_was_lost_keeps_the_artifacts(backends):
     first = jobs.read(backends, "ada", job.id)
     attempts.succeed(backends, attempt, "{}", made)
     attempts.lose(backends, attempt, "its process died")
-    garbage.collect(backends)
+    deletions.delete_due(backends)
     assert jobs.read(backends, "ada", job.id) == first
     assert stored_keys(backends.settings) == {made[0].key}
 

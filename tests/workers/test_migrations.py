@@ -11,16 +11,17 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from neuroreel_workers import migrations, monitoring, tables
-from neuroreel_workers.backends import Backends
+from neuroreel_workers import monitoring
 from neuroreel_workers.errors import SetupError, Unavailable
 from neuroreel_workers.settings import Settings
+from neuroreel_workers.store import migrations, tables
+from neuroreel_workers.store.backends import Backends
 from tests.servers import free_port
 from tests.service import environment
 from tests.workers.setups import submit
 
 AT_A_SIGN = """
-from neuroreel_workers.migrations import migrate
+from neuroreel_workers.store.migrations import migrate
 from neuroreel_workers.settings import Settings
 print(flush=True)
 input()
@@ -55,7 +56,7 @@ def test_a_start_outwaits_a_migration_that_a_request_would_give_up_on(tmp_path, 
     monkeypatch.setattr(time, "monotonic", lambda: 600 * time.perf_counter())
     settings = Settings(data_dir=tmp_path)
     with ThreadPoolExecutor() as pool, closing(Backends(settings)) as backends:
-        with backends.database.turn_to_write():
+        with backends.database.write_lock():
             start = pool.submit(migrations.migrate, settings)
             for _ in range(3):
                 with pytest.raises(Unavailable):

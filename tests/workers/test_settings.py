@@ -70,7 +70,6 @@ def test_every_setting_is_in_the_manual():
 
 
 def test_the_apis_share_of_the_package_loads_no_numerics():
-    modules = "batches jobs monitoring submissions upkeep uploads warming".replace(" ", ",")
-    script = f"import sys; from neuroreel_workers import {modules}; print(*sys.modules)"
+    script = "import sys, neuroreel_api.server, neuroreel_engine.compiling; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"numba", "matplotlib", "boto3", "alembic"}.isdisjoint(loaded)

@@ -9,14 +9,15 @@ import pytest
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.specs import SPEC
 from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
-from neuroreel_workers import attempts, batches, garbage, jobs, submissions, uploads
-from neuroreel_workers.drafts import prepare
 from neuroreel_workers.errors import Conflict, KeyReused, NotFound, QueueFull, StorageFull
+from neuroreel_workers.storage import keys
+from neuroreel_workers.store import attempts, batches, deletions, jobs, submissions, uploads
+from neuroreel_workers.store.prepared_specs import prepare
 from tests.workers.setups import (
     QUICK,
-    draft,
     finish_next,
     opened,
+    prepared,
     stored_keys,
     submit,
     submit_batch,
@@ -26,7 +27,7 @@ LARGE = {"kind": "hopfield.train", "patterns": {"values": [[1, -1] * 5000], "sha
 
 
 def listed(backends, owner="ada", **filters):
-    return [job.id for job in jobs.page(backends, owner, **filters).items]
+    return [job.id for job in jobs.list_jobs(backends, owner, **filters).items]
 
 
 def test_a_job_is_echoed_with_its_defaults_and_any_text(backends):
@@ -48,7 +49,7 @@ def test_a_large_spec_is_echoed_small_and_kept_whole(backends):
 
 def test_metadata_is_echoed_whole_beside_large_data():
     metadata = {"caption": "word " * 1000}
-    assert json.loads(draft(**LARGE, metadata=metadata).echo)["metadata"] == metadata
+    assert json.loads(prepared(**LARGE, metadata=metadata).shown_json)["metadata"] == metadata
 
 
 def test_concurrent_submits_with_one_key_make_one_job(backends):
@@ -90,11 +91,11 @@ def test_a_full_queue_refuses_new_jobs_but_answers_a_retry(place):
 
 
 def test_a_batch_with_one_bad_job_leaves_nothing_behind(backends):
-    drafts = [draft(**LARGE), draft(**QUICK, memory="job_0")]
+    specs = [prepared(**LARGE), prepared(**QUICK, memory="job_0")]
     with pytest.raises(NotFound) as refusal:
-        submissions.submit_batch(backends, "ada", drafts, key="k")
+        submissions.submit_batch(backends, "ada", specs, key="k")
     assert refusal.value.pointer == "/jobs/1/memory"
-    garbage.collect(backends)
+    deletions.delete_due(backends)
     assert (listed(backends), stored_keys(backends.settings)) == ([], set())
     assert submit(backends, key="k").status == "queued"
 
@@ -124,7 +125,7 @@ def test_what_an_unfinished_job_needs_cannot_be_deleted(backends):
     jobs.cancel(backends, "ada", render.id)
     uploads.delete(backends, "ada", table.id)
     jobs.delete(backends, "ada", trained.id)
-    garbage.collect(backends)
+    deletions.delete_due(backends)
     assert stored_keys(backends.settings) == set()
 
 
@@ -145,8 +146,8 @@ def test_deleting_gives_back_an_owners_share_of_storage(place):
         uploads.delete(backends, "ada", first.id)
         last = uploads.create(backends, "ada", "c", BytesIO(bytes(1000)))
         assert last.sha256 == hashlib.sha256(bytes(1000)).hexdigest()
-        garbage.collect(backends)
-        assert stored_keys(backends.settings) == {garbage.upload_key(last.id)}
+        deletions.delete_due(backends)
+        assert stored_keys(backends.settings) == {keys.upload_key(last.id)}
 
 
 def test_pages_hold_every_job_once_and_follow_the_filters(backends):
@@ -154,15 +155,15 @@ def test_pages_hold_every_job_once_and_follow_the_filters(backends):
     single = submit(backends, kind="hopfield.train")
     submit(backends, "bo")
     finished = finish_next(backends)
-    first = jobs.page(backends, "ada", limit=3)
-    second = jobs.page(backends, "ada", limit=3, cursor=first.next_cursor)
+    first = jobs.list_jobs(backends, "ada", limit=3)
+    second = jobs.list_jobs(backends, "ada", limit=3, cursor=first.next_cursor)
     assert [job.id for job in first.items + second.items] == [single.id, *batch.job_ids[::-1]]
     assert second.next_cursor is None
     assert listed(backends, kind="hopfield.train") == [single.id]
     assert listed(backends, batch=batch.id, status="succeeded") == [finished.id]
     assert listed(backends, "bo", batch=batch.id) == listed(backends, kind="\x00") == []
     with pytest.raises(InputError, match="cursor"):
-        jobs.page(backends, "ada", cursor="f" * 16)
+        jobs.list_jobs(backends, "ada", cursor="f" * 16)
 
 
 def test_another_owners_things_and_odd_ids_are_not_found(backends):
@@ -196,7 +197,7 @@ def test_a_token_opens_one_artifact_until_its_job_is_deleted(backends):
 
 
 def test_every_mix_of_filters_pages_through_exactly_the_jobs_that_match(backends):
-    specs = [draft(), draft(kind="hopfield.train")] * 3
+    specs = [prepared(), prepared(kind="hopfield.train")] * 3
     sent = [
         submissions.submit_batch(backends, owner, specs) for owner in ("ad", "ada", "ada", "adam")
     ]
@@ -210,7 +211,7 @@ def test_every_mix_of_filters_pages_through_exactly_the_jobs_that_match(backends
         filters = {"status": status, "kind": kind, "batch": batch and batch.id}
         found, cursor = [], None
         while not found or cursor:
-            page = jobs.page(backends, "ada", limit=2, cursor=cursor, **filters)
+            page = jobs.list_jobs(backends, "ada", limit=2, cursor=cursor, **filters)
             found.append([job.id for job in page.items])
             cursor = page.next_cursor
         assert list(chain(*found)) == [

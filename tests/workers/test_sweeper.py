@@ -1,7 +1,16 @@
 import time
 from io import BytesIO
 
-from neuroreel_workers import attempts, garbage, jobs, monitoring, presence, sweeper, uploads
+from neuroreel_workers import monitoring
+from neuroreel_workers.store import (
+    attempts,
+    deletions,
+    jobs,
+    recovery,
+    retention,
+    uploads,
+    worker_registry,
+)
 from tests.workers.setups import (
     finish_next,
     opened,
@@ -16,11 +25,11 @@ def test_only_a_lease_that_was_not_renewed_is_taken_back(place):
     with opened(place, lease_seconds=1) as brief, opened(place, lease_seconds=60) as lasting:
         submit_batch(brief, 2)
         silent, renewed = attempts.claim(brief).attempt, attempts.claim(brief).attempt
-        presence.announce(brief, "silent", 2)
-        presence.announce(lasting, "alive", 3)
+        worker_registry.register(brief, "silent", 2)
+        worker_registry.register(lasting, "alive", 3)
         assert attempts.renew(lasting, renewed, "drawing", 0.5)
         time.sleep(1.05)
-        sweeper.reclaim(lasting)
+        recovery.reclaim(lasting)
         assert jobs.progress_of(lasting, [silent.job_id, renewed.job_id]) == {
             silent.job_id: ("queued", "queued", 0),
             renewed.job_id: ("running", "drawing", 0.5),
@@ -33,18 +42,18 @@ def test_a_job_that_its_worker_failed_to_stop_is_ended(place):
         job = submit(lenient)
         attempts.claim(lenient)
         time.sleep(1.05)
-        sweeper.reclaim(strict)
+        recovery.reclaim(strict)
         assert jobs.read(strict, "ada", job.id).error.code == "time-limit"
 
 
 def test_wakeups_are_topped_up_for_idle_processes_only(backends):
     submit_batch(backends, 10)
     assert backends.wakeups.take(0) == 10
-    sweeper.top_up(backends)
+    recovery.replace_lost_wakeups(backends)
     assert backends.wakeups.take(0) == 0
-    presence.announce(backends, "worker", 4)
+    worker_registry.register(backends, "worker", 4)
     attempts.claim(backends)
-    sweeper.top_up(backends)
+    recovery.replace_lost_wakeups(backends)
     assert backends.wakeups.take(0) == 3
 
 
@@ -58,13 +67,13 @@ def test_nothing_expires_without_a_retention_time_or_while_it_is_needed(place):
         waiting = submit(keeping, memory=needed.id)
         time.sleep(0.01)
 
-        sweeper.expire(keeping)
-        garbage.collect(keeping)
+        retention.remove_expired(keeping)
+        deletions.delete_due(keeping)
         assert len(stored_keys(keeping.settings)) == 3
 
-        sweeper.expire(expiring)
-        garbage.collect(expiring)
-        assert [job.id for job in jobs.page(keeping, "ada").items] == [waiting.id, needed.id]
+        retention.remove_expired(expiring)
+        deletions.delete_due(expiring)
+        assert [job.id for job in jobs.list_jobs(keeping, "ada").items] == [waiting.id, needed.id]
         assert stored_keys(keeping.settings) == {kept}
 
 
@@ -74,8 +83,8 @@ def test_a_batch_expires_only_once_all_of_it_is_done(place):
         for left in ([*batch.job_ids[::-1]], []):
             finish_next(backends)
             time.sleep(0.01)
-            sweeper.expire(backends)
-            assert [job.id for job in jobs.page(backends, "ada").items] == left
+            retention.remove_expired(backends)
+            assert [job.id for job in jobs.list_jobs(backends, "ada").items] == left
 
 
 def test_nothing_expires_while_its_webhook_is_owed(place):
@@ -89,22 +98,22 @@ def test_nothing_expires_while_its_webhook_is_owed(place):
         for _ in range(3):
             finish_next(backends)
         time.sleep(0.01)
-        sweeper.expire(backends)
-        assert [job.id for job in jobs.page(backends, "ada").items] == owed[::-1]
+        retention.remove_expired(backends)
+        assert [job.id for job in jobs.list_jobs(backends, "ada").items] == owed[::-1]
 
 
 def test_a_write_that_lands_after_its_attempt_was_cleared_up_is_deleted(backends, monkeypatch):
-    monkeypatch.setattr(garbage, "LATE_WRITE_SECONDS", 0.5)
+    monkeypatch.setattr(deletions, "LATE_WRITE_SECONDS", 0.5)
     submit(backends)
     attempt = attempts.claim(backends).attempt
     attempts.lose(backends, attempt, "its process died")
     with monkeypatch.context() as patch:
         # However slow this machine is, only the first round is taken now.
-        patch.setattr(garbage, "COLLECTED_AT_ONCE", 1)
-        garbage.collect(backends)
+        patch.setattr(deletions, "DELETED_AT_ONCE", 1)
+        deletions.delete_due(backends)
     write_artifact(backends, attempt)
     time.sleep(0.5)
-    garbage.collect(backends)
+    deletions.delete_due(backends)
     assert stored_keys(backends.settings) == set()
 
 
@@ -115,7 +124,7 @@ def test_an_empty_database_beside_full_storage_deletes_nothing(backends, place, 
     before = stored_keys(backends.settings)
     mistyped = f"sqlite:///{tmp_path}/other.sqlite3"
     with opened(place, database_url=mistyped, retention_seconds=0.001) as stranger:
-        for chore in (sweeper.reclaim, sweeper.expire, garbage.collect):
-            chore(stranger)
+        for task in (recovery.reclaim, retention.remove_expired, deletions.delete_due):
+            task(stranger)
     assert stored_keys(backends.settings) == before
     assert len(before) == 2

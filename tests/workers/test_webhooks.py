@@ -7,9 +7,10 @@ import pytest
 from standardwebhooks import Webhook
 
 from neuroreel_engine.errors import InputError
-from neuroreel_workers import batches, deliveries, jobs, webhooks
+from neuroreel_workers.background import webhooks
 from neuroreel_workers.records import Delivery
 from neuroreel_workers.settings import Settings
+from neuroreel_workers.store import batches, deliveries, jobs
 from tests.service import wait_until
 from tests.workers.setups import SECRET, finish_next, opened, submit, submit_batch
 
@@ -71,7 +72,7 @@ def test_a_redirect_is_not_followed_and_the_tries_come_to_an_end(tmp_path):
         job = jobs.cancel(backends, "ada", submit(backends, webhook={"url": url}).id)
         delivery = wait_for_state(backends, job, "failed")
     assert delivery == Delivery("failed", len(received), "The receiver answered 307.")
-    assert len(received) == webhooks.MOST_ATTEMPTS
+    assert len(received) == deliveries.MAX_ATTEMPTS
 
 
 def test_two_senders_announce_a_batch_once_while_another_receiver_hangs(backends):
@@ -119,4 +120,4 @@ def test_a_host_withdrawn_since_the_submit_is_not_called(tmp_path):
 def test_only_a_listed_host_is_allowed(listed, url, allowed):
     settings = Settings(webhook_hosts=listed, webhook_secrets=f"ada:{SECRET}")
     with pytest.raises(InputError, match="WEBHOOK_SECRETS" if allowed else "WEBHOOK_HOSTS"):
-        deliveries.check(settings, "someone-without-a-secret", url)
+        deliveries.check_allowed(settings, "someone-without-a-secret", url)

@@ -1,0 +1,1 @@
+"""The service below HTTP: its SQL store, file storage, queue, workers and background tasks."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from neuroreel_workers.settings import Settings
 
 # At lower levels, these log every step that they take, some with URLs and keys.
-TALKATIVE = (
+VERBOSE_LIBRARIES = (
     *("alembic", "boto3", "botocore", "celery", "httpcore", "httpx", "kombu", "multiprocessing"),
     *("fontTools", "matplotlib", "numba", "PIL", "urllib3"),
 )
@@ -33,5 +33,5 @@ def configure_logging(settings: Settings) -> None:
     handler.setFormatter(_Formatter(as_json=settings.log_format == "json"))
     logging.basicConfig(handlers=[handler], level=settings.log_level.upper(), force=True)
     logging.captureWarnings(True)
-    for name in TALKATIVE:
+    for name in VERBOSE_LIBRARIES:
         logging.getLogger(name).setLevel(max(logging.WARNING, logging.root.level))

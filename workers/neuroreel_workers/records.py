@@ -1,4 +1,4 @@
-"""What the service knows, as frozen values."""
+"""Jobs, batches and uploads as frozen values."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -39,7 +39,7 @@ class Artifact:
 
 @dataclass(frozen=True)
 class Delivery:
-    """How a webhook stands. It is `waiting` until the work is done."""
+    """The state of a webhook. It is `waiting` until the work is done."""
 
     state: Literal["waiting", "pending", "delivered", "failed"]
     attempts: int
@@ -53,7 +53,7 @@ class JobSummary:
     name: str | None
     batch_id: str | None
     status: Status
-    stage: str
+    stage: str  # The job's phase. SQL and JSON call it "stage".
     fraction: float
     attempts: int
     error: Failure | None
@@ -75,7 +75,7 @@ class Job(JobSummary):
 
 
 @dataclass(frozen=True)
-class Page:
+class JobListing:
     items: tuple[JobSummary, ...]
     next_cursor: str | None
 
@@ -106,4 +106,4 @@ class Upload:
 class Readiness:
     database: bool
     storage: bool
-    workers: int  # Warm worker processes.
+    workers: int  # Worker processes that are ready for jobs.

@@ -25,7 +25,7 @@ from neuroreel_engine.limits import MIB, Limits
 # Who owns everything while the service has no keys.
 LOCAL_OWNER = "local"
 
-# A library would take a bare delimiter for the end of the password, and print the rest as a host.
+# An unescaped delimiter would end the password early, and errors would print the rest as a host.
 _SERVER = r"([^@/?#\[\]]*@)?(\[[^@]*\]|[^:/?@]*)(:\d+)?(/[^?@]*)?(\?[^@]*)?"
 _ESCAPED = "with any of @ / ? # [ ] in the password written as %40 %2F %3F %23 %5B %5D"
 URL_FORMS = {
@@ -145,5 +145,5 @@ class Settings(BaseSettings, Limits):
 
     @cached_property
     def limits(self) -> Limits:
-        """The engine's share of the settings, with none of the secrets."""
+        """The settings that the engine needs, without the secrets."""
         return Limits(**self.model_dump(include=set(Limits.model_fields)))

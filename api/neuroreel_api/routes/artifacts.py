@@ -1,4 +1,4 @@
-"""The bytes of what jobs made."""
+"""Downloading artifacts."""
 
 import re
 from urllib.parse import quote
@@ -6,17 +6,17 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
-from neuroreel_api.callers import Service
+from neuroreel_api.authentication import AppBackends
 from neuroreel_api.openapi import BINARY
 from neuroreel_api.problems import Refusal, documented
 from neuroreel_engine.specs.outputs import MEDIA_TYPES
-from neuroreel_workers import jobs
 from neuroreel_workers.records import Artifact
+from neuroreel_workers.store import jobs
 
 router = APIRouter(prefix="/v1/artifacts", tags=["artifacts"])
 
 ONE_RANGE = re.compile(r"bytes=([0-9]{0,20})-([0-9]{0,20})", re.IGNORECASE)
-# Opened by itself an SVG is a page, and must not act in the service's name.
+# A browser opens an SVG as a web page, which must not run scripts on the service's origin.
 SVG_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
 
 FILES = {each: {} if each == "application/json" else BINARY for each in MEDIA_TYPES.values()}
@@ -32,7 +32,7 @@ FILES = {each: {} if each == "application/json" else BINARY for each in MEDIA_TY
         **documented(404, 416, 503),
     },
 )
-def download_artifact(token: str, name: str, request: Request, backends: Service) -> Response:
+def download_artifact(token: str, name: str, request: Request, backends: AppBackends) -> Response:
     """Get an artifact by its `url`, which needs no key. The `ETag` is its SHA-256."""
     artifact = jobs.artifact(backends, token)
     if name != artifact.name:

@@ -1,4 +1,4 @@
-"""Many jobs as one."""
+"""Submitting, reading, canceling and downloading batches."""
 
 from itertools import chain
 
@@ -6,37 +6,41 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from neuroreel_api import archive, intake
+from neuroreel_api import archive, spec_reading
+from neuroreel_api.authentication import Caller
 from neuroreel_api.bodies import IdempotencyKey, JsonBody
-from neuroreel_api.callers import Caller
 from neuroreel_api.openapi import BATCH, BATCH_BODY, BINARY, submitted
 from neuroreel_api.problems import Refusal, documented
-from neuroreel_api.waiting import Waiter, current
-from neuroreel_workers import batches, submissions
+from neuroreel_api.waiting import RequestWaiter, work_response
+from neuroreel_workers.store import batches, submissions
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
 
 @router.post("", status_code=202, responses=submitted(BATCH), openapi_extra=BATCH_BODY)
 async def submit_batch(
-    owner: Caller, body: JsonBody, waiter: Waiter, key: IdempotencyKey = None
+    owner: Caller, body: JsonBody, waiter: RequestWaiter, key: IdempotencyKey = None
 ) -> Response:
     """Queue all of these jobs, or none. One that fails later does not stop the rest."""
-    draft = await intake.take(intake.read_batch, body, owner.backends.settings)
-    batch = await owner.do(submissions.submit_batch, draft.jobs, draft.webhook_url, key)
-    return current(await waiter.wait(batch, batches.read), location=f"{router.prefix}/{batch.id}")
+    prepared = await spec_reading.read_in_background(
+        spec_reading.read_batch, body, owner.backends.settings
+    )
+    batch = await owner.call(submissions.submit_batch, prepared.jobs, prepared.webhook_url, key)
+    return work_response(
+        await waiter.wait(batch, batches.read), location=f"{router.prefix}/{batch.id}"
+    )
 
 
 @router.get("/{id}", responses={200: BATCH, **documented(404)})
-async def get_batch(owner: Caller, id: str, waiter: Waiter) -> Response:
+async def get_batch(owner: Caller, id: str, waiter: RequestWaiter) -> Response:
     """Count a batch's jobs by status. `GET /v1/jobs?batch=` lists them."""
-    return current(await waiter.wait(await owner.do(batches.read, id), batches.read))
+    return work_response(await waiter.wait(await owner.call(batches.read, id), batches.read))
 
 
 @router.post("/{id}/cancel", responses={200: BATCH, **documented(404)})
 async def cancel_batch(owner: Caller, id: str) -> Response:
     """Stop every job of the batch that is not done."""
-    return current(await owner.do(batches.cancel, id))
+    return work_response(await owner.call(batches.cancel, id))
 
 
 @router.get(
@@ -47,13 +51,13 @@ async def cancel_batch(owner: Caller, id: str) -> Response:
         **documented(404, 409),
     },
 )
-async def download_archive(owner: Caller, id: str, waiter: Waiter) -> Response:
+async def download_archive(owner: Caller, id: str, waiter: RequestWaiter) -> Response:
     """Get a finished batch as a zip, with a folder for each job and `manifest.json`."""
-    batch = await waiter.wait(await owner.do(batches.read, id), batches.read)
+    batch = await waiter.wait(await owner.call(batches.read, id), batches.read)
     if not batch.done:
         raise Refusal(409, "The batch is not done. Wait for it, or cancel the rest of it.")
     chunks = archive.stream(owner.backends, owner.name, batch)
-    # Once the reply has begun, a storage that is away can only break it off.
+    # Read before replying: once the reply has begun, a storage error cannot become a 503.
     first = await run_in_threadpool(next, chunks, b"")
     return StreamingResponse(
         chain([first], chunks),

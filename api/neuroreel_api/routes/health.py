@@ -1,4 +1,4 @@
-"""What an orchestrator and a monitor ask."""
+"""Health, readiness and metrics."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from neuroreel_api.callers import Service, identify
+from neuroreel_api.authentication import AppBackends, identify
 from neuroreel_api.problems import Refusal, Reply, documented
 from neuroreel_workers import monitoring
 
@@ -31,7 +31,7 @@ async def check_health() -> Health:
 
 
 @router.get("/readyz", response_description="Jobs can run", responses=documented(503))
-def check_readiness(backends: Service) -> Readiness:
+def check_readiness(backends: AppBackends) -> Readiness:
     """See that the database, the storage and a warm worker are there."""
     found = monitoring.readiness(backends)
     parts = Readiness(database=found.database, storage=found.storage, worker=found.workers > 0)
@@ -47,7 +47,7 @@ def check_readiness(backends: Service) -> Readiness:
     response_description="Prometheus's text format",
     responses=documented(401, 503),
 )
-def read_metrics(backends: Service) -> Response:
+def read_metrics(backends: AppBackends) -> Response:
     """Read the depth of the queue, the wait and run times, and the outcomes."""
     text = generate_latest(monitoring.Metrics(backends))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

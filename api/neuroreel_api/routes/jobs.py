@@ -7,16 +7,16 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field
 
-from neuroreel_api import intake, replies
+from neuroreel_api import replies, spec_reading
+from neuroreel_api.authentication import Caller
 from neuroreel_api.bodies import IdempotencyKey, JsonBody
-from neuroreel_api.callers import Caller
 from neuroreel_api.events import follow
 from neuroreel_api.openapi import JOB, SPEC_BODY, Kind, submitted
 from neuroreel_api.problems import Cause, Refusal, documented
-from neuroreel_api.waiting import Waiter, current
+from neuroreel_api.waiting import RequestWaiter, work_response
 from neuroreel_engine.errors import InputError
-from neuroreel_workers import jobs, submissions
 from neuroreel_workers.records import Job, Status
+from neuroreel_workers.store import jobs, submissions
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -32,7 +32,7 @@ class Selection(BaseModel):
 
 
 async def _job(owner: Caller, id: str) -> Job:
-    return await owner.do(jobs.read, id)
+    return await owner.call(jobs.read, id)
 
 
 NamedJob = Annotated[Job, Depends(_job)]
@@ -40,19 +40,21 @@ NamedJob = Annotated[Job, Depends(_job)]
 
 @router.post("", status_code=202, responses=submitted(JOB), openapi_extra=SPEC_BODY)
 async def submit_job(
-    owner: Caller, body: JsonBody, waiter: Waiter, key: IdempotencyKey = None
+    owner: Caller, body: JsonBody, waiter: RequestWaiter, key: IdempotencyKey = None
 ) -> Response:
     """Queue a job. With `Prefer: wait=30`, the reply is usually the finished job."""
-    draft = await intake.take(intake.read_job, body, owner.backends.settings)
-    job = await owner.do(submissions.submit_job, draft, key)
-    return current(await waiter.wait(job, jobs.read), location=f"{router.prefix}/{job.id}")
+    prepared = await spec_reading.read_in_background(
+        spec_reading.read_job, body, owner.backends.settings
+    )
+    job = await owner.call(submissions.submit_job, prepared, key)
+    return work_response(await waiter.wait(job, jobs.read), location=f"{router.prefix}/{job.id}")
 
 
 @router.get("", response_description="A page of jobs", responses=documented(422))
 async def list_jobs(owner: Caller, selection: Annotated[Selection, Query()]) -> replies.JobPage:
     """List your jobs, newest first, without their specs and results."""
     try:
-        page = await owner.do(jobs.page, **selection.model_dump())
+        page = await owner.call(jobs.list_jobs, **selection.model_dump())
     except InputError as error:
         raise Refusal.because([Cause(parameter="cursor", detail=str(error))]) from None
     items = [replies.JobSummary.of(job) for job in page.items]
@@ -60,15 +62,15 @@ async def list_jobs(owner: Caller, selection: Annotated[Selection, Query()]) -> 
 
 
 @router.get("/{id}", responses={200: JOB, **documented(404)})
-async def get_job(job: NamedJob, waiter: Waiter) -> Response:
+async def get_job(job: NamedJob, waiter: RequestWaiter) -> Response:
     """Read a job. A failed one is a 200 too, with the reason in `error`."""
-    return current(await waiter.wait(job, jobs.read))
+    return work_response(await waiter.wait(job, jobs.read))
 
 
 @router.post("/{id}/cancel", responses={200: JOB, **documented(404)})
 async def cancel_job(owner: Caller, id: str) -> Response:
     """Stop a job. One that is done stays as it is."""
-    return current(await owner.do(jobs.cancel, id))
+    return work_response(await owner.call(jobs.cancel, id))
 
 
 @router.delete(
@@ -76,7 +78,7 @@ async def cancel_job(owner: Caller, id: str) -> Response:
 )
 async def delete_job(owner: Caller, id: str) -> None:
     """Delete a job and its artifacts, once it is done and no unfinished job needs it."""
-    await owner.do(jobs.delete, id)
+    await owner.call(jobs.delete, id)
 
 
 @router.get(

@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 
 from neuroreel_api import replies
-from neuroreel_api.bodies import UploadedFile, plain_name
-from neuroreel_api.callers import Caller
+from neuroreel_api.authentication import Caller
+from neuroreel_api.bodies import UploadedFile, safe_file_name
 from neuroreel_api.problems import documented
-from neuroreel_workers import uploads
+from neuroreel_workers.store import uploads
 
 router = APIRouter(prefix="/v1/uploads", tags=["uploads"])
 
@@ -29,7 +29,7 @@ FORM = {
 )
 async def create_upload(owner: Caller, file: UploadedFile) -> replies.Upload:
     """Store a file, for any number of specs to name by its id."""
-    upload = await owner.do(uploads.create, plain_name(file), file.file)
+    upload = await owner.call(uploads.create, safe_file_name(file), file.file)
     return replies.Upload.model_validate(upload)
 
 
@@ -38,4 +38,4 @@ async def create_upload(owner: Caller, file: UploadedFile) -> replies.Upload:
 )
 async def delete_upload(owner: Caller, id: str) -> None:
     """Delete an upload that no unfinished job needs."""
-    await owner.do(uploads.delete, id)
+    await owner.call(uploads.delete, id)

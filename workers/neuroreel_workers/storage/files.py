@@ -21,7 +21,7 @@ class FileStorage:
     min_free_bytes: int
 
     def create(self) -> None:
-        with _translated_faults():
+        with _translated_errors():
             _make_folder(self.root)
 
     def check(self) -> None:
@@ -33,7 +33,7 @@ class FileStorage:
         partial = path.with_name(f".{secrets.token_hex(8)}.partial")
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
-        with _translated_faults():
+        with _translated_errors():
             if shutil.disk_usage(self.root).free - size < self.min_free_bytes:
                 raise OSError(errno.ENOSPC, "Only NEUROREEL_MIN_FREE_BYTES would be left")
             _make_folder(path.parent)
@@ -52,13 +52,13 @@ class FileStorage:
 
     def delete(self, folder: str) -> None:
         self.check()
-        with _translated_faults(), suppress(FileNotFoundError):
+        with _translated_errors(), suppress(FileNotFoundError):
             shutil.rmtree(self.root / folder)
 
     @contextmanager
     def _open(self, key: str, start: int, stop: int | None) -> Iterator[tuple[BinaryIO, int]]:
         path = self.root / key
-        with _translated_faults():
+        with _translated_errors():
             if not path.exists():
                 self.check()
                 raise NotFound("The file is no longer in storage.")
@@ -84,7 +84,7 @@ def _sync(folder: Path) -> None:
 
 
 @contextmanager
-def _translated_faults() -> Iterator[None]:
+def _translated_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -28,7 +28,7 @@ class S3Storage:
         self._prefix = prefix
 
     def create(self) -> None:
-        with _translated_faults():
+        with _translated_errors():
             try:
                 self._client.head_bucket(Bucket=self._bucket)
             except ClientError as error:
@@ -37,19 +37,19 @@ class S3Storage:
                 self._create_bucket()
 
     def check(self) -> None:
-        with _translated_faults():
+        with _translated_errors():
             self._client.head_bucket(Bucket=self._bucket)
 
     def put(self, key: str, file: BinaryIO) -> None:
         file.seek(0)
-        with _translated_faults():
+        with _translated_errors():
             self._client.put_object(Bucket=self._bucket, Key=self._full(key), Body=file)
 
     def read(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
         return stream(lambda: self._open(key, start, stop))
 
     def delete(self, folder: str) -> None:
-        with _translated_faults():
+        with _translated_errors():
             pages = self._client.get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self._bucket, Prefix=self._full(f"{folder}/")):
                 for found in page.get("Contents", []):
@@ -60,7 +60,7 @@ class S3Storage:
 
     def _create_bucket(self) -> None:
         region = self._client.meta.region_name
-        # S3 refuses to be told its default region, and needs to be told any other.
+        # S3 rejects a request that names its default region, but any other must be named.
         elsewhere = {"CreateBucketConfiguration": {"LocationConstraint": region}}
         options = {} if region in ("us-east-1", "aws-global") else elsewhere
         try:
@@ -75,14 +75,14 @@ class S3Storage:
         # A range must hold at least one byte, which an empty object lacks.
         if start or stop:
             where["Range"] = f"bytes={start}-{'' if stop is None else stop - 1}"
-        with _translated_faults():
+        with _translated_errors():
             reply = self._client.get_object(**where)  # type: ignore[arg-type]
             with closing(reply["Body"]) as body:
                 yield body, reply["ContentLength"] if stop is None else stop - start
 
 
 @contextmanager
-def _translated_faults() -> Iterator[None]:
+def _translated_errors() -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError) as error:

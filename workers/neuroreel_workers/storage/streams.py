@@ -12,7 +12,7 @@ class Readable(Protocol):
 
 
 def stream(opening: Callable[[], AbstractContextManager[tuple[Readable, int]]]) -> Generator[bytes]:
-    """Open a source now, so that its absence shows at once, and read that many bytes later."""
+    """Open the source now, so that a missing one fails at once. `opening` also gives the size."""
 
     def chunks() -> Generator[bytes]:
         with opening() as (source, remaining):

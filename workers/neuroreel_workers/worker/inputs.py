@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlalchemy import select
-
 from neuroreel_engine.context import EarlierJob, Upload
 from neuroreel_engine.specs import MODEL_FILES, SPEC
 from neuroreel_engine.specs.base import JobSpec
-from neuroreel_workers import garbage, uploads
-from neuroreel_workers.attempts import Attempt
-from neuroreel_workers.backends import Backends
 from neuroreel_workers.errors import NotFound
-from neuroreel_workers.tables import jobs, needs
+from neuroreel_workers.storage import keys
+from neuroreel_workers.store import jobs, references, uploads
+from neuroreel_workers.store.attempts import Attempt
+from neuroreel_workers.store.backends import Backends
 
 T = TypeVar("T")
 
@@ -23,37 +21,33 @@ class Inputs:
     backends: Backends
     attempt: Attempt
 
-    def spec(self, echo: str, key: str | None) -> JobSpec:
-        return SPEC.validate_json(self._bytes(key) if key else echo)
+    def spec(self, shown_json: str, key: str | None) -> JobSpec:
+        return SPEC.validate_json(self._bytes(key) if key else shown_json)
 
     def upload(self, upload_id: str) -> Upload:
         try:
             name = uploads.read(self.backends, self.attempt.owner, upload_id).name
         except NotFound:
             raise KeyError(upload_id) from None
-        return Upload(name, self._bytes(garbage.upload_key(upload_id)))
+        return Upload(name, self._bytes(keys.upload_key(upload_id)))
 
     def earlier_job(self, job_id: str) -> EarlierJob:
-        with self.backends.database.read() as connection:
-            query = select(jobs).filter_by(id=job_id, owner=self.attempt.owner)
-            job = connection.execute(query).first()
+        job = jobs.stored_parts(self.backends, self.attempt.owner, job_id)
         if job is None:
             raise KeyError(job_id)
-        keys = {artifact["name"]: artifact["key"] for artifact in job.artifacts}
-        model = self._bytes(keys[MODEL_FILES[job.kind]])
+        model = self._bytes(job.artifact_keys[MODEL_FILES[job.kind]])
         return EarlierJob(self.spec(job.spec, job.spec_key), model)
 
     def ids(self, prefix: str) -> list[str]:
-        query = select(needs.c.needed_id).where(needs.c.job_id == self.attempt.job_id)
-        with self.backends.database.read() as connection:
-            return [id for id in connection.scalars(query) if id.startswith(prefix)]
+        needed = references.needed_by(self.backends, self.attempt.job_id)
+        return [id for id in needed if id.startswith(prefix)]
 
     def _bytes(self, key: str) -> bytes:
         return b"".join(self.backends.storage.read(key))
 
 
 @dataclass(frozen=True)
-class Lazy(Mapping[str, T]):
+class LazyMapping(Mapping[str, T]):
     """Loads a value each time that it is asked for, so a job holds only the files in use."""
 
     load: Callable[[str], T]

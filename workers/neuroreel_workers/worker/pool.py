@@ -16,19 +16,19 @@ from celery.utils.log import current_process_index
 from threadpoolctl import threadpool_limits
 
 from neuroreel_engine import compiling
-from neuroreel_workers import attempts
-from neuroreel_workers.backends import Backends
-from neuroreel_workers.broker import WAKE_TASK, celery_app
-from neuroreel_workers.errors import ServiceError
+from neuroreel_workers.errors import BackendError
+from neuroreel_workers.queue.broker import WAKE_TASK, celery_app
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.worker.slots import Board, Slot
+from neuroreel_workers.store import attempts
+from neuroreel_workers.store.backends import Backends
+from neuroreel_workers.worker.slots import PoolState, Slot
 
 log = logging.getLogger(__name__)
 
 
-def run_pool(settings: Settings, board: Board, warden_pid: int) -> None:
-    """Warm up once, so that every child is forked warm, and then run Celery."""
-    threading.Thread(target=_end_with, args=(warden_pid,), daemon=True).start()
+def run_pool(settings: Settings, pool_state: PoolState, warden_pid: int) -> None:
+    """Warm up once, so that every forked child starts ready, and then run Celery."""
+    threading.Thread(target=_exit_with_warden, args=(warden_pid,), daemon=True).start()
     warm_up()
     app = celery_app(settings)
 
@@ -37,22 +37,22 @@ def run_pool(settings: Settings, board: Board, warden_pid: int) -> None:
         return Backends(settings)
 
     def own_slot() -> Slot:
-        slot: Slot = board.slots[current_process_index(base=0)]
+        slot: Slot = pool_state.slots[current_process_index(base=0)]
         return slot
 
     def wake() -> None:
         # Celery would let SIGTERM end a child in the middle of a job.
-        handler = signal.signal(signal.SIGTERM, board.close)
-        own_slot().awake = True
+        handler = signal.signal(signal.SIGTERM, pool_state.close)
+        own_slot().busy = True
         try:
-            _drain(backends(), board, own_slot())
+            _run_queued_jobs(backends(), pool_state, own_slot())
         finally:
-            own_slot().awake = False
+            own_slot().busy = False
             signal.signal(signal.SIGTERM, handler)
 
     def start_child(**_: object) -> None:
         backends()
-        own_slot().awake, own_slot().pid = False, os.getpid()
+        own_slot().busy, own_slot().pid = False, os.getpid()
 
     app.task(wake, name=WAKE_TASK)
     signals.worker_process_init.connect(start_child, weak=False)
@@ -81,30 +81,30 @@ def warm_up() -> None:
 def _keep_our_logging(**_: object) -> None:
     """Celery leaves logging alone as long as its signal has a receiver."""
     billiard.get_logger().propagate = True
-    # This would add a traceback for each child that dies, to the line that names its job.
+    # We log each child's death with its job's id. Celery would add a useless traceback.
     logging.getLogger("celery.worker.request").setLevel(logging.CRITICAL)
 
 
-def _drain(backends: Backends, board: Board, slot: Slot) -> None:
+def _run_queued_jobs(backends: Backends, pool_state: PoolState, slot: Slot) -> None:
     """Run jobs until none is left, or the worker is closing."""
     # The engine may be imported only once `warm_up` has said where Numba's cache is.
     from neuroreel_workers.worker.runner import Runner
 
     def may_claim() -> bool:
-        leases_are_kept = time.monotonic() - board.last_heartbeat.value < lease
-        # The slot is still taken if the death of the last child in it is not yet on record.
-        return leases_are_kept and not slot.ticket and not board.closing_since.value
+        leases_are_kept = time.monotonic() - pool_state.last_heartbeat.value < lease
+        # The slot stays taken until the warden has recorded the death of its previous child.
+        return leases_are_kept and not slot.ticket and not pool_state.closing_since.value
 
     lease = backends.settings.lease_seconds
     try:
         while may_claim() and (claim := attempts.claim(backends)):
             Runner(backends, slot, claim).run()
-    except ServiceError as error:
+    except BackendError as error:
         log.warning("No job could be claimed: %s", error)
 
 
-def _end_with(warden_pid: int) -> None:
-    """Leave no orphans if the warden is killed."""
+def _exit_with_warden(warden_pid: int) -> None:
+    """If the warden is killed, kill the pool children and exit."""
     while os.getppid() == warden_pid:
         time.sleep(0.2)
     for child in psutil.Process().children():

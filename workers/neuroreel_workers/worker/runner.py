@@ -12,15 +12,15 @@ from typing import ParamSpec, TypeVar
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_workers import attempts, jobs
-from neuroreel_workers.attempts import Claim
-from neuroreel_workers.backends import Backends
-from neuroreel_workers.errors import NotFound, ServiceError, StorageFull, Unavailable
+from neuroreel_workers.errors import BackendError, NotFound, StorageFull, Unavailable
 from neuroreel_workers.monitoring import readiness
 from neuroreel_workers.records import Artifact, Failure
-from neuroreel_workers.worker.endings import record_stop
-from neuroreel_workers.worker.inputs import Inputs, Lazy
-from neuroreel_workers.worker.slots import Reason, Slot
+from neuroreel_workers.store import attempts, jobs
+from neuroreel_workers.store.attempts import Claim
+from neuroreel_workers.store.backends import Backends
+from neuroreel_workers.worker.inputs import Inputs, LazyMapping
+from neuroreel_workers.worker.slots import Slot, StopReason
+from neuroreel_workers.worker.stopped_attempts import record_stop
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +28,14 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 RETRY_PAUSE_SECONDS = 0.25
-# An outage is waited out. This counts the tries that fail although the back ends answer.
-MOST_UNEXPLAINED_FAULTS = 40
+# A job waits until an outage ends. This limits tries that fail although the back ends answer.
+MAX_UNEXPLAINED_ERRORS = 40
 
 
 class Stopped(BaseException):
-    """Not an `Exception`, so that it passes through a library's catch-all."""
+    """Not an `Exception`, so that a library's `except Exception` does not catch it."""
 
-    def __init__(self, reason: Reason) -> None:
+    def __init__(self, reason: StopReason) -> None:
         self.reason = reason
 
 
@@ -52,36 +52,36 @@ class Runner:
         try:
             self._work()
         except Stopped as stop:
-            self._insist(record_stop, self.backends, attempt, stop.reason)
+            self._retry_forever(record_stop, self.backends, attempt, stop.reason)
         except Unavailable as error:
             log.warning("%s (%s)", error, error.__cause__, extra={"job_id": attempt.job_id})
-            why = "the storage or the database kept refusing it"
-            self._insist(attempts.lose, self.backends, attempt, why)
+            cause = "the storage or the database kept refusing it"
+            self._retry_forever(attempts.lose, self.backends, attempt, cause)
         except Exception as error:
-            self._insist(attempts.fail, self.backends, attempt, self._failure(error))
+            self._retry_forever(attempts.fail, self.backends, attempt, self._failure(error))
         finally:
             self.slot.release()
 
     def _work(self) -> None:
         inputs = Inputs(self.backends, self.claim.attempt)
-        spec = self._patiently(inputs.spec, self.claim.spec, self.claim.spec_key)
+        spec = self._retry(inputs.spec, self.claim.spec, self.claim.spec_key)
         context = Context(
-            uploads=Lazy(
-                lambda id: self._patiently(inputs.upload, id), partial(inputs.ids, "upload")
+            uploads=LazyMapping(
+                lambda id: self._retry(inputs.upload, id), partial(inputs.ids, "upload")
             ),
-            jobs=Lazy(
-                lambda id: self._patiently(inputs.earlier_job, id), partial(inputs.ids, "job")
+            jobs=LazyMapping(
+                lambda id: self._retry(inputs.earlier_job, id), partial(inputs.ids, "job")
             ),
             progress=self._progress,
             limits=self.backends.settings.limits,
         )
-        outcome = kinds.run(spec, context)
-        made = [self._patiently(self._store, *artifact) for artifact in outcome.artifacts.items()]
-        result = outcome.result.model_dump_json()
-        self._patiently(attempts.succeed, self.backends, self.claim.attempt, result, made)
+        output = kinds.run(spec, context)
+        artifacts = [self._retry(self._store, *artifact) for artifact in output.artifacts.items()]
+        result = output.result.model_dump_json()
+        self._retry(attempts.succeed, self.backends, self.claim.attempt, result, artifacts)
 
-    def _progress(self, stage: str, fraction: float) -> None:
-        self.slot.report(stage, fraction)
+    def _progress(self, phase: str, fraction: float) -> None:
+        self.slot.set_progress(phase, fraction)
         if reason := self.slot.reason:
             raise Stopped(reason)
 
@@ -93,8 +93,8 @@ class Runner:
         sha256 = hashlib.sha256(data).hexdigest()
         return Artifact(name, len(data), sha256, jobs.new_token(attempt.job_id), key)
 
-    def _patiently(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Repeat a step through a passing fault of the storage or the database."""
+    def _retry(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Repeat a step while the storage or the database is unavailable."""
         unexplained = 0
         while True:
             try:
@@ -102,20 +102,20 @@ class Runner:
             except Unavailable:
                 found = readiness(self.backends)
                 unexplained += found.database and found.storage
-                if unexplained >= MOST_UNEXPLAINED_FAULTS:
+                if unexplained >= MAX_UNEXPLAINED_ERRORS:
                     raise
             time.sleep(RETRY_PAUSE_SECONDS)
             if self.slot.reason:
-                # Time that ran out during an outage is not held against the job.
-                raise Stopped(Reason.HAND_BACK)
+                # If time ran out during an outage, the job is queued again instead of failing.
+                raise Stopped(StopReason.HAND_BACK)
 
     @staticmethod
-    def _insist(record: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
+    def _retry_forever(record: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
         """Repeat a write until it works. If that takes too long, the warden ends this process."""
         while True:
             try:
                 return record(*args, **kwargs)
-            except ServiceError:
+            except BackendError:
                 time.sleep(RETRY_PAUSE_SECONDS)
 
     def _failure(self, error: Exception) -> Failure:

@@ -7,12 +7,12 @@ from enum import IntEnum
 from multiprocessing.sharedctypes import RawArray, RawValue
 from typing import Self
 
-from neuroreel_workers.attempts import Attempt
+from neuroreel_workers.store.attempts import Attempt
 
-STAGE_BYTES = 64
+PHASE_BYTES = 64
 
 
-class Reason(IntEnum):
+class StopReason(IntEnum):
     """Why a job is to stop."""
 
     NONE = 0
@@ -22,22 +22,22 @@ class Reason(IntEnum):
 
 
 class Slot(ctypes.Structure):
-    """One pool child's place. There are no locks, as any process may be killed at any point."""
+    """One pool child's shared memory. It has no locks, as any process may be killed suddenly."""
 
     stop_ticket: int
     _fields_ = (
         # The child writes these.
         ("pid", ctypes.c_int),
-        ("awake", ctypes.c_bool),
+        ("busy", ctypes.c_bool),
         ("ticket", ctypes.c_int64),  # Differs for each job, and is 0 between jobs.
-        ("holder", ctypes.c_int),  # The process that took the job, or 0 once it is seen dead.
+        ("job_pid", ctypes.c_int),  # The process that took the job, or 0 once it is seen dead.
         ("started", ctypes.c_double),
         ("owner", ctypes.c_char * 256),
         ("job_id", ctypes.c_char * 64),
         ("number", ctypes.c_int64),
-        ("stage", ctypes.c_char * STAGE_BYTES),
+        ("phase", ctypes.c_char * PHASE_BYTES),
         ("fraction", ctypes.c_double),
-        # The warden writes these. Naming the ticket keeps a late order from stopping the next job.
+        # The warden writes these. The ticket stops a late request from hitting the next job.
         ("stop_ticket", ctypes.c_int64),
         ("stop_reason", ctypes.c_int),
         ("stop_asked", ctypes.c_double),
@@ -48,17 +48,17 @@ class Slot(ctypes.Structure):
         return Attempt(self.owner.decode(), self.job_id.decode(), self.number)
 
     @property
-    def reason(self) -> Reason:
-        return Reason(self.stop_reason) if self.stop_ticket == self.ticket else Reason.NONE
+    def reason(self) -> StopReason:
+        return StopReason(self.stop_reason) if self.stop_ticket == self.ticket else StopReason.NONE
 
     def take(self, attempt: Attempt) -> None:
         self.owner, self.job_id = attempt.owner.encode(), attempt.job_id.encode()
-        self.number, self.holder, self.started = attempt.number, os.getpid(), time.monotonic()
-        self.report("starting", 0)
+        self.number, self.job_pid, self.started = attempt.number, os.getpid(), time.monotonic()
+        self.set_progress("starting", 0)
         self.ticket = time.monotonic_ns()
 
-    def report(self, stage: str, fraction: float) -> None:
-        self.stage, self.fraction = stage.encode()[:STAGE_BYTES], min(1.0, max(0.0, fraction))
+    def set_progress(self, phase: str, fraction: float) -> None:
+        self.phase, self.fraction = phase.encode()[:PHASE_BYTES], min(1.0, max(0.0, fraction))
 
     def release(self) -> None:
         self.ticket = 0
@@ -69,14 +69,14 @@ class Slot(ctypes.Structure):
         copy = type(self).from_buffer_copy(self)
         return copy if ticket and ticket == self.ticket else None
 
-    def ask_to_stop(self, ticket: int, reason: Reason) -> None:
+    def ask_to_stop(self, ticket: int, reason: StopReason) -> None:
         if self.stop_ticket != ticket:
             self.stop_reason, self.stop_asked = reason, time.monotonic()
             self.stop_ticket = ticket
 
 
-class Board:
-    """Made before the forks, and so seen by every process."""
+class PoolState:
+    """The memory of the whole pool. It is made before the forks, so every process shares it."""
 
     def __init__(self, processes: int) -> None:
         self.slots: list[Slot] = list(RawArray(Slot, processes))

@@ -46,7 +46,7 @@ class Child:
         return self._process.pid
 
     @property
-    def ending(self) -> str | None:
+    def exit_reason(self) -> str | None:
         """How the child ended, or None while it runs."""
         code = self._process.exitcode
         if code is None:
@@ -68,7 +68,7 @@ class Child:
 
 
 def _die_with_parent() -> None:
-    # The wait is on a pipe, which the kernel closes even if the parent meets `kill -9`.
+    # The wait is on a pipe, which the kernel closes even if the parent is killed with `kill -9`.
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()

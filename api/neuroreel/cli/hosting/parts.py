@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from neuroreel.errors import NeuroreelError
-from neuroreel_api.exposure import refuse_open_service
+from neuroreel_api.loopback import refuse_open_service
 from neuroreel_engine.compiling import CacheFolderError
 from neuroreel_workers.errors import SetupError, Unavailable
 from neuroreel_workers.settings import Settings
@@ -19,8 +19,8 @@ LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @contextmanager
-def _explaining() -> Iterator[None]:
-    """Mark the faults that the operator can mend, which need no traceback."""
+def _without_traceback() -> Iterator[None]:
+    """Show the errors that the operator can fix as plain messages."""
     try:
         yield
     except (CacheFolderError, SetupError, Unavailable) as error:
@@ -28,7 +28,7 @@ def _explaining() -> Iterator[None]:
 
 
 def load_settings(**options: Any) -> Settings:
-    """Read the environment. Options that were given take its place."""
+    """Read the environment. Command-line options override it."""
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
@@ -41,7 +41,7 @@ def load_settings(**options: Any) -> Settings:
         raise NeuroreelError("\n".join(faults)) from None
 
 
-@_explaining()
+@_without_traceback()
 def listen(settings: Settings) -> socket.socket:
     refuse_open_service(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -68,22 +68,22 @@ def url_of(listener: socket.socket) -> str:
 # Each part imports its own libraries, so that `serve` loads them side by side in its children.
 
 
-@_explaining()
+@_without_traceback()
 def run_api(settings: Settings, listener: socket.socket) -> None:
     from neuroreel_api import server
 
     server.serve(settings, listener)
 
 
-@_explaining()
+@_without_traceback()
 def run_worker(settings: Settings) -> int:
     from neuroreel_workers import worker
 
     return worker.run_worker(settings)
 
 
-@_explaining()
+@_without_traceback()
 def run_migrations(settings: Settings) -> None:
-    from neuroreel_workers import migrations
+    from neuroreel_workers.store import migrations
 
     migrations.migrate(settings)

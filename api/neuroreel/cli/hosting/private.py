@@ -19,7 +19,7 @@ def private_service(job_count: int) -> Iterator[tuple[str, str]]:
     """Give a URL and its key. Requests may be sent at once: they queue until the API is up."""
     key = secrets.token_urlsafe()
     with tempfile.TemporaryDirectory(prefix="neuroreel-") as folder:
-        # Limits come from the environment. Nothing that names a deployment does.
+        # Limits come from the environment. Addresses, keys and back ends do not.
         settings = load_settings(
             host="127.0.0.1",
             port=0,
@@ -50,6 +50,6 @@ def private_service(job_count: int) -> Iterator[tuple[str, str]]:
 
 
 def _serve(settings: Settings, listener: socket.socket) -> None:
-    # Nothing here is worth draining, so the parts are killed, and cannot remove their own scraps.
+    # The parts are killed at the end, so their temporary files must go in the folder we delete.
     tempfile.tempdir = str(settings.data_dir)
     supervise(settings, listener, on_ready=lambda url: None, drain=False)

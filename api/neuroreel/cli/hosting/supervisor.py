@@ -17,10 +17,10 @@ from neuroreel_workers.settings import Settings
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.05
+POLL_SECONDS = 0.05
 LONGEST_PAUSE_SECONDS = 10
-# What a part may take to leave, beyond the time that running jobs get to finish.
-LEAVING_SECONDS = 5
+# How long a part may take to exit, after the time that running jobs get to finish.
+EXIT_SECONDS = 5
 
 
 class Part:
@@ -40,8 +40,8 @@ class Part:
 
     def keep_alive(self) -> None:
         now = time.monotonic()
-        if self._restart_at is None and self.child.ending:
-            log.error("The %s %s; starting it again", self.name, self.child.ending)
+        if self._restart_at is None and self.child.exit_reason:
+            log.error("The %s %s; starting it again", self.name, self.child.exit_reason)
             self.child.kill()
             if now - self._started_at > 3 * LONGEST_PAUSE_SECONDS:
                 self._pause = 0
@@ -74,24 +74,24 @@ def supervise(
         while not signals:
             for part in parts:
                 part.keep_alive()
-            time.sleep(TICK_SECONDS)
+            time.sleep(POLL_SECONDS)
         if drain:
             listener.close()
-            _drain(parts, settings.shutdown_seconds + LEAVING_SECONDS, signals)
+            _drain(parts, settings.shutdown_seconds + EXIT_SECONDS, signals)
     finally:
         for part in parts:
             part.child.kill()
 
 
 def _await_ready(parts: list[Part], url: str, signals: list[int]) -> bool:
-    """A part that cannot start once would not start the next time either, so that is final."""
+    """Wait for /readyz. A part that exits while starting would do so again, so that is fatal."""
     while not signals:
         if _is_ready(url):
             return True
         for part in parts:
-            if part.child.ending:
-                raise NeuroreelError(f"The {part.name} {part.child.ending} while starting.")
-        time.sleep(TICK_SECONDS)
+            if part.child.exit_reason:
+                raise NeuroreelError(f"The {part.name} {part.child.exit_reason} while starting.")
+        time.sleep(POLL_SECONDS)
     return False
 
 
@@ -110,6 +110,6 @@ def _drain(parts: list[Part], seconds: float, signals: list[int]) -> None:
         part.child.ask_to_stop()
     deadline = time.monotonic() + seconds
     while len(signals) == 1 and time.monotonic() < deadline:
-        if all(part.child.ending for part in parts):
+        if all(part.child.exit_reason for part in parts):
             return
-        time.sleep(TICK_SECONDS)
+        time.sleep(POLL_SECONDS)

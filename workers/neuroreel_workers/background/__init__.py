@@ -1,0 +1,1 @@
+"""What an API process does besides answering: sweeping, webhooks and deleting files."""

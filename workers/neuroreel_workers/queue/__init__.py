@@ -1,0 +1,1 @@
+"""Celery's app, and the wake-ups that it carries to the workers."""

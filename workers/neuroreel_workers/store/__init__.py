@@ -1,0 +1,1 @@
+"""All SQL: the record of jobs, batches, uploads, attempts and webhooks."""

@@ -1,0 +1,55 @@
+"""Files that jobs read."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import BinaryIO
+
+from sqlalchemy import bindparam, insert, select
+
+from neuroreel_workers.records import Upload
+from neuroreel_workers.storage import keys
+from neuroreel_workers.store import deletions, references
+from neuroreel_workers.store.backends import Backends
+from neuroreel_workers.store.ledger import Ledger, open_ledger
+from neuroreel_workers.store.lookups import owned_row
+from neuroreel_workers.store.tables import new_id, uploads
+
+_UPLOAD = select(uploads).where(uploads.c.id == bindparam("id"))
+
+
+def create(backends: Backends, owner: str, name: str, file: BinaryIO) -> Upload:
+    """Store all of a seekable file."""
+    file.seek(0)
+    sha256 = hashlib.sha256()
+    while chunk := file.read(2**20):
+        sha256.update(chunk)
+    upload = Upload(new_id("upload"), name, file.tell(), sha256.hexdigest())
+    key = keys.upload_key(upload.id)
+    with deletions.delete_unless_kept(backends, [key]):
+        backends.storage.put(key, file)
+        with open_ledger(backends, owner) as ledger:
+            ledger.add_stored_bytes(upload.size)
+            row = {**asdict(upload), "owner": owner, "created_at": ledger.now}
+            ledger.connection.execute(insert(uploads), row)
+            deletions.keep(ledger.connection, [key])
+    return upload
+
+
+def read(backends: Backends, owner: str, upload_id: str) -> Upload:
+    with backends.database.read() as connection:
+        row = owned_row(connection, _UPLOAD, "upload", owner, upload_id)
+    return Upload(row.id, row.name, row.size, row.sha256)
+
+
+def delete(backends: Backends, owner: str, upload_id: str) -> None:
+    with open_ledger(backends, owner) as ledger:
+        owned_row(ledger.connection, _UPLOAD, "upload", owner, upload_id)
+        references.refuse_if_needed(ledger.connection, "upload", upload_id)
+        remove(ledger, [upload_id])
+
+
+def remove(ledger: Ledger, ids: Sequence[str]) -> None:
+    sizes = uploads.delete().where(uploads.c.id.in_(ids)).returning(uploads.c.size)
+    ledger.counters["stored_bytes"] -= sum(ledger.connection.scalars(sizes))
+    deletions.schedule(ledger.connection, [keys.folder_of(keys.upload_key(id)) for id in ids])
