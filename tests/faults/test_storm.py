@@ -169,14 +169,14 @@ def storm(place, request):
 
 @pytest.mark.timeout(3600 if LONG else 600)
 def test_every_job_ends_exactly_once_whatever_dies(storm):
-    dice, ids, endings = random.Random(SEED), [], {}
+    dice, ids, finished = random.Random(SEED), [], {}
 
     def unfinished():
         """Count the jobs that are left, and hold each finished one to how it was first seen."""
         listing = storm.listing()
         for job in listing.values():
-            if job["done"] or job["id"] in endings:
-                assert endings.setdefault(job["id"], job) == job
+            if job["done"] or job["id"] in finished:
+                assert finished.setdefault(job["id"], job) == job
         time.sleep(0.2)
         return sum(not job["done"] for job in listing.values())
 
@@ -194,12 +194,12 @@ def test_every_job_ends_exactly_once_whatever_dies(storm):
             wait_until(lambda: unfinished() <= 3, TIMEOUT_SECONDS)
     wait_until(lambda: not unfinished(), TIMEOUT_SECONDS)
 
-    assert sorted(endings) == sorted([poison, *ids])
-    assert [endings[id] for id in ids if endings[id]["status"] != "succeeded"] == []
-    assert endings[poison]["status"] == "failed"
-    assert storm.metric("jobs_completed_total") == len(endings)
+    assert sorted(finished) == sorted([poison, *ids])
+    assert [finished[id] for id in ids if finished[id]["status"] != "succeeded"] == []
+    assert finished[poison]["status"] == "failed"
+    assert storm.metric("jobs_completed_total") == len(finished)
     assert storm.metric("jobs", status="succeeded") == len(ids)
-    artifacts = [artifact for id in ids for artifact in endings[id]["artifacts"]]
+    artifacts = [artifact for id in ids for artifact in finished[id]["artifacts"]]
     assert len(artifacts) == 2 * len(ids)
     for artifact in artifacts:
         data = storm.call("GET", artifact["url"]).content

@@ -130,7 +130,7 @@ def test_a_batch_counts_its_jobs_and_goes_with_the_last_of_them(backends):
 
 
 def test_a_batchs_members_come_in_the_order_sent(backends):
-    batch = submit_batch(backends, 2 * batches.MEMBERS_IN_A_PAGE + 1)
+    batch = submit_batch(backends, 2 * batches.JOBS_PER_QUERY + 1)
     assert tuple(job.id for job in batches.members(backends, "ada", batch.id)) == batch.job_ids
 
 

@@ -90,7 +90,7 @@ def test_a_batch_expires_only_once_all_of_it_is_done(place):
 def test_nothing_expires_while_its_webhook_is_owed(place):
     with opened(place, retention_seconds=0.001) as backends:
         url = "http://127.0.0.1/never-called"
-        owed = [
+        with_webhooks = [
             submit(backends, webhook={"url": url}).id,
             *submit_batch(backends, 1, webhook_url=url).job_ids,
         ]
@@ -99,7 +99,7 @@ def test_nothing_expires_while_its_webhook_is_owed(place):
             finish_next(backends)
         time.sleep(0.01)
         retention.remove_expired(backends)
-        assert [job.id for job in jobs.list_jobs(backends, "ada").items] == owed[::-1]
+        assert [job.id for job in jobs.list_jobs(backends, "ada").items] == with_webhooks[::-1]
 
 
 def test_a_write_that_lands_after_its_attempt_was_cleared_up_is_deleted(backends, monkeypatch):
