@@ -16,8 +16,7 @@ from neuroreel_engine.figures.warp.stages import stages_of
 from neuroreel_engine.figures.warp.subject import Subject
 from neuroreel_engine.figures.warp.timeline import shots
 from neuroreel_engine.figures.warp.warp import CLOSING_HOLD
-from neuroreel_engine.jobs.mlp.sources import load_data
-from neuroreel_engine.mlp.training import Experiment, history_of
+from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 FIGURES = [
@@ -67,9 +66,9 @@ def run() -> None:
 
 def time_pictures(title, spec, names):
     context, view = Context(), spec.view
-    data = load_data(spec.dataset, spec.seed, context).dataset
-    trained, _ = Experiment(spec, data).best_run(True, context)
-    history = history_of(trained, data, None, context)
+    loaded = load_training_data(spec, context)
+    trained = train_model(spec.model_copy(update={"outputs": ("loss.png",)}), loaded)
+    data, history = loaded.dataset, trained.history
     subject = Subject.of(trained.model, data, view)
     box = Box(0, 0, view.width, view.height * 4 // 5)
     journey = Journey.through(stages_of(subject), Plot(subject, box))

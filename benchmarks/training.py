@@ -16,10 +16,9 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Task, compare
-from neuroreel_engine.context import Context
-from neuroreel_engine.mlp.datasets import Dataset, generate
-from neuroreel_engine.mlp.training import Experiment
-from neuroreel_engine.specs.mlp.data import BuiltInData
+from neuroreel_engine.jobs.mlp.train import training_plan
+from neuroreel_engine.mlp.datasets import BuiltInSet, Dataset, generate
+from neuroreel_engine.mlp.training import best_run
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 JAX_ACTIVATIONS = {
@@ -82,26 +81,22 @@ def _compare(
     target: float = 1,
 ) -> None:
     """Each sets up its weights, draws its batches and trains. Ours scores the result too."""
-    dataset = BuiltInData(points_per_class=points, classes=classes)
     training = {"optimizer": optimizer, "batch_size": batch, "steps": steps}
     spec = MlpTrain.model_validate(
         {
             "kind": "mlp.train",
-            "dataset": dataset,
             "network": {"hidden": hidden, "activation": activation, "output": output},
             "training": training | {"early_stop": False, "restarts": 0},
             "outputs": [],
         }
     )
-    data = generate(dataset, np.random.default_rng(0))
+    data = generate(BuiltInSet("spirals", points, classes=classes), np.random.default_rng(0))
     peers = {"JAX": _jax(spec, data)}
     if activation in SCIKIT_ACTIVATIONS and steps <= MOST_SCIKIT_STEPS:
         peers["scikit-learn"] = _scikit_learn(spec, data)
     layers = "-".join(map(str, hidden)) if len(hidden) < 5 else f"{len(hidden)}×{hidden[0]}"
     title = f"2-{layers}-{classes} {activation}, {optimizer}, {steps:,} steps of {batch}"
-    compare(
-        title, lambda: Experiment(spec, data).best_run(False, Context()), peers, target, rounds=3
-    )
+    compare(title, lambda: best_run(data, training_plan(spec, data)), peers, target, rounds=3)
 
 
 def _jax(spec: MlpTrain, data: Dataset) -> Task:

@@ -1,4 +1,4 @@
-"""The one kind of failure that is the user's to mend."""
+"""The error for bad input, which only the user can correct."""
 
 
 class InputError(ValueError):

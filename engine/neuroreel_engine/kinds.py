@@ -1,17 +1,19 @@
-"""Which engine runs which kind of job."""
+"""Runs a spec of any kind, by handing it to that kind's adapter in `jobs`."""
 
 from collections.abc import Callable
 from typing import Any
 
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.jobs.hopfield import runners as hopfield
-from neuroreel_engine.jobs.mlp import runners as mlp
+from neuroreel_engine.jobs.mlp import predict as mlp_predict
+from neuroreel_engine.jobs.mlp import render as mlp_render
+from neuroreel_engine.jobs.mlp import train as mlp_train
 from neuroreel_engine.specs.base import JobSpec
 
 RUNNERS: dict[str, Callable[[Any, Context], JobOutput]] = {
-    "mlp.train": mlp.train,
-    "mlp.render": mlp.render,
-    "mlp.predict": mlp.predict,
+    "mlp.train": mlp_train.run,
+    "mlp.render": mlp_render.run,
+    "mlp.predict": mlp_predict.run,
     "hopfield.train": hopfield.train,
     "hopfield.recall": hopfield.recall,
     "hopfield.sweep": hopfield.sweep,
@@ -27,5 +29,5 @@ def run(spec: JobSpec, context: Context | None = None) -> JobOutput:
 
 def warm_up() -> None:
     """Compile every kernel and load the fonts, so that no job has to wait for them."""
-    mlp.warm_up()
+    mlp_train.warm_up()
     hopfield.warm_up()

@@ -8,7 +8,7 @@ MIB = 2**20
 
 
 class Limits(BaseModel):
-    """Each description completes the sentence "This asks for 12 …"."""
+    """The largest size of each kind. A description completes the message "This asks for 12 …"."""
 
     model_config = ConfigDict(frozen=True)
 

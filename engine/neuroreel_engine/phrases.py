@@ -10,10 +10,12 @@ _LONGEST_QUOTE = 60
 
 
 def printable(text: str) -> str:
+    """Replace control characters and line breaks by spaces."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 
 def quote(text: str) -> str:
+    """Put a user's text in quotation marks, on one line, and shorten it if it is long."""
     shown = printable(text[:_LONGEST_QUOTE])
     return f'"{shown}…"' if len(text) > _LONGEST_QUOTE else f'"{shown}"'
 
@@ -23,6 +25,7 @@ def quote_all(texts: Sequence[str]) -> str:
 
 
 def counted(count: int, thing: str) -> str:
+    """Write "1 row" or "2,000 rows"."""
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
@@ -46,5 +49,6 @@ def name_position(position: int) -> str:
 
 
 def _join(shown: list[str], total: int) -> str:
+    """Write "a, b and c", or "a, b and 7 more" where only some of `total` items are shown."""
     *most, last = shown if total == len(shown) else [*shown, f"{total - len(shown):,} more"]
     return f"{', '.join(most)} and {last}" if most else last

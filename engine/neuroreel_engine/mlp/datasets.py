@@ -7,22 +7,24 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from neuroreel_engine.mlp.model import Floats, Indices
-from neuroreel_engine.specs.mlp.data import BuiltInData
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import spread_rows as spread_rows
+from neuroreel_engine.mlp.model import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     points: Floats  # (n_samples, n_features), in the user's own units
-    labels: Indices  # (n_samples,), into `classes`
+    labels: Indices  # (n_samples,): each row's index in `classes`
     classes: tuple[str, ...]
     features: tuple[str, ...] | None
-    numeric_classes: bool = False
+    numeric_classes: bool = False  # The classes were given as numbers, or as true and false.
 
     def take(self, rows: Indices) -> Self:
         return replace(self, points=self.points[rows], labels=self.labels[rows])
 
-    def thinned(self, most: int) -> Self:
+    def sample(self, most: int) -> Self:
+        """Return at most this many rows, spread over all of them."""
         return self.take(spread_rows(len(self.labels), most))
 
     def split(self, test_share: float, rng: Generator) -> tuple[Self, Self | None]:
@@ -37,27 +39,26 @@ class Dataset:
         return self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
 
 
-def spread_rows(count: int, most: int) -> Indices:
-    """Choose at most `most` rows, one from each equal stretch of the table.
-
-    Its place in the stretch varies: every second row may hold only one of two classes.
-    """
-    if count <= most:
-        return np.arange(count)
-    edges = np.arange(most + 1) * count // most
-    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+@dataclass(frozen=True)
+class BuiltInSet:
+    name: str  # A key of `SHAPES`.
+    points_per_class: int
+    noise: float = 0  # The standard deviation of Gaussian noise on each coordinate.
+    turns: float | None = None  # Of spirals. None gives the classic curve.
+    classes: int | None = None  # Of spirals and blobs. None gives two.
 
 
-def generate(spec: BuiltInData, rng: Generator) -> Dataset:
-    groups = SHAPES[spec.name](spec, rng)
+def generate(settings: BuiltInSet, rng: Generator) -> Dataset:
+    groups = SHAPES[settings.name](settings, rng)
     points = np.concatenate(groups)
-    if spec.noise:
-        points += rng.normal(0, spec.noise, points.shape)
-    labels = np.repeat(np.arange(len(groups)), spec.points_per_class)
+    if settings.noise:
+        points += rng.normal(0, settings.noise, points.shape)
+    labels = np.repeat(np.arange(len(groups)), settings.points_per_class)
     return Dataset(points, labels, tuple(map(str, range(len(groups)))), None, numeric_classes=True)
 
 
 def _circle(angles: Floats) -> Floats:
+    """Return the points of the unit circle at these angles."""
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
@@ -67,69 +68,69 @@ def _ring(inner: float, outer: float, count: int, rng: Generator) -> Floats:
     return radii * _circle(rng.uniform(0, 2 * np.pi, count))
 
 
-def _around(count: int | None) -> Floats:
-    """Return an evenly spaced angle for each class."""
+def _even_angles(count: int | None) -> Floats:
+    """Return `count` angles, or else two, evenly spaced around the circle."""
     return np.linspace(0, 2 * np.pi, count or 2, endpoint=False)
 
 
-def _spirals(spec: BuiltInData, rng: Generator) -> list[Floats]:
-    t = np.linspace(-4, 0.75, spec.points_per_class)
-    angles = np.linspace(0.75 - 2 * np.pi * spec.turns, 0.75, len(t)) if spec.turns else t
+def _spirals(settings: BuiltInSet, rng: Generator) -> list[Floats]:
+    t = np.linspace(-4, 0.75, settings.points_per_class)
+    angles = np.linspace(0.75 - 2 * np.pi * settings.turns, 0.75, len(t)) if settings.turns else t
     radii = -np.exp(0.4 * t)[:, None] * [0.65, 1]
-    return [radii * _circle(angles + turn) for turn in _around(spec.classes)]
+    return [radii * _circle(angles + turn) for turn in _even_angles(settings.classes)]
 
 
-def _waves(spec: BuiltInData, rng: Generator) -> list[Floats]:
-    x = np.linspace(-1, 1, spec.points_per_class)
+def _waves(settings: BuiltInSet, rng: Generator) -> list[Floats]:
+    x = np.linspace(-1, 1, settings.points_per_class)
     return [np.column_stack([x, level - 0.5 * np.cos(3 * x)]) for level in (0.5, -0.5)]
 
 
-def _annulus(spec: BuiltInData, rng: Generator) -> list[Floats]:
-    return [_ring(inner, inner + 1 / 3, spec.points_per_class, rng) for inner in (0, 2 / 3)]
+def _annulus(settings: BuiltInSet, rng: Generator) -> list[Floats]:
+    return [_ring(inner, inner + 1 / 3, settings.points_per_class, rng) for inner in (0, 2 / 3)]
 
 
-def _moons(spec: BuiltInData, rng: Generator) -> list[Floats]:
-    moon = (_circle(np.linspace(0, np.pi, spec.points_per_class)) - [0.5, 0.25]) * 2 / 3
+def _moons(settings: BuiltInSet, rng: Generator) -> list[Floats]:
+    moon = (_circle(np.linspace(0, np.pi, settings.points_per_class)) - [0.5, 0.25]) * 2 / 3
     return [moon, -moon]
 
 
-def _blobs(spec: BuiltInData, rng: Generator) -> list[Floats]:
-    centers = 0.7 * _circle(_around(spec.classes) + np.pi / 4)
+def _blobs(settings: BuiltInSet, rng: Generator) -> list[Floats]:
+    centers = 0.7 * _circle(_even_angles(settings.classes) + np.pi / 4)
     radius = min(0.3, 0.3 * float(np.linalg.norm(centers[1] - centers[0])))
-    return [center + _ring(0, radius, spec.points_per_class, rng) for center in centers]
+    return [center + _ring(0, radius, settings.points_per_class, rng) for center in centers]
 
 
-def _board(side: int, count: int, rng: Generator) -> list[Floats]:
+def _checkerboard(side: int, count: int, rng: Generator) -> list[Floats]:
     """Fill the central 80% of each cell of a checkerboard over [−1, 1]²."""
     cells = np.indices((side, side)).reshape(2, -1).T
     corners = [np.resize(cells[cells.sum(axis=1) % 2 == color], (count, 2)) for color in (0, 1)]
     return [(corner + rng.uniform(0.1, 0.9, (count, 2))) * 2 / side - 1 for corner in corners]
 
 
-def _intervals(spec: BuiltInData, rng: Generator) -> list[Floats]:
-    inner = np.linspace(-1 / 3, 1 / 3, spec.points_per_class)[:, None]
+def _intervals(settings: BuiltInSet, rng: Generator) -> list[Floats]:
+    inner = np.linspace(-1 / 3, 1 / 3, settings.points_per_class)[:, None]
     return [inner, inner + np.copysign(2 / 3, inner)]
 
 
-def _links(spec: BuiltInData, rng: Generator) -> list[Floats]:
+def _links(settings: BuiltInSet, rng: Generator) -> list[Floats]:
     """Two solid rings, each through the other's center."""
     rings = []
     for shift, axes in ((-0.3, [0, 1, 2]), (0.3, [0, 2, 1])):
-        tube = _ring(0, 0.1, spec.points_per_class, rng)
-        flat = (0.6 + tube[:, :1]) * _circle(_around(spec.points_per_class)) + [shift, 0]
+        tube = _ring(0, 0.1, settings.points_per_class, rng)
+        flat = (0.6 + tube[:, :1]) * _circle(_even_angles(settings.points_per_class)) + [shift, 0]
         rings.append(np.column_stack([flat, tube[:, 1]])[:, axes])
     return rings
 
 
 # Each gives one array of points for each class.
-SHAPES: dict[str, Callable[[BuiltInData, Generator], list[Floats]]] = {
+SHAPES: dict[str, Callable[[BuiltInSet, Generator], list[Floats]]] = {
     "spirals": _spirals,
     "waves": _waves,
     "annulus": _annulus,
     "moons": _moons,
     "blobs": _blobs,
-    "xor": lambda spec, rng: _board(2, spec.points_per_class, rng),
-    "checkerboard": lambda spec, rng: _board(4, spec.points_per_class, rng),
+    "xor": lambda settings, rng: _checkerboard(2, settings.points_per_class, rng),
+    "checkerboard": lambda settings, rng: _checkerboard(4, settings.points_per_class, rng),
     "intervals": _intervals,
     "links": _links,
 }

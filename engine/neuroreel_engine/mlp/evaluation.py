@@ -4,104 +4,90 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuroreel_engine.errors import InputError
-from neuroreel_engine.mlp.activations import ACTIVATIONS
+from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.model import Floats, Indices, Model, Report
+from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.phrases import percent as percent
+from neuroreel_engine.progress import Progress, no_progress
 
-SEPARATED = 0.99
-LEARNED = 0.9  # Of a class's own rows, however rare it is.
-CLEAR_LEAD = 3.0  # In logits: the right class is 20 times as likely as the next.
-LARGEST_VALUE = 1e100  # Squares and sums of such numbers are still finite.
+SEPARATED_ACCURACY = 0.99
+LEARNED_ACCURACY = 0.9  # On a class's own rows, however rare it is.
+CLEAR_MARGIN = 3.0  # In logits: under a softmax, the right class is 20 times as likely as the next.
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    rows: Indices  # Of each class.
-    right: Indices  # Of those.
-    loss: float
-    clear_share: float  # Of the rows whose class leads by `CLEAR_LEAD`.
+    rows: Indices  # (n_classes,): how many rows each class has.
+    correct: Indices  # (n_classes,): how many of those are classified rightly.
+    loss: float  # The mean cross-entropy.
+    clear_share: float  # The share of the rows that are right by at least `CLEAR_MARGIN`.
 
     @property
     def accuracy(self) -> float:
-        return float(self.right.sum() / self.rows.sum())
+        return float(self.correct.sum() / self.rows.sum())
 
     @property
     def separated(self) -> bool:
-        return self.accuracy >= SEPARATED
+        return self.accuracy >= SEPARATED_ACCURACY
 
     @property
-    def unlearned(self) -> list[int]:
-        return np.flatnonzero(self.right < LEARNED * self.rows).tolist()
+    def unlearned_classes(self) -> list[int]:
+        return np.flatnonzero(self.correct < LEARNED_ACCURACY * self.rows).tolist()
 
 
-def score(model: Model, data: Dataset, report: Report = lambda share: None) -> Score:
+def score(model: Model, data: Dataset, progress: Progress = no_progress) -> Score:
     count, rows = len(data.labels), np.bincount(data.labels, minlength=len(model.classes))
-    right, loss, clear = np.zeros_like(rows), 0.0, 0
-    for block in model.slices(count, report):
-        logits, labels = model.logits(data.points[block]), data.labels[block]
-        right += np.bincount(labels[model.decide(logits) == labels], minlength=len(rows))
-        # With a row for each class, sums over a few classes run along long rows, which is fast.
+    correct, loss, clear = np.zeros_like(rows), 0.0, 0
+    for part in model.row_slices(count, progress):
+        logits, labels = model.logits(data.points[part]), data.labels[part]
+        correct += np.bincount(labels[model.decide(logits) == labels], minlength=len(rows))
+        # (n_classes, n_samples): NumPy sums a few long rows much faster than many short ones.
         z = np.ascontiguousarray(logits.T)
-        single = len(z) == 1
-        if single:  # A lone sigmoid is a softmax against a logit of 0.
+        single_unit = len(z) == 1
+        if single_unit:  # One sigmoid unit equals a softmax over 0 and its logit.
             z = np.vstack([np.zeros_like(z), z])
         is_label = np.arange(len(z))[:, None] == labels
-        leads = z[labels, np.arange(len(labels))] - z
-        if single or model.layers[-1].activation == "softmax":
-            lowest = leads.min(axis=0)
-            loss += float(np.sum(np.log(np.exp(lowest - leads).sum(axis=0)) - lowest))
+        margins = z[labels, np.arange(len(labels))] - z  # The right class's lead over each class.
+        if single_unit or model.layers[-1].activation == "softmax":
+            loss += _softmax_loss(margins)
         else:
-            loss += float(ACTIVATIONS["softplus"].value(np.where(is_label, -z, z)).sum())
-        clear += int(np.count_nonzero(((leads >= CLEAR_LEAD) | is_label).all(axis=0)))
-    return Score(rows, right, loss / count, clear / count)
+            loss += float(ACTIVATION_FUNCTIONS["softplus"].value(np.where(is_label, -z, z)).sum())
+        clear += int(np.count_nonzero(((margins >= CLEAR_MARGIN) | is_label).all(axis=0)))
+    return Score(rows, correct, loss / count, clear / count)
 
 
-def percent(share: float) -> str:
-    """Round down, so that 100% means every point and nothing is rounded up to `SEPARATED`."""
-    return f"{int(share * 1000 + 1e-6) / 10:g}%"
+def _softmax_loss(margins: Floats) -> float:
+    """Return log Σₖ e^(−marginₖ), summed over the samples. The shift prevents overflow."""
+    lowest = margins.min(axis=0)
+    return float(np.sum(np.log(np.exp(lowest - margins).sum(axis=0)) - lowest))
 
 
 def max_stretch(model: Model, data: Dataset) -> float:
     """Return the largest singular value of the hidden layers' Jacobian at any of the points.
 
-    Distances are in standardized units. Where that is much work, some of the points stand in.
+    Distances are in standardized units. For large data or wide layers, only a sample is used.
     """
     if not model.hidden:
         return 1.0
     # With W = QR, the Jacobian has the same singular values without Q, and may have far fewer rows.
     jacobians = np.asarray(np.linalg.qr(model.hidden[0].weights, mode="r"))
-    work = len(jacobians) * sum(layer.weights.size for layer in model.hidden[1:])
-    held = len(jacobians) * max(model.widths[1:])
-    x = model.standardize(data.thinned(max(1, min(2**28 // (work + 1), 2**18 // held))).points)
+    work_per_point = len(jacobians) * sum(layer.weights.size for layer in model.hidden[1:])
+    numbers_per_point = len(jacobians) * max(model.widths[1:])
+    affordable = min(2**28 // (work_per_point + 1), 2**18 // numbers_per_point)
+    x = model.standardize(data.sample(max(1, affordable)).points)
     for index, layer in enumerate(model.hidden):
         z = layer.affine(x)
         x = layer.activate(z)
-        slopes = np.broadcast_to(ACTIVATIONS[layer.activation].slope(z, x), z.shape)
+        derivatives = np.broadcast_to(
+            ACTIVATION_FUNCTIONS[layer.activation].derivative(z, x), z.shape
+        )
         if index:
             jacobians = np.tensordot(jacobians, layer.weights, 1)
-        jacobians = jacobians * slopes[:, None]  # (n_samples, rank, units)
+        jacobians = jacobians * derivatives[:, None]  # (n_samples, rank, units)
     # The Frobenius norm is never below the largest singular value, so it rules most points out.
     norms = np.sqrt(np.einsum("nij,nij->n", jacobians, jacobians))
-    to_beat = np.linalg.norm(jacobians[norms.argmax()], 2)
-    return float(np.linalg.norm(jacobians[norms > to_beat], 2, axis=(1, 2)).max(initial=to_beat))
-
-
-def check_range(model: Model, points: Floats, pointer: str) -> None:
-    """Refuse points and weights that could overflow, so that no result or picture holds NaN."""
-    with np.errstate(all="ignore"):
-        extremes = model.standardize(np.stack([points.min(axis=0), points.max(axis=0)]))
-        bounds = abs(extremes).max(axis=0) + 1
-        if not bounds.max() < LARGEST_VALUE:
-            raise InputError(
-                f"Feature {int(bounds.argmax()) + 1} has a value too far from those that the model "
-                "was made for. Check its units.",
-                pointer,
-            )
-        for index, layer in enumerate(model.layers):
-            bounds = bounds @ abs(layer.weights) + abs(layer.bias) + 1  # |f(z)| ≤ |z| + 1
-            if not bounds.max() < LARGEST_VALUE:
-                raise InputError(
-                    f"The weights are so large that layer {index + 1} could overflow on these "
-                    "points. Train the model with a lower learning rate."
-                )
+    lower_bound = np.linalg.norm(jacobians[norms.argmax()], 2)
+    return float(
+        np.linalg.norm(jacobians[norms > lower_bound], 2, axis=(1, 2)).max(initial=lower_bound)
+    )

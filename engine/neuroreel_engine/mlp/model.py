@@ -1,34 +1,32 @@
-"""A trained network in float64, and its file `model.json`."""
+"""A network with its weights, in float64: from points to logits, classes and probabilities."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic_core import to_json
 from scipy.special import log_expit, softmax
 
-from neuroreel_engine.mlp.activations import ACTIVATIONS
-from neuroreel_engine.specs.mlp.data import Label, label_text
-from neuroreel_engine.specs.mlp.model_file import ModelFile
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
+from neuroreel_engine.progress import Progress
 
 Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Report = Callable[[float], None]  # Takes the share of the rows that is done.
 
-# Rows go through the net in blocks that stay in the cache, however many there are.
-BLOCK_ROWS = 512
-SLICE_WORK = 2**30  # Weights × rows between two progress reports: some tens of milliseconds.
-MOST_SLICE_ROWS = 2**16
+BLOCK_ROWS = 512  # Rows go through the layers in blocks that stay in the processor's cache.
+
+# Long work is cut into slices, between which progress is shown and the work can be stopped.
+WORK_PER_SLICE = 2**30  # In weights × rows: some tens of milliseconds.
+MAX_SLICE_ROWS = 2**16
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
+    """Maps x, (n_samples, fan_in), to activation(x · weights + bias), (n_samples, fan_out)."""
+
     weights: Floats  # (fan_in, fan_out)
     bias: Floats  # (fan_out,)
-    activation: str
+    activation: str  # A key of `ACTIVATION_FUNCTIONS`, or "softmax".
 
     def affine(self, x: Floats) -> Floats:
         z = x @ self.weights
@@ -36,8 +34,10 @@ class Layer:
         return z
 
     def activate(self, z: Floats) -> Floats:
-        softmaxed = self.activation == "softmax"
-        y: Floats = softmax(z, axis=-1) if softmaxed else ACTIVATIONS[self.activation].value(z)
+        is_softmax = self.activation == "softmax"
+        y: Floats = (
+            softmax(z, axis=-1) if is_softmax else ACTIVATION_FUNCTIONS[self.activation].value(z)
+        )
         return y
 
 
@@ -47,9 +47,9 @@ class Model:
 
     classes: tuple[str, ...]
     features: tuple[str, ...] | None
-    input_mean: Floats
-    input_scale: Floats
-    layers: tuple[Layer, ...]
+    input_mean: Floats  # (n_features,)
+    input_scale: Floats  # (n_features,)
+    layers: tuple[Layer, ...]  # The hidden layers in order, then the output layer.
     numeric_classes: bool = False  # The classes were given as numbers, or as true and false.
 
     @property
@@ -65,11 +65,6 @@ class Model:
     def n_weights(self) -> int:
         return sum(layer.weights.size for layer in self.layers)
 
-    @property
-    def labels(self) -> tuple[Label, ...]:
-        """The classes as the user gave them."""
-        return tuple(map(json.loads, self.classes)) if self.numeric_classes else self.classes
-
     def standardize(self, points: Floats) -> Floats:
         return (points - self.input_mean) / self.input_scale
 
@@ -83,12 +78,12 @@ class Model:
             logits[start : start + BLOCK_ROWS] = self.layers[-1].affine(x)
         return logits
 
-    def slices(self, count: int, report: Report) -> Iterator[slice]:
-        """Divide rows into slices that each take a moment, reporting the share done between."""
-        rows = min(max(SLICE_WORK // self.n_weights, BLOCK_ROWS), MOST_SLICE_ROWS)
+    def row_slices(self, count: int, progress: Progress) -> Iterator[slice]:
+        """Divide `count` rows into slices that are each quick, and call `progress` between them."""
+        rows = min(max(WORK_PER_SLICE // self.n_weights, BLOCK_ROWS), MAX_SLICE_ROWS)
         for start in range(0, count, rows):
             if start:
-                report(start / count)
+                progress(start / count)
             yield slice(start, start + rows)
 
     def predict(self, points: Floats) -> Indices:
@@ -96,10 +91,11 @@ class Model:
         return self.decide(self.logits(points))
 
     def decide(self, logits: Floats) -> Indices:
-        if logits.shape[1] == 1:
+        """Return the class that each row of logits stands for."""
+        if logits.shape[1] == 1:  # A single sigmoid unit gives the second class's probability.
             return (logits[:, 0] > 0).astype(np.intp)
-        winners: Indices = logits.argmax(axis=1)
-        return winners
+        predictions: Indices = logits.argmax(axis=1)
+        return predictions
 
     def probabilities(self, logits: Floats) -> Floats:
         """Return each class's probability, (n_samples, n_classes). Each row sums to 1."""
@@ -109,38 +105,3 @@ class Model:
             logits = log_expit(logits)  # Independent sigmoids are divided by their sum.
         probabilities: Floats = softmax(logits, axis=1)
         return probabilities
-
-    def to_json(self) -> bytes:
-        layers = [
-            {
-                "weights": layer.weights.tolist(),
-                "bias": layer.bias.tolist(),
-                "activation": layer.activation,
-            }
-            for layer in self.layers
-        ]
-        return to_json(
-            {
-                "version": 1,
-                "classes": self.labels,
-                **({"features": self.features} if self.features else {}),
-                "input_mean": self.input_mean.tolist(),
-                "input_scale": self.input_scale.tolist(),
-                "layers": layers,
-            }
-        )
-
-    @classmethod
-    def from_file(cls, file: ModelFile) -> Self:
-        inputs = file.widths()[0]
-        return cls(
-            classes=tuple(map(label_text, file.classes)),
-            features=file.features,
-            input_mean=np.array(file.input_mean or [0.0] * inputs),
-            input_scale=np.array(file.input_scale or [1.0] * inputs),
-            layers=tuple(
-                Layer(np.array(layer.weights), np.array(layer.bias), layer.activation)
-                for layer in file.layers
-            ),
-            numeric_classes=not any(isinstance(label, str) for label in file.classes),
-        )

@@ -6,16 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from neuroreel_engine.mlp.model import Floats, Indices
+from neuroreel_engine.arrays import Floats, Indices
 
 MOMENTUM = 0.9
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
 @dataclass(frozen=True)
+class GradientDescent:
+    """The settings of one step: w ← w − learning_rate · (the optimizer's direction)."""
+
+    optimizer: str  # A key of `OPTIMIZERS`.
+    learning_rate: float
+    batch_size: int
+    l1: float = 0  # The loss gains l1 · Σ|w| + ½ · l2 · Σw², over the weights but not the biases.
+    l2: float = 0
+
+
+@dataclass(frozen=True)
 class Optimizer:
-    # Takes the gradient and two numbers remembered for each weight, which start at 0.
-    # Gives the direction to step against, then the new value of those that it uses.
+    # Takes a weight's gradient and its first and second moment, which both start at 0.
+    # Gives the direction to step against, then the new value of each moment that it uses.
     rule: Callable[[Any, Any, Any], tuple[Any, ...]]
     # Takes steps counted from 1. Gives the factor on the learning rate at each.
     schedule: Callable[[Indices], Floats] = lambda steps: np.ones(len(steps))

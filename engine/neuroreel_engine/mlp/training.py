@@ -1,142 +1,164 @@
-"""A training run: its starts, when it stops, and what is recorded on the way."""
+"""Training a network: its starts, when each stops, and what is recorded on the way."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from neuroreel_engine.context import Context
-from neuroreel_engine.errors import InputError
+from neuroreel_engine.arrays import Indices
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import Score, check_range, score
-from neuroreel_engine.mlp.initialization import model_without_layers, random_layers
-from neuroreel_engine.mlp.model import SLICE_WORK, Floats, Indices, Model
-from neuroreel_engine.mlp.streams import Stream
-from neuroreel_engine.specs.mlp.data import BuiltInData
-from neuroreel_engine.specs.mlp.jobs import MlpTrain
-from neuroreel_engine.specs.mlp.settings import CHECKPOINTS, SNAPSHOT_WEIGHTS
+from neuroreel_engine.mlp.evaluation import Score, score
+from neuroreel_engine.mlp.initialization import Architecture, model_without_layers, random_layers
+from neuroreel_engine.mlp.model import WORK_PER_SLICE, Model
+from neuroreel_engine.mlp.optimizers import GradientDescent
+from neuroreel_engine.mlp.random_streams import RandomStream
+from neuroreel_engine.progress import Progress, no_progress, progress_between
 
-CURVE_ROWS = 2000  # The most that a checkpoint is scored on.
-CLEARLY_SEPARATED = 0.999
+EARLY_STOP_SHARE = 0.999  # Of the training rows, this share must be right by a clear margin.
 
 
-@dataclass(frozen=True, eq=False)
-class History:
-    """The kept run at each checkpoint, from step 0 to its last."""
+class DivergenceError(ArithmeticError):
+    """A logit or a weight grew without bound."""
 
-    steps: Indices
-    loss: Floats
-    accuracy: Floats
-    test_loss: Floats | None
-    test_accuracy: Floats | None
-    snapshots: tuple[Model, ...]
+    def __init__(self, step: int) -> None:
+        super().__init__(step)
+        self.step = step  # Counted from 1.
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    """Everything besides the data that decides a run. The same plan gives the same weights."""
+
+    architecture: Architecture
+    descent: GradientDescent
+    steps: int  # The most that one start takes.
+    seed: int = 0
+    standardize: bool = False  # Whether to scale each feature to mean 0 and deviation 1.
+    early_stop: bool = False
+    restarts: int = 0  # Further starts from new weights, until one separates the rows.
+    checkpoints: int = 0  # The most copies of the model to keep. They never change the weights.
 
 
 @dataclass(frozen=True)
 class Run:
+    """What came of one start."""
+
     start: int  # Counted from 0.
     steps: int
-    score: Score
+    score: Score  # On the training rows.
     model: Model
     checkpoints: dict[int, Model]  # By step.
 
 
-class Experiment:
-    """Trains on one data set. A start's weights and batches depend only on the seed."""
+@dataclass(frozen=True, eq=False)
+class History:
+    """A run at each checkpoint, from step 0 to its last. Every array is (n_checkpoints,)."""
 
-    def __init__(self, spec: MlpTrain, data: Dataset) -> None:
-        self._spec, self._data = spec, data
-        self._blank = model_without_layers(data, not isinstance(spec.dataset, BuiltInData))
-        self._points = self._blank.standardize(data.points).astype(np.float32, order="C")
+    steps: Indices
+    loss: NDArray[np.float64]
+    accuracy: NDArray[np.float64]
+    test_loss: NDArray[np.float64] | None
+    test_accuracy: NDArray[np.float64] | None
+    snapshots: tuple[Model, ...]
 
-    def best_run(self, record: bool, context: Context) -> tuple[Run, int]:
-        """Return the first start that separates the rows, or else the best, and how many ran."""
-        settings, best = self._spec.training, None
-        most = 1 + settings.restarts if settings.steps else 1
-        for start in range(most):
-            part = context.part(0.9 * start / most, 0.9 * (start + 1) / most)
-            run = self._run(start, settings.steps, settings.early_stop, record, part)
-            best = max(best or run, run, key=lambda run: (run.score.accuracy, -run.score.loss))
-            if run.score.separated:
-                break
-        assert best is not None
-        if record and best.steps < settings.steps:
-            # Only now is the run's length known. Repeating it spreads the checkpoints over it.
-            best = self._run(best.start, best.steps, False, record, context.part(0.9, 1))
-        return best, start + 1
 
-    def _run(self, start: int, steps: int, early_stop: bool, record: bool, context: Context) -> Run:
-        spec, rows, batch_size = self._spec, len(self._points), self._spec.training.batch_size
-        layers = random_layers(spec.network, self._data, Stream.WEIGHTS.of(spec.seed, start))
-        trainer, rng = Trainer(layers, spec.training), Stream.BATCHES.of(spec.seed, start)
-        weights = sum(layer.weights.size for layer in layers)
-        slice_steps = max(1, SLICE_WORK // ((weights + 1000 * len(layers)) * (batch_size + 4)))
-        to_record = _checkpoint_steps(steps, weights) if record else set()
-        to_test = _early_stop_steps(steps, rows // batch_size) if early_stop else set()
+def best_run(
+    data: Dataset, plan: TrainingPlan, progress: Progress = no_progress
+) -> tuple[Run, int]:
+    """Return the first start that separates the rows, or else the best, and how many starts ran.
 
-        def report(_: float = 0) -> None:
-            context.progress("training", trainer.steps / max(steps, 1))
-
-        checkpoints = {}
-        for pause in sorted({steps, *to_record, *to_test}):
-            while trainer.steps < pause:
-                report()
-                count = min(slice_steps, pause - trainer.steps)
-                batches = rng.integers(0, rows, (count, batch_size), np.intp)
-                if not trainer.advance(self._points, self._data.labels, batches):
-                    raise self._divergence(trainer.steps)
-            model = replace(self._blank, layers=trainer.layers())
-            if pause in to_record:
-                checkpoints[pause] = model
-            if pause in to_test or pause == steps:
-                result = score(model, self._data, report)
-                if result.clear_share >= CLEARLY_SEPARATED and not result.unlearned:
-                    break
-        return Run(start, trainer.steps, result, model, checkpoints)
-
-    def _divergence(self, steps: int) -> InputError:
-        settings = self._spec.training
-        remedies = [f'Lower "learning_rate" from {settings.learning_rate:g}']
-        if settings.learning_rate * settings.l2 > 1:
-            remedies.append(f'lower "l2" from {settings.l2:g}')
-        if self._spec.network.init == "uniform":
-            remedies.append('use "init": "scaled"')
-        return InputError(
-            f"Training diverged at step {max(steps, 1):,}: the network's numbers grew without "
-            f"bound. {', or '.join(remedies)}.",
-            "/training/learning_rate",
+    Raise `DivergenceError` if any of them diverges.
+    """
+    base = model_without_layers(data, plan.standardize)
+    inputs = base.standardize(data.points).astype(np.float32, order="C")
+    most_starts, best = 1 + plan.restarts if plan.steps else 1, None
+    for start in range(most_starts):
+        part = progress_between(
+            progress, 0.9 * start / most_starts, 0.9 * (start + 1) / most_starts
         )
+        run = _run(base, inputs, data, plan, start, part)
+        best = max(best or run, run, key=lambda run: (run.score.accuracy, -run.score.loss))
+        if run.score.separated:
+            break
+    assert best is not None
+    if plan.checkpoints and best.steps < plan.steps:
+        # The run stopped early, before most of its checkpoints. Repeat it with its length known.
+        shorter = replace(plan, steps=best.steps, early_stop=False)
+        best = _run(base, inputs, data, shorter, best.start, progress_between(progress, 0.9, 1))
+    return best, start + 1
 
 
-def _checkpoint_steps(steps: int, weights: int) -> set[int]:
+def _run(
+    base: Model,
+    inputs: NDArray[np.float32],
+    data: Dataset,
+    plan: TrainingPlan,
+    start: int,
+    progress: Progress,
+) -> Run:
+    """Train once from random weights. `inputs` are the data's points as `base` scales them."""
+    layers = random_layers(plan.architecture, RandomStream.WEIGHTS.generator(plan.seed, start))
+    trainer = Trainer(layers, plan.descent)
+    rng = RandomStream.BATCHES.generator(plan.seed, start)
+    n_rows, batch_size = len(inputs), plan.descent.batch_size
+    # The constants stand for what a layer and an update cost, however small they are.
+    work_per_step = sum(layer.weights.size + 1000 for layer in layers) * (batch_size + 4)
+    steps_per_slice = max(1, WORK_PER_SLICE // work_per_step)
+    to_record = _checkpoint_steps(plan.steps, plan.checkpoints)
+    to_score = _early_stop_steps(plan.steps, n_rows // batch_size) if plan.early_stop else set()
+
+    def show_steps_taken(_: float = 0) -> None:
+        progress(trainer.steps / max(plan.steps, 1))
+
+    checkpoints = {}
+    for step in sorted({plan.steps, *to_record, *to_score}):
+        while trainer.steps < step:
+            show_steps_taken()
+            count = min(steps_per_slice, step - trainer.steps)
+            batches = rng.integers(0, n_rows, (count, batch_size), np.intp)
+            if not trainer.advance(inputs, data.labels, batches):
+                raise DivergenceError(max(trainer.steps, 1))
+        model = replace(base, layers=trainer.layers())
+        if step in to_record:
+            checkpoints[step] = model
+        if step in to_score or step == plan.steps:
+            latest = score(model, data, show_steps_taken)
+            if latest.clear_share >= EARLY_STOP_SHARE and not latest.unlearned_classes:
+                break
+    return Run(start, trainer.steps, latest, model, checkpoints)
+
+
+def _checkpoint_steps(steps: int, most: int) -> set[int]:
     """Space checkpoints quadratically: most of the learning happens early."""
-    count = min(steps + 1, CHECKPOINTS, max(2, SNAPSHOT_WEIGHTS // weights))
+    count = min(steps + 1, most)
     extra = (steps - count + 1) * np.linspace(0, 1, count) ** 2
     return set((np.arange(count) + extra.round().astype(int)).tolist())
 
 
 def _early_stop_steps(steps: int, steps_per_epoch: int) -> set[int]:
-    """Space the tests for early stopping so that they cost a small share of the training."""
-    tests, step = set(), 0
+    """Space the checks for early stopping so that they cost a small share of the training."""
+    checks, step = set(), 0
     while (step := step + max(50, 4 * steps_per_epoch, step // 6)) < steps:
-        tests.add(step)
-    return tests
+        checks.add(step)
+    return checks
 
 
-def history_of(run: Run, train: Dataset, test: Dataset | None, context: Context) -> History:
-    samples = [data.thinned(CURVE_ROWS) for data in (train, test) if data]
-    curves = np.empty((len(samples), 2, len(run.checkpoints)))
+def history_of(
+    run: Run, train: Dataset, test: Dataset | None, progress: Progress = no_progress
+) -> History:
+    """Score each checkpoint of a run on these rows."""
+    on_train, on_test = [], []
     for index, model in enumerate(run.checkpoints.values()):
-        context.progress("training", index / len(run.checkpoints))
-        for curve, sample in zip(curves, samples, strict=True):
-            check_range(model, sample.points, "/dataset")
-            result = score(model, sample)
-            curve[:, index] = result.loss, result.accuracy
+        progress(index / len(run.checkpoints))
+        on_train.append(score(model, train))
+        if test:
+            on_test.append(score(model, test))
     return History(
         steps=np.array(list(run.checkpoints)),
-        loss=curves[0, 0],
-        accuracy=curves[0, 1],
-        test_loss=curves[1, 0] if test else None,
-        test_accuracy=curves[1, 1] if test else None,
+        loss=np.array([each.loss for each in on_train]),
+        accuracy=np.array([each.accuracy for each in on_train]),
+        test_loss=np.array([each.loss for each in on_test]) if test else None,
+        test_accuracy=np.array([each.accuracy for each in on_test]) if test else None,
         snapshots=tuple(run.checkpoints.values()),
     )

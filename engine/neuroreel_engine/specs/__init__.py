@@ -7,6 +7,7 @@ from pydantic import Field, TypeAdapter
 from neuroreel_engine.specs.base import JobSpec, Value
 from neuroreel_engine.specs.hopfield import jobs as hopfield
 from neuroreel_engine.specs.mlp import jobs as mlp
+from neuroreel_engine.specs.mlp import results as mlp_results
 
 Spec = Annotated[
     mlp.MlpTrain
@@ -20,9 +21,9 @@ Spec = Annotated[
 SPEC: TypeAdapter[JobSpec] = TypeAdapter(Spec)
 
 RESULTS: dict[str, type[Value]] = {
-    "mlp.train": mlp.MlpTrainResult,
-    "mlp.render": mlp.MlpRenderResult,
-    "mlp.predict": mlp.MlpPredictResult,
+    "mlp.train": mlp_results.MlpTrainResult,
+    "mlp.render": mlp_results.MlpRenderResult,
+    "mlp.predict": mlp_results.MlpPredictResult,
     "hopfield.train": hopfield.HopfieldTrainResult,
     "hopfield.recall": hopfield.HopfieldRecallResult,
     "hopfield.sweep": hopfield.HopfieldSweepResult,

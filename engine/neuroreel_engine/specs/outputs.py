@@ -46,10 +46,10 @@ class Outputs:
         listed = core_schema.tuple_schema(
             [core_schema.literal_schema(names)], variadic_item_index=0, fail_fast=True
         )
-        return core_schema.no_info_after_validator_function(_producible, listed)
+        return core_schema.no_info_after_validator_function(_unique_and_available, listed)
 
 
-def _producible(names: tuple[str, ...]) -> tuple[str, ...]:
+def _unique_and_available(names: tuple[str, ...]) -> tuple[str, ...]:
     if any(name.endswith(".mp4") for name in names) and not find_spec("av"):
         raise ValueError('MP4 needs the "video" extra of Neuroreel. Install it, or ask for WebP')
     return tuple(dict.fromkeys(names))

@@ -22,8 +22,8 @@ def run(kind, context=None, **fields):
     return kinds.run(spec(kind, **fields), context)
 
 
-def model_of(outcome):
-    return json.loads(outcome.artifacts["model.json"])
+def model_of(output):
+    return json.loads(output.artifacts["model.json"])
 
 
 def with_file(text):
@@ -31,7 +31,7 @@ def with_file(text):
 
 
 def earlier_job(context=None, **fields):
-    """Train, and return the outcome with a context in which that job has the id "job"."""
-    outcome = run("train", context, **fields)
-    job = EarlierJob(spec("train", **fields), outcome.artifacts["model.json"])
-    return outcome, Context(uploads=context.uploads if context else {}, jobs={"job": job})
+    """Train, and return the output with a context in which that job has the id "job"."""
+    output = run("train", context, **fields)
+    job = EarlierJob(spec("train", **fields), output.artifacts["model.json"])
+    return output, Context(uploads=context.uploads if context else {}, jobs={"job": job})

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from neuroreel_engine.mlp.datasets import SHAPES, Dataset, generate
+from neuroreel_engine.mlp.datasets import SHAPES, BuiltInSet, Dataset, generate
 from neuroreel_engine.specs.mlp.data import BuiltInData, SetName
 
 
-def groups(name, **fields):
-    data = generate(BuiltInData(name=name, **fields), np.random.default_rng(0))
+def groups(name, points_per_class=500, **fields):
+    data = generate(BuiltInSet(name, points_per_class, **fields), np.random.default_rng(0))
     return [data.points[data.labels == label] for label in range(len(data.classes))]
 
 

@@ -149,9 +149,9 @@ def test_a_faulty_model_file_is_refused_with_the_place(text, message):
 def test_the_result_lists_a_thousand_rows_and_the_csv_all():
     x = np.linspace(-3, 3, 1500)
     points = np.c_[x, x].tolist()
-    outcome = run("predict", model=LEFT_OR_RIGHT, points=points, outputs=["predictions.csv"])
-    assert (len(outcome.result.labels), outcome.result.rows_used) == (1000, 1500)
-    text = outcome.artifacts["predictions.csv"].decode("utf-8-sig")
+    output = run("predict", model=LEFT_OR_RIGHT, points=points, outputs=["predictions.csv"])
+    assert (len(output.result.labels), output.result.rows_used) == (1000, 1500)
+    text = output.artifacts["predictions.csv"].decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [row["label"] for row in rows] == ["left"] * 750 + ["right"] * 750
     assert_allclose([float(row["p(right)"]) for row in rows], 1 / (1 + np.exp(-2 * x)), rtol=1e-6)

@@ -8,10 +8,9 @@ from numpy.testing import assert_allclose
 
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.mlp.datasets import SHAPES, Dataset, generate
+from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
+from neuroreel_engine.mlp.datasets import SHAPES, Dataset
 from neuroreel_engine.mlp.model import Layer
-from neuroreel_engine.mlp.streams import Stream
-from neuroreel_engine.mlp.training import Experiment, history_of
 from tests.engine.mlp import reference
 from tests.engine.mlp.running import SMALL_VIEW, model_of, run, spec, with_file
 
@@ -24,16 +23,13 @@ def example(name):
     return {key: value for key, value in fields.items() if key not in ("kind", "outputs")}
 
 
-def notes(outcome):
-    return " ".join(outcome.result.notes)
+def notes(output):
+    return " ".join(output.result.notes)
 
 
 def history(**fields):
-    job = spec("train", **fields)
-    data = generate(job.dataset, Stream.DATA.of(0))
-    train, test = data.split(job.training.test_share, Stream.SPLIT.of(0))
-    kept, _ = Experiment(job, train).best_run(True, Context())
-    return history_of(kept, train, test, Context())
+    job = spec("train", outputs=["loss.png"], **fields)
+    return train_model(job, load_training_data(job, Context())).history
 
 
 @pytest.mark.parametrize("name", ["waves", "spirals", "annulus"])
@@ -65,9 +61,9 @@ def test_default_settings_separate_every_set_for_twenty_seeds(name):
     ],
 )
 def test_each_example_of_the_lesson_ends_as_its_title_says(name, verdict, note):
-    outcome = run("train", **example(f"olah-{name}"))
-    assert outcome.result.verdict == verdict
-    assert note in notes(outcome)
+    output = run("train", **example(f"olah-{name}"))
+    assert output.result.verdict == verdict
+    assert note in notes(output)
 
 
 @pytest.mark.parametrize(
@@ -77,8 +73,8 @@ def test_the_result_describes_the_saved_model(network):
     rng = np.random.default_rng(0)
     points, labels = rng.normal(50, [1, 20, 300], (90, 3)), np.arange(90) % 3
     dataset = {"points": points.tolist(), "labels": labels.tolist()}
-    outcome = run("train", dataset=dataset, network=network, training={"steps": 200})
-    saved = model_of(outcome)
+    output = run("train", dataset=dataset, network=network, training={"steps": 200})
+    saved = model_of(output)
     assert_allclose([saved["input_mean"], saved["input_scale"]], [points.mean(0), points.std(0)])
 
     layers = [
@@ -86,24 +82,24 @@ def test_the_result_describes_the_saved_model(network):
     ]
     x = (points - points.mean(0)) / points.std(0)
     logits = reference.forward(layers, x)[1][-1]
-    assert outcome.result.accuracy == np.mean(logits.argmax(axis=1) == labels)
-    assert outcome.result.loss == pytest.approx(reference.loss(layers, x, labels))
+    assert output.result.accuracy == np.mean(logits.argmax(axis=1) == labels)
+    assert output.result.loss == pytest.approx(reference.loss(layers, x, labels))
     moved = [reference.forward(layers, x + 1e-20j * step)[0][-1] for step in np.eye(3)]
     stretches = np.linalg.svd(np.stack(moved, axis=1).imag * 1e20, compute_uv=False)
-    assert outcome.result.max_stretch == pytest.approx(stretches.max())
+    assert output.result.max_stretch == pytest.approx(stretches.max())
 
 
 def test_a_net_that_cannot_separate_still_draws_its_failure():
-    outcome = run(
+    output = run(
         "train",
         dataset={"name": "intervals"},
         network={"hidden": [1]},
         view=SMALL_VIEW,
         outputs=["warp.gif"],
     )
-    assert (outcome.result.verdict, outcome.result.starts) == ("not_separated", 3)
-    assert "at least 2 units" in notes(outcome)
-    assert set(outcome.artifacts) == {"warp.gif", "model.json"}
+    assert (output.result.verdict, output.result.starts) == ("not_separated", 3)
+    assert "at least 2 units" in notes(output)
+    assert set(output.artifacts) == {"warp.gif", "model.json"}
 
 
 @pytest.mark.parametrize(
@@ -153,13 +149,13 @@ def test_any_learning_rate_gives_finite_numbers_or_names_itself(rate, activation
         "training": {"learning_rate": rate, "steps": steps},
     }
     try:
-        outcome = run("train", **fields)
+        output = run("train", **fields)
     except InputError as error:
         reply = error.pointer
         assert reply == "/training/learning_rate"
     else:
-        assert not re.search(rb"NaN|Infinity|null", outcome.artifacts["model.json"])
-        assert np.isfinite([outcome.result.loss, outcome.result.max_stretch]).all()
+        assert not re.search(rb"NaN|Infinity|null", output.artifacts["model.json"])
+        assert np.isfinite([output.result.loss, output.result.max_stretch]).all()
 
 
 @pytest.mark.parametrize("training", [{}, {"early_stop": False, "steps": 777, "test_share": 0.2}])
@@ -215,27 +211,27 @@ def test_restarts_rescue_an_unlucky_start():
 def test_test_rows_are_never_trained_on():
     rng = np.random.default_rng(0)
     dataset = {"points": rng.normal(size=(200, 8)).tolist(), "labels": [0, 1] * 100}
-    outcome = run("train", dataset=dataset, training={"test_share": 0.5})
-    assert outcome.result.accuracy >= 0.99
-    assert outcome.result.test_accuracy < 0.7
-    assert "memorized" in notes(outcome)
+    output = run("train", dataset=dataset, training={"test_share": 0.5})
+    assert output.result.accuracy >= 0.99
+    assert output.result.test_accuracy < 0.7
+    assert "memorized" in notes(output)
 
 
 @pytest.mark.parametrize(("steps", "advice"), [(10, "wider layers"), (150, "fewer units")])
 def test_notes_never_advise_both_a_larger_and_a_smaller_net(steps, advice):
     rng = np.random.default_rng(0)
     dataset = {"points": rng.normal(size=(400, 8)).tolist(), "labels": [0, 1] * 200}
-    outcome = run("train", dataset=dataset, training={"test_share": 0.2, "steps": steps})
-    assert outcome.result.verdict == "not_separated"
-    assert re.findall("wider layers|fewer units", notes(outcome)) == [advice]
+    output = run("train", dataset=dataset, training={"test_share": 0.2, "steps": steps})
+    assert output.result.verdict == "not_separated"
+    assert re.findall("wider layers|fewer units", notes(output)) == [advice]
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e250, 0), (1, 1e15)])
 def test_features_in_any_units_train_as_well(scale, shift):
     points = [[x * scale + shift, y, 7] for x, y in XOR["points"]]
-    outcome = run("train", dataset=XOR | {"points": points})
-    assert outcome.result.accuracy == 1
-    assert model_of(outcome)["input_scale"] == [scale / 2, 0.5, 1]
+    output = run("train", dataset=XOR | {"points": points})
+    assert output.result.accuracy == 1
+    assert model_of(output)["input_scale"] == [scale / 2, 0.5, 1]
 
 
 @pytest.mark.parametrize(
@@ -248,8 +244,8 @@ def test_features_in_any_units_train_as_well(scale, shift):
     ],
 )
 def test_labels_come_back_as_they_were_given(labels, classes):
-    outcome = run("train", dataset=XOR | {"labels": labels}, training={"steps": 1})
-    assert json.dumps(outcome.result.classes) == json.dumps(model_of(outcome)["classes"]) == classes
+    output = run("train", dataset=XOR | {"labels": labels}, training={"steps": 1})
+    assert json.dumps(output.result.classes) == json.dumps(model_of(output)["classes"]) == classes
 
 
 @pytest.mark.parametrize(("a", "b", "classes"), [(3, 12, (3, 12)), ("cat", "dog", ("cat", "dog"))])
@@ -268,8 +264,8 @@ def test_one_class_is_refused():
 def test_progress_only_rises_and_can_stop_a_long_run():
     seen = []
 
-    def progress(stage, fraction):
-        seen.append(fraction)
+    def progress(phase, done):
+        seen.append(done)
         if len(seen) == 5:
             raise TimeoutError
 
@@ -281,7 +277,7 @@ def test_progress_only_rises_and_can_stop_a_long_run():
 
 def test_scoring_many_rows_reports_progress_too():
     seen = []
-    context = Context(progress=lambda stage, fraction: seen.append(stage))
+    context = Context(progress=lambda phase, done: seen.append(phase))
     fields = {"dataset": {"points_per_class": 10_000}, "network": {"hidden": [512, 512]}}
     run("train", context, training={"steps": 0}, **fields)
     assert seen.count("training") >= 4
@@ -294,9 +290,9 @@ def with_rare_class(place):
 
 
 def test_a_rare_class_that_the_accuracy_hides_is_named():
-    outcome = run("train", dataset=with_rare_class(0), training={"steps": 500})
-    assert outcome.result.verdict == "separated"
-    assert 'The class "rare" has only 0 of its 4 rows right' in notes(outcome)
+    output = run("train", dataset=with_rare_class(0), training={"steps": 500})
+    assert output.result.verdict == "separated"
+    assert 'The class "rare" has only 0 of its 4 rows right' in notes(output)
 
 
 def test_early_stopping_waits_for_a_rare_class():
@@ -306,6 +302,6 @@ def test_early_stopping_waits_for_a_rare_class():
 
 
 def test_a_sample_of_rows_whose_classes_alternate_holds_both():
-    data = Dataset(np.arange(4000.0)[:, None], np.arange(4000) % 2, ("a", "b"), None).thinned(2000)
+    data = Dataset(np.arange(4000.0)[:, None], np.arange(4000) % 2, ("a", "b"), None).sample(2000)
     assert len(np.unique(data.points)) == 2000
     assert data.labels.mean() == pytest.approx(0.5, abs=0.05)

@@ -1,7 +1,8 @@
-"""What stands in for NumPy's and SciPy's functions on a `Vector`, each within 1e-6 of the truth.
+"""Approximations of NumPy's and SciPy's functions that work on a whole `Vector` at once.
 
 The C library's functions take one number at a time, which would cost more than all the rest of
-a training step.
+a training step. The activation functions that are built from these are within 1e-6 of the true
+ones, apart from float32's own rounding of large values.
 """
 
 import math
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, ndtr
 
-# e^−30 is as good as 0 here, yet its square is still far from the slow, denormal floats.
+# Exponents are clipped to ±30. e^−30 is almost 0, but even its square is no slow, denormal float.
 EXP_RANGE = 30
 
 
@@ -28,15 +29,15 @@ def _clip(x: Any, bound: float) -> Any:
 
 
 def _reduce(x: Any, period: float) -> tuple[Any, Any]:
-    """Return a whole n and the rest x − n · period."""
+    """Return the nearest whole number n of periods, and the remainder x − n · period."""
     n = (x * (1 / period)).call("rint")
     head = round(period * 64) / 64  # So few bits that n · head is exact.
     return n, x - n * head - n * (period - head)
 
 
 def _exp(x: Any) -> Any:
-    n, rest = _reduce(_clip(x, EXP_RANGE), math.log(2))
-    return n.power_of_two() * _polynomial(rest, [1 / math.factorial(k) for k in range(7)])
+    n, remainder = _reduce(_clip(x, EXP_RANGE), math.log(2))
+    return n.power_of_two() * _polynomial(remainder, [1 / math.factorial(k) for k in range(7)])
 
 
 def _log1p(x: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The training step: forward, back and update, on one block of float32 memory."""
+"""The training step: forward pass, backpropagation and update, all in one float32 buffer."""
 
 import zlib
 from pathlib import Path
@@ -8,38 +8,39 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.mlp.activations import ACTIVATIONS, Activation
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS, ActivationFunction
 from neuroreel_engine.mlp.compiled.matrices import multiply, transpose_block
-from neuroreel_engine.mlp.compiled.vectors import LANES, Vector, lanewise, start_of
-from neuroreel_engine.mlp.model import Indices
+from neuroreel_engine.mlp.compiled.vectors import LANES, Vector, data_pointer, elementwise
 from neuroreel_engine.mlp.optimizers import OPTIMIZERS, Optimizer
 
-# Where a layer's matrices start in the memory. Their rows are `stride` numbers apart. The first
-# `units` of them count, and `width` fill whole vectors. Layer 0 is the input, and has only values.
+# One layer's sizes, and the offsets of its matrices in the buffer. Record 0 describes the input,
+# which has only activations.
 LAYER = np.dtype(
     [
         (name, np.intp)
         for name in (
             "units",
-            "width",
-            "stride",
-            "activation",  # An index into ACTIVATIONS, or SOFTMAX.
-            "values",  # (batch, units)
-            "slopes",  # (batch, units): the activation's derivative
-            "errors",  # (batch, units): ∂loss/∂z
+            "padded_units",  # Rounded up to whole vectors.
+            "stride",  # How many numbers lie between the starts of two rows of a matrix.
+            "function",  # An index into ACTIVATION_FUNCTIONS, or SOFTMAX.
+            "activations",  # (batch, units)
+            "derivatives",  # (batch, units): f′(z)
+            "deltas",  # (batch, units): ∂loss/∂z
             "parameters",  # (1 + fan_in, units): the biases, then the weights
-            "gradients",  # Like `parameters`, as are the optimizer's two memories.
-            "first_memory",
-            "second_memory",
+            "gradients",  # Shaped like `parameters`, as are the optimizer's two moments.
+            "first_moments",
+            "second_moments",
             "transposed",  # (units, fan_in): the weights again
         )
     ]
 )
-SOFTMAX = len(ACTIVATIONS)
-RUNAWAY = 1e12  # No run that is learning has a logit or a weight this large.
-ONE, ZEROS = 0, LANES  # The memory starts with a single 1 and a row of zeros.
+SOFTMAX = len(ACTIVATION_FUNCTIONS)
+DIVERGENCE_LIMIT = 1e12  # No run that is learning has a logit or a weight this large.
+ONE, ZEROS = 0, LANES  # The offsets of two constants in the buffer: a single 1, and a row of zeros.
 
-# Numba's cache notices changes to this file alone. This makes it notice those that it compiles in.
+# Numba's cache notices changes to this file only. This checksum is part of the kernel's signature,
+# so a change to a file that is compiled into the kernel also compiles it again.
 _SOURCES = zlib.crc32(
     b"".join(
         (Path(__file__).parent / f"{name}.py").read_bytes()
@@ -48,15 +49,15 @@ _SOURCES = zlib.crc32(
 )
 
 
-def _flush(x: Vector, below: float = 1e-15) -> Vector:
-    """Round tiny numbers to 0, lest they decay into denormals, which are many times slower."""
+def _flush_to_zero(x: Vector, below: float = 1e-15) -> Vector:
+    """Round tiny numbers to 0 before they become denormal floats, which are many times slower."""
     return abs(x).if_below(below, 0, x)
 
 
-def _forward_rule(activation: Activation) -> Any:
+def _forward_rule(activation: ActivationFunction) -> Any:
     def rule(z: Vector) -> tuple[Vector, Vector]:
         y = activation.value(z)
-        return y, activation.slope(z, y)
+        return y, activation.derivative(z, y)
 
     return rule
 
@@ -64,22 +65,23 @@ def _forward_rule(activation: Activation) -> Any:
 def _update_rule(optimizer: Optimizer) -> Any:
     def rule(weight: Any, gradient: Any, first: Any, second: Any, *settings: Any) -> Any:
         rate, l1, l2 = settings
-        gradient = _flush(gradient + l2 * weight + l1 * np.sign(weight))
-        direction, *memories = optimizer.rule(gradient, first, second)
-        return weight - rate * direction, *(_flush(memory, 1e-30) for memory in memories)
+        gradient = _flush_to_zero(gradient + l2 * weight + l1 * np.sign(weight))
+        direction, *moments = optimizer.rule(gradient, first, second)
+        return weight - rate * direction, *(_flush_to_zero(moment, 1e-30) for moment in moments)
 
     return rule
 
 
-activate = lanewise(*map(_forward_rule, ACTIVATIONS.values()), lambda z: (np.exp(z),))
-_chain = lanewise(lambda error, slope: (_flush(error * slope),))
-_update = lanewise(*map(_update_rule, OPTIMIZERS.values()))
+# The last rule is the softmax's numerator. It is divided by its sum where the deltas are found.
+activate = elementwise(*map(_forward_rule, ACTIVATION_FUNCTIONS.values()), lambda z: (np.exp(z),))
+_chain_rule = elementwise(lambda delta, derivative: (_flush_to_zero(delta * derivative),))
+_update = elementwise(*map(_update_rule, OPTIMIZERS.values()))
 _inlined = njit(inline="always")
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def take_steps(
-    block: NDArray[np.float32],
+    storage: NDArray[np.float32],
     layers: NDArray[np.void],
     points: NDArray[np.float32],
     labels: Indices,
@@ -90,115 +92,127 @@ def take_steps(
     l2: np.float32,
     _sources: int = _SOURCES,
 ) -> int:
-    """Take a step for each row of `batches`. Return how many, fewer if the logits run away."""
-    memory, (steps, batch) = start_of(block), batches.shape
+    """Take a step for each row of `batches`. Return how many: fewer if the logits diverge."""
+    buffer, (steps, batch) = data_pointer(storage), batches.shape
     inputs, output = layers[0], layers[-1]
     for step in range(steps):
         for row in range(batch):
             point = batches[step, row]
             for feature in range(inputs.units):
-                memory[inputs.values + row * inputs.stride + feature] = points[point, feature]
+                buffer[inputs.activations + row * inputs.stride + feature] = points[point, feature]
 
         for index in range(1, len(layers)):
             below, layer = layers[index - 1], layers[index]
             multiply(
-                memory,
-                (batch, below.units, layer.width),
-                (below.values, below.stride, 1),
+                buffer,
+                (batch, below.units, layer.padded_units),
+                (below.activations, below.stride, 1),
                 (layer.parameters + layer.stride, layer.stride),
                 layer.parameters,
-                (layer.values, layer.stride),
+                (layer.activations, layer.stride),
             )
-            if index == len(layers) - 1 and not _prepare_logits(memory, output, batch):
+            if index == len(layers) - 1 and not _prepare_logits(buffer, output, batch):
                 return step
             size = batch * layer.stride
-            activate(layer.activation, memory, size, (layer.values,), (layer.values, layer.slopes))
+            activate(
+                layer.function,
+                buffer,
+                size,
+                (layer.activations,),
+                (layer.activations, layer.derivatives),
+            )
 
         # For softmax and for sigmoids alike, the cross-entropy has ∂loss/∂z = y − target.
         share = np.float32(1 / batch)
         for row in range(batch):
-            values, errors = (
-                output.values + row * output.stride,
-                output.errors + row * output.stride,
-            )
+            outputs = output.activations + row * output.stride
+            deltas = output.deltas + row * output.stride
             total = np.float32(0)
             for unit in range(output.units):
-                total += memory[values + unit]
-            scale = share / total if output.activation == SOFTMAX else share
+                total += buffer[outputs + unit]
+            scale = share / total if output.function == SOFTMAX else share
             for unit in range(output.units):
-                memory[errors + unit] = memory[values + unit] * scale
-            memory[errors + labels[batches[step, row]]] -= share
+                buffer[deltas + unit] = buffer[outputs + unit] * scale
+            buffer[deltas + labels[batches[step, row]]] -= share
 
         for index in range(len(layers) - 1, 0, -1):
             below, layer = layers[index - 1], layers[index]
             if index > 1:
-                _pass_errors_down(memory, layer, below, batch)
-            _find_gradients(memory, layer, below, batch)
-            _descend(memory, layer, below, optimizer, rates[step], l1, l2)
+                _backpropagate(buffer, layer, below, batch)
+            _find_gradients(buffer, layer, below, batch)
+            _update_parameters(buffer, layer, below, optimizer, rates[step], l1, l2)
     return int(steps)
 
 
 @_inlined
-def _prepare_logits(memory: Any, output: Any, batch: int) -> bool:
-    """Lower each row by its largest value if a softmax follows. Say whether all are bounded."""
+def _prepare_logits(buffer: Any, output: Any, batch: int) -> bool:
+    """Return whether all logits are bounded. Before a softmax, subtract each row's largest."""
     bounded = True
     for row in range(batch):
-        start = output.values + row * output.stride
-        top = memory[start]
+        start = output.activations + row * output.stride
+        largest = buffer[start]
         for position in range(start, start + output.units):
-            bounded &= abs(memory[position]) < RUNAWAY
-            top = max(top, memory[position])
-        if output.activation == SOFTMAX:
+            bounded &= abs(buffer[position]) < DIVERGENCE_LIMIT
+            largest = max(largest, buffer[position])
+        if output.function == SOFTMAX:
             for position in range(start, start + output.units):
-                memory[position] -= top
+                buffer[position] -= largest
     return bounded
 
 
 @_inlined
-def _pass_errors_down(memory: Any, layer: Any, below: Any, batch: int) -> None:
-    """below.errors = (errors · weightsᵀ) ⊙ below.slopes"""
+def _backpropagate(buffer: Any, layer: Any, below: Any, batch: int) -> None:
+    """below.deltas = (deltas · weightsᵀ) ⊙ below.derivatives"""
     for i in range(0, below.units, LANES):
         for j in range(0, layer.units, LANES):
             transpose_block(
-                memory,
+                buffer,
                 (layer.parameters + (1 + i) * layer.stride + j, layer.stride),
                 (layer.transposed + j * below.stride + i, below.stride),
             )
     multiply(
-        memory,
-        (batch, layer.units, below.width),
-        (layer.errors, layer.stride, 1),
+        buffer,
+        (batch, layer.units, below.padded_units),
+        (layer.deltas, layer.stride, 1),
         (layer.transposed, below.stride),
         ZEROS,
-        (below.errors, below.stride),
+        (below.deltas, below.stride),
     )
-    _chain(0, memory, batch * below.stride, (below.errors, below.slopes), (below.errors,))
+    _chain_rule(0, buffer, batch * below.stride, (below.deltas, below.derivatives), (below.deltas,))
 
 
 @_inlined
-def _find_gradients(memory: Any, layer: Any, below: Any, batch: int) -> None:
-    """The biases' gradient is 1ᵀ · errors, and the weights' is below.valuesᵀ · errors."""
-    errors, stride = (layer.errors, layer.stride), layer.stride
-    multiply(memory, (1, batch, layer.width), (ONE, 0, 0), errors, ZEROS, (layer.gradients, stride))
+def _find_gradients(buffer: Any, layer: Any, below: Any, batch: int) -> None:
+    """The biases' gradient is 1ᵀ · deltas, and the weights' is below.activationsᵀ · deltas."""
+    deltas, stride = (layer.deltas, layer.stride), layer.stride
     multiply(
-        memory,
-        (below.units, batch, layer.width),
-        (below.values, 1, below.stride),
-        errors,
+        buffer,
+        (1, batch, layer.padded_units),
+        (ONE, 0, 0),
+        deltas,
+        ZEROS,
+        (layer.gradients, stride),
+    )
+    multiply(
+        buffer,
+        (below.units, batch, layer.padded_units),
+        (below.activations, 1, below.stride),
+        deltas,
         ZEROS,
         (layer.gradients + stride, stride),
     )
 
 
 @_inlined
-def _descend(
-    memory: Any, layer: Any, below: Any, optimizer: int, rate: Any, l1: Any, l2: Any
+def _update_parameters(
+    buffer: Any, layer: Any, below: Any, optimizer: int, rate: Any, l1: Any, l2: Any
 ) -> None:
+    """Update the row of biases, with no penalty, and then the rows of weights."""
     for start, rows, penalized in (
         (0, 1, np.float32(0)),
         (layer.stride, below.units, np.float32(1)),
     ):
-        state = layer.parameters + start, layer.first_memory + start, layer.second_memory + start
+        state = layer.parameters + start, layer.first_moments + start, layer.second_moments + start
         inputs = state[0], layer.gradients + start, state[1], state[2]
         settings = rate, l1 * penalized, l2 * penalized
-        _update(optimizer, memory, rows * layer.stride, inputs + settings, state)
+        _update(optimizer, buffer, rows * layer.stride, inputs + settings, state)

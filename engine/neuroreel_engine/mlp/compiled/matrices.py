@@ -1,7 +1,7 @@
 """Matrix products and transposes on rows that are padded to whole vectors.
 
 A call to BLAS costs more than a small layer's whole product, so products are made here, a tile
-of registers at a time. A matrix is an offset into one block of memory, and its strides.
+of registers at a time. A matrix is given by its offset in one buffer and its strides.
 """
 
 # Numba's code generation has no type annotations.
@@ -16,7 +16,8 @@ from numba.core import cgutils
 
 from neuroreel_engine.mlp.compiled.vectors import FLOATS, LANES, Address, intrinsic
 
-# The tiles' shapes. The largest must fit in the registers: AVX-512 has 32, and AVX2 has 16.
+# A tile is some rows by some vectors. The largest takes half of the vector registers for its sums
+# (AVX-512 has 32, and AVX2 has 16), and leaves the rest for the factors.
 TILE_ROWS = (8, 4, 2, 1) if LANES == 16 else (4, 2, 1)
 TILE_VECTORS = (2, 1)
 
@@ -25,7 +26,7 @@ def _offsets(count: int) -> Any:
     return types.UniTuple(types.intp, count)
 
 
-def _pieces(builder: ir.IRBuilder, total: Any, sizes: list[int]) -> Any:
+def _tile_loops(builder: ir.IRBuilder, total: Any, sizes: list[int]) -> Any:
     """Cover 0 to `total` by a loop for each size, largest first. Yields (start, size) in each."""
     start = cgutils.intp_t(0)
     for size in sizes:
@@ -36,7 +37,7 @@ def _pieces(builder: ir.IRBuilder, total: Any, sizes: list[int]) -> Any:
 
 
 @intrinsic
-def multiply(_: Any, memory: Any, shape: Any, a: Any, b: Any, bias: Any, out: Any) -> Any:
+def multiply(_: Any, buffer: Any, shape: Any, a: Any, b: Any, bias: Any, out: Any) -> Any:
     """Set out = a · b + bias, where `shape` is (rows, depth, padded columns).
 
     `a` is (offset, row stride, column stride), so it can be read transposed. `b` and `out` are
@@ -46,9 +47,9 @@ def multiply(_: Any, memory: Any, shape: Any, a: Any, b: Any, bias: Any, out: An
     def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
         pointer, shape, a, b, bias, out = arguments
         rows, depth, columns = cgutils.unpack_tuple(builder, shape)
-        a_start, a_down, a_across = cgutils.unpack_tuple(builder, a)
-        b_start, b_down = cgutils.unpack_tuple(builder, b)
-        out_start, out_down = cgutils.unpack_tuple(builder, out)
+        a_start, a_row_stride, a_column_stride = cgutils.unpack_tuple(builder, a)
+        b_start, b_stride = cgutils.unpack_tuple(builder, b)
+        out_start, out_stride = cgutils.unpack_tuple(builder, out)
         origin = Address(builder, pointer)
 
         def tile(top: Any, height: int, left: Any, width: int) -> None:
@@ -57,37 +58,37 @@ def multiply(_: Any, memory: Any, shape: Any, a: Any, b: Any, bias: Any, out: An
             for i, j in cells:
                 builder.store(origin.at(bias).at(left).at(j).load().value, sums[i, j])
             with cgutils.for_range(builder, depth) as loop:
-                a_column = origin.at(a_start).at(top, a_down).at(loop.index, a_across)
-                b_row = origin.at(b_start).at(left).at(loop.index, b_down)
+                a_column = origin.at(a_start).at(top, a_row_stride).at(loop.index, a_column_stride)
+                b_row = origin.at(b_start).at(left).at(loop.index, b_stride)
                 for i, j in cells:
-                    term = a_column.at(i, a_down).broadcast() * b_row.at(j).load()
+                    term = a_column.at(i, a_row_stride).broadcast() * b_row.at(j).load()
                     builder.store((term + builder.load(sums[i, j])).value, sums[i, j])
-            corner = origin.at(out_start).at(top, out_down).at(left)
+            corner = origin.at(out_start).at(top, out_stride).at(left)
             for i, j in cells:
-                corner.at(i, out_down).at(j).store(builder.load(sums[i, j]))
+                corner.at(i, out_stride).at(j).store(builder.load(sums[i, j]))
 
-        for left, width in _pieces(builder, columns, [LANES * count for count in TILE_VECTORS]):
-            for top, height in _pieces(builder, rows, list(TILE_ROWS)):
+        for left, width in _tile_loops(builder, columns, [LANES * count for count in TILE_VECTORS]):
+            for top, height in _tile_loops(builder, rows, list(TILE_ROWS)):
                 tile(top, height, left, width)
 
     pair, triple = _offsets(2), _offsets(3)
-    return types.none(memory, triple, triple, pair, types.intp, pair), generate
+    return types.none(buffer, triple, triple, pair, types.intp, pair), generate
 
 
 @intrinsic
-def transpose_block(_: Any, memory: Any, source: Any, target: Any) -> Any:
+def transpose_block(_: Any, buffer: Any, source: Any, target: Any) -> Any:
     """Transpose `LANES` × `LANES` numbers. `source` and `target` are (offset, row stride)."""
 
     def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
         origin, half = Address(builder, arguments[0]), LANES // 2
-        start, down = cgutils.unpack_tuple(builder, arguments[1])
-        rows = [origin.at(start).at(i, down).load() for i in range(LANES)]
-        # Interleaving the top half with the bottom half, log₂(LANES) times over, transposes.
+        start, stride = cgutils.unpack_tuple(builder, arguments[1])
+        rows = [origin.at(start).at(i, stride).load() for i in range(LANES)]
+        # Interleaving the top half with the bottom half, repeated log₂(LANES) times, transposes.
         zips = [[j + k for j in range(i, i + half) for k in (0, LANES)] for i in (0, half)]
         for _ in range(half.bit_length()):
             rows = [rows[i].shuffle(rows[i + half], lanes) for i in range(half) for lanes in zips]
-        start, down = cgutils.unpack_tuple(builder, arguments[2])
+        start, stride = cgutils.unpack_tuple(builder, arguments[2])
         for i, row in enumerate(rows):
-            origin.at(start).at(i, down).store(row)
+            origin.at(start).at(i, stride).store(row)
 
-    return types.none(memory, _offsets(2), _offsets(2)), generate
+    return types.none(buffer, _offsets(2), _offsets(2)), generate

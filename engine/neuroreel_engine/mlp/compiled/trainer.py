@@ -1,28 +1,30 @@
-"""A network being trained: lays it out in memory, and feeds batches to the compiled step."""
+"""A network being trained: lays it out in one buffer, and feeds batches to the compiled step."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.mlp.activations import ACTIVATIONS
-from neuroreel_engine.mlp.compiled.backprop import LAYER, ONE, RUNAWAY, ZEROS, take_steps
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
+from neuroreel_engine.mlp.compiled.backprop import DIVERGENCE_LIMIT, LAYER, ONE, ZEROS, take_steps
 from neuroreel_engine.mlp.compiled.vectors import LANES
-from neuroreel_engine.mlp.model import Indices, Layer
-from neuroreel_engine.mlp.optimizers import OPTIMIZERS
-from neuroreel_engine.specs.mlp.settings import Training
+from neuroreel_engine.mlp.model import Layer
+from neuroreel_engine.mlp.optimizers import OPTIMIZERS, GradientDescent
 
-CACHE_LINE = 64
+CACHE_LINE = 64  # In bytes.
 
 
 class Trainer:
-    def __init__(self, layers: Sequence[Layer], settings: Training) -> None:
+    """Holds the weights and the optimizer's state between calls to `advance`."""
+
+    def __init__(self, layers: Sequence[Layer], settings: GradientDescent) -> None:
         self.steps = 0
         self._settings = settings
         self._activations = [layer.activation for layer in layers]
-        self._table, size = _lay_out(layers, settings.batch_size)
-        self._memory = _aligned_zeros(size)
-        self._memory[ONE] = 1
+        self._layout, size = _lay_out(layers, settings.batch_size)
+        self._buffer = _aligned_zeros(size)
+        self._buffer[ONE] = 1
         for layer, parameters in zip(layers, self._parameters(), strict=True):
             parameters[0], parameters[1:] = layer.bias, layer.weights
 
@@ -35,8 +37,8 @@ class Trainer:
         schedule = OPTIMIZERS[settings.optimizer].schedule
         rates = settings.learning_rate * schedule(np.arange(len(batches)) + self.steps + 1)
         taken = take_steps(
-            self._memory,
-            self._table,
+            self._buffer,
+            self._layout,
             points,
             labels,
             batches,
@@ -46,7 +48,9 @@ class Trainer:
             np.float32(settings.l2),
         )
         self.steps += taken
-        return taken == len(batches) and all(abs(p).max() < RUNAWAY for p in self._parameters())
+        return taken == len(batches) and all(
+            abs(p).max() < DIVERGENCE_LIMIT for p in self._parameters()
+        )
 
     def layers(self) -> tuple[Layer, ...]:
         """Return a float64 copy of the network as it is now."""
@@ -57,10 +61,10 @@ class Trainer:
 
     def _parameters(self) -> list[NDArray[np.float32]]:
         """Return a view of each layer's biases and weights, (1 + fan_in, fan_out)."""
-        columns = (self._table[name].tolist() for name in ("parameters", "stride", "units"))
+        columns = (self._layout[name].tolist() for name in ("parameters", "stride", "units"))
         starts, strides, units = columns
         return [
-            self._memory[start : start + (1 + fan_in) * stride].reshape(-1, stride)[:, :fan_out]
+            self._buffer[start : start + (1 + fan_in) * stride].reshape(-1, stride)[:, :fan_out]
             for start, stride, fan_in, fan_out in zip(
                 starts[1:], strides[1:], units, units[1:], strict=False
             )
@@ -72,30 +76,33 @@ def _padded(count: int) -> int:
 
 
 def _lay_out(layers: Sequence[Layer], batch_size: int) -> tuple[NDArray[np.void], int]:
-    """Return a `LAYER` record for the input and for each layer, and the memory that they span."""
-    table = np.zeros(1 + len(layers), LAYER)
-    table["units"] = [len(layers[0].weights), *(len(layer.bias) for layer in layers)]
-    table["width"] = [_padded(units) for units in table["units"]]
-    # Rows that are a large power of two apart would all compete for the same few cache sets.
-    table["stride"] = table["width"] + CACHE_LINE // 4 * (table["width"] % 128 == 0)
-    table["activation"][1:] = [[*ACTIVATIONS, "softmax"].index(x.activation) for x in layers]
-    end = ZEROS + table["stride"].max()
-    for index, record in enumerate(table):
+    """Return a `LAYER` record for the input and for each layer, and the size of the buffer."""
+    layout = np.zeros(1 + len(layers), LAYER)
+    layout["units"] = [len(layers[0].weights), *(len(layer.bias) for layer in layers)]
+    layout["padded_units"] = [_padded(units) for units in layout["units"]]
+    # Rows a multiple of 512 bytes apart compete for a few cache sets, so they get one line more.
+    layout["stride"] = layout["padded_units"] + CACHE_LINE // 4 * (
+        layout["padded_units"] % 128 == 0
+    )
+    functions = [*ACTIVATION_FUNCTIONS, "softmax"]
+    layout["function"][1:] = [functions.index(layer.activation) for layer in layers]
+    end = ZEROS + layout["stride"].max()
+    for index, record in enumerate(layout):
         stride = record["stride"]
-        sizes = {"values": batch_size * stride}
+        sizes = {"activations": batch_size * stride}
         if index:
-            below = table[index - 1]
-            sizes |= dict.fromkeys(["slopes", "errors"], batch_size * stride)
-            # Transposing reads and writes whole blocks, so the rows are padded too.
-            like_weights = ["parameters", "gradients", "first_memory", "second_memory"]
-            sizes |= dict.fromkeys(like_weights, (1 + below["width"]) * stride)
-            sizes["transposed"] = record["width"] * below["stride"]
+            below = layout[index - 1]
+            sizes |= dict.fromkeys(["derivatives", "deltas"], batch_size * stride)
+            # Transposing reads and writes whole blocks, so the number of rows is padded too.
+            like_weights = ["parameters", "gradients", "first_moments", "second_moments"]
+            sizes |= dict.fromkeys(like_weights, (1 + below["padded_units"]) * stride)
+            sizes["transposed"] = record["padded_units"] * below["stride"]
         for name, size in sizes.items():
             record[name], end = end, end + size
-    return table, end
+    return layout, end
 
 
 def _aligned_zeros(size: int) -> NDArray[np.float32]:
-    """Return zeros that start on a cache line, so that no vector straddles two."""
+    """Return zeros that start on a cache line, so that no vector lies across two lines."""
     spare = np.zeros(size + CACHE_LINE, np.float32)
     return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size]

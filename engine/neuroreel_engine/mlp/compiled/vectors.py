@@ -20,6 +20,8 @@ from numba.core.registry import cpu_target
 from neuroreel_engine.mlp.compiled.approximations import APPROXIMATIONS
 
 _, _, _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
+# How many float32 fit in a register: 16 with AVX-512, 8 with AVX2. Where registers are narrower, as
+# on ARM, LLVM splits each vector of 8 over several of them.
 LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
 
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -31,9 +33,9 @@ intrinsic: Callable[..., Any] = extending.intrinsic
 
 def _operator(instruction: str, reflected: bool = False) -> Callable[["Vector", Any], "Vector"]:
     def apply(self: "Vector", other: Any) -> "Vector":
-        operands = [self.value, self.like(other).value][:: -1 if reflected else 1]
+        operands = [self.value, self.wrap(other).value][:: -1 if reflected else 1]
         # "contract" lets a product and a sum fuse. Nothing is reordered, and NaN stays NaN.
-        return self.like(getattr(self.builder, instruction)(*operands, flags=["contract"]))
+        return self.wrap(getattr(self.builder, instruction)(*operands, flags=["contract"]))
 
     return apply
 
@@ -51,16 +53,16 @@ class Vector:
     __truediv__, __rtruediv__ = _operator("fdiv"), _operator("fdiv", reflected=True)
 
     def __neg__(self) -> "Vector":
-        return self.like(self.builder.fneg(self.value))
+        return self.wrap(self.builder.fneg(self.value))
 
     def __abs__(self) -> "Vector":
         return self.call("fabs")
 
     def __array_ufunc__(self, ufunc: np.ufunc, _: str, *operands: Any) -> Any:
-        return APPROXIMATIONS[ufunc](*map(self.like, operands))
+        return APPROXIMATIONS[ufunc](*map(self.wrap, operands))
 
-    def like(self, value: Any) -> "Vector":
-        """Make a vector of a Python number or of an instruction's result."""
+    def wrap(self, value: Any) -> "Vector":
+        """Turn a Python number or an instruction's result into a `Vector`."""
         if isinstance(value, Vector):
             return value
         if isinstance(value, int | float):
@@ -71,22 +73,22 @@ class Vector:
         signature = ir.FunctionType(FLOATS, [FLOATS])
         name = f"llvm.{name}.v{LANES}f32"
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.like(self.builder.call(function, [self.value]))
+        return self.wrap(self.builder.call(function, [self.value]))
 
     def if_below(self, bound: Any, then: Any, otherwise: Any) -> "Vector":
-        """Choose lane by lane. NaN is never below."""
-        below = self.builder.fcmp_ordered("<", self.value, self.like(bound).value)
-        choices = self.like(then).value, self.like(otherwise).value
-        return self.like(self.builder.select(below, *choices))
+        """Choose `then` in the lanes that are below `bound`. NaN is never below."""
+        below = self.builder.fcmp_ordered("<", self.value, self.wrap(bound).value)
+        choices = self.wrap(then).value, self.wrap(otherwise).value
+        return self.wrap(self.builder.select(below, *choices))
 
     def power_of_two(self) -> "Vector":
         """Return 2 to the power of these whole numbers, by writing them into the exponent bits."""
         low_bits = self.builder.bitcast((self + (2**23 + 127)).value, INTEGERS)
         exponent = self.builder.shl(low_bits, INTEGERS([23] * LANES))
-        return self.like(self.builder.bitcast(exponent, FLOATS))
+        return self.wrap(self.builder.bitcast(exponent, FLOATS))
 
     def shuffle(self, other: "Vector", lanes: list[int]) -> "Vector":
-        return self.like(self.builder.shuffle_vector(self.value, other.value, INTEGERS(lanes)))
+        return self.wrap(self.builder.shuffle_vector(self.value, other.value, INTEGERS(lanes)))
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Address:
         return Vector(self.builder, self.builder.load(self._of_vector(), align=4))
 
     def store(self, vector: Any) -> None:
-        self.builder.store(Vector(self.builder).like(vector).value, self._of_vector(), align=4)
+        self.builder.store(Vector(self.builder).wrap(vector).value, self._of_vector(), align=4)
 
     def broadcast(self) -> Vector:
         return _broadcast(self.builder, self.builder.load(self.pointer))
@@ -120,7 +122,7 @@ def _broadcast(builder: ir.IRBuilder, number: Any) -> Vector:
 
 
 @intrinsic
-def start_of(_: Any, array: Any) -> Any:
+def data_pointer(_: Any, array: Any) -> Any:
     """Return a bare pointer to an array's numbers, which costs no reference counting."""
 
     def generate(context: Any, builder: ir.IRBuilder, _: Any, arguments: Any) -> Any:
@@ -129,11 +131,11 @@ def start_of(_: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), generate
 
 
-def lanewise(*functions: Callable[..., tuple[Any, ...]]) -> Any:
-    """Make a loop for Numba code: `loop(choice, memory, count, inputs, outputs)`.
+def elementwise(*functions: Callable[..., tuple[Any, ...]]) -> Any:
+    """Make a loop for Numba code: `loop(choice, buffer, count, inputs, outputs)`.
 
     It runs `functions[choice]` over `count` numbers, a multiple of `LANES`. `outputs` is a tuple
-    of offsets into `memory`. So is `inputs`, where a float32 stands for itself.
+    of offsets into `buffer`. `inputs` holds such offsets too, or float32 constants.
     """
 
     def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
@@ -156,7 +158,7 @@ def lanewise(*functions: Callable[..., tuple[Any, ...]]) -> Any:
                     here.at(target).store(result)
 
     @intrinsic
-    def loop(_: Any, choice: Any, memory: Any, count: Any, inputs: Any, outputs: Any) -> Any:
-        return types.none(types.intp, memory, types.intp, inputs, outputs), generate
+    def loop(_: Any, choice: Any, buffer: Any, count: Any, inputs: Any, outputs: Any) -> Any:
+        return types.none(types.intp, buffer, types.intp, inputs, outputs), generate
 
     return loop

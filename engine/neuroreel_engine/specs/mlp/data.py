@@ -27,7 +27,7 @@ from neuroreel_engine.specs.rows import rectangular
 
 
 @dataclass(frozen=True)
-class OneError:
+class UnionError:
     """Makes a union of plain types fail with this message, not once for each of its members."""
 
     message: str
@@ -49,11 +49,11 @@ Matrix = Annotated[
 ]
 Label = Annotated[
     StrictInt | StrictFloat | StrictStr | StrictBool,
-    OneError("A label is text, a finite number, true or false"),
+    UnionError("A label is text, a finite number, true or false"),
 ]
 Column = Annotated[
     StrictStr | StrictInt,
-    OneError("A column is given by its name, or by its position counted from 0"),
+    UnionError("A column is given by its name, or by its position counted from 0"),
 ]
 Columns = Annotated[tuple[Column, ...], Field(min_length=1, fail_fast=True)]
 Encoding = Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)]
@@ -127,7 +127,7 @@ class TableOptions(Value):
     decimal: Literal[".", ","] | None = None
     """The decimal mark. It is needed only where a table leaves it open, as 1,234 does."""
 
-    def reading(self) -> dict[str, Any]:
+    def table_options(self) -> dict[str, Any]:
         return self.model_dump(include=set(TableOptions.model_fields))
 
 
@@ -140,8 +140,8 @@ class UploadedData(TableOptions, UploadedFile):
     """The column of classes, by name or position from 0. Inferred if left out."""
 
     def size(self) -> "DataSize":
-        """Return the least that the table can hold. The rest is known once it is read."""
-        return DataSize(1, len(self.features or "x"), 2)
+        """Return the smallest possible size. The true one is known once the table is read."""
+        return DataSize(1, len(self.features) if self.features else 1, 2)
 
 
 def label_text(label: Label) -> str:
@@ -157,7 +157,7 @@ def check_feature_names(names: tuple[str, ...] | None, count: int) -> None:
 
 
 def has_field(value: object, name: str) -> bool:
-    """Say whether JSON, or the model made from it, has this field."""
+    """Return whether a JSON object, or the spec that was made from one, has this field."""
     return name in value if isinstance(value, dict) else hasattr(value, name)
 
 
@@ -191,7 +191,3 @@ class DataSize:
         limits.enforce("max_classes", self.classes, pointer)
         limits.enforce("max_features", self.features, pointer)
         limits.enforce("max_rows", self.rows, pointer)
-
-    def working_bytes(self) -> int:
-        # The points three times in float64 (all, split, standardized) and once in float32.
-        return self.rows * (28 * self.features + 48)

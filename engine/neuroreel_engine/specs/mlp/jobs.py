@@ -1,60 +1,64 @@
-"""The jobs of the warp studio, and their results."""
+"""The specs of the warp studio's jobs."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
+from neuroreel_engine.estimates import mlp as estimates
+from neuroreel_engine.estimates.warp import DRAWN_ROWS as DRAWN_ROWS
+from neuroreel_engine.estimates.warp import warp_frames
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.specs.base import Id, JobSpec, Reference, Value
+from neuroreel_engine.specs.base import Id, JobSpec, Reference
 from neuroreel_engine.specs.mlp.data import (
     BuiltInData,
     Columns,
     Data,
     DataSize,
-    Label,
     Matrix,
     TableOptions,
     data_references,
 )
 from neuroreel_engine.specs.mlp.model_file import (
-    JSON_BYTES,
     ModelFile,
     ModelSource,
     check_hidden_layers,
     model_references,
 )
-from neuroreel_engine.specs.mlp.settings import CHECKPOINTS, SNAPSHOT_WEIGHTS, Network, Training
+from neuroreel_engine.specs.mlp.settings import Network, Training
 from neuroreel_engine.specs.mlp.settings import WarpView as WarpView
 from neuroreel_engine.specs.outputs import Outputs
 
-LISTED_ROWS = 1000
-DRAWN_ROWS = 10_000
 MODEL_FIGURES = ("stages", "boundary", "units")
 
 
-def _check_work(
-    spec: "MlpTrain | MlpRender", size: DataSize, widths: Sequence[int], extra: int, limits: Limits
+def _check_size(
+    size: DataSize,
+    widths: Sequence[int],
+    view: WarpView,
+    outputs: Sequence[str],
+    limits: Limits,
+    training_bytes: int = 0,
 ) -> None:
-    """Refuse a net, its data and its outputs if they would not fit beside `extra` bytes."""
+    """Refuse a network, its data and its outputs if together they are too large."""
     size.check_limits(limits)
-    pixels, drawn = spec.view.width * spec.view.height, min(size.rows, DRAWN_ROWS)
-    weights = sum(fan_in * fan_out for fan_in, fan_out in pairwise(widths))
-    needed = extra + size.working_bytes() + JSON_BYTES * weights + 75 * pixels
-    needed += 24 * drawn * size.features  # The rows drawn, as given and standardized, and a copy.
-    animations = {
-        "warp": (spec.view.warp_frames(widths[1:-1]), "/view/frames_per_move"),
-        "training": (CHECKPOINTS, "/outputs"),
-    }
-    for name in spec.outputs:
-        if animation := animations.get(name.partition(".")[0]):
-            limits.enforce("max_frames", *animation)
-            needed += animation[0] * pixels // 32  # The file itself, of crowded frames.
+    pixels = view.width * view.height
+    needed = (
+        training_bytes
+        + estimates.data_bytes(size.rows, size.features)
+        + estimates.model_bytes(widths)
+        + estimates.drawing_bytes(size.rows, size.features, pixels)
+    )
+    for name in outputs:
+        if name.startswith("warp."):
+            frames = warp_frames(widths[1:-1], view.frames_per_move, view.motion, view.projection)
+            limits.enforce("max_frames", frames, "/view/frames_per_move")
+            needed += estimates.animation_bytes(frames, pixels)
+        elif name.startswith("training."):
+            limits.enforce("max_frames", estimates.MAX_CHECKPOINTS, "/outputs")
+            needed += estimates.animation_bytes(estimates.MAX_CHECKPOINTS, pixels)
         elif name == "stages.npz":
-            needed += 24 * drawn * sum(widths)  # Two float32 a unit, in up to three copies.
-    if isinstance(spec, MlpTrain) and spec.needs_history():
-        needed += 16 * min(CHECKPOINTS * weights, SNAPSHOT_WEIGHTS)  # This run's and the best's.
+            needed += estimates.stages_file_bytes(size.rows, widths)
     limits.enforce("max_job_bytes", needed)
 
 
@@ -94,11 +98,13 @@ class MlpTrain(JobSpec):
     def check_size(self, size: DataSize, limits: Limits) -> None:
         """Refuse data of this size if it is too large, alone or together with the net."""
         widths = [size.features, *self.network.hidden, size.classes]
-        # For each row of a batch, a unit keeps its value, slope and error, padded to a vector.
-        batch_bytes = 12 * self.training.batch_size * sum(width + 32 for width in widths)
-        _check_work(self, size, widths, batch_bytes, limits)
+        training_bytes = estimates.batch_bytes(widths, self.training.batch_size)
+        if self.needs_history():
+            training_bytes += estimates.checkpoint_bytes(widths)
+        _check_size(size, widths, self.view, self.outputs, limits, training_bytes)
 
     def needs_history(self) -> bool:
+        """Return whether an output shows the course of training, and so needs checkpoints."""
         return any(name.startswith(("training.", "loss.")) for name in self.outputs)
 
 
@@ -141,7 +147,7 @@ class MlpRender(JobSpec):
 
     def check_size(self, size: DataSize, widths: Sequence[int], limits: Limits) -> None:
         """Refuse to draw data of this size through layers of these widths if it is too much."""
-        _check_work(self, size, widths, 0, limits)
+        _check_size(size, widths, self.view, self.outputs, limits)
 
 
 class MlpPredict(TableOptions, JobSpec):
@@ -177,53 +183,3 @@ class MlpPredict(TableOptions, JobSpec):
             self.model.check_limits(limits)
         if self.points:
             DataSize(len(self.points), len(self.points[0]), 2).check_limits(limits, "/points")
-
-
-class _RowsResult(Value):
-    classes: tuple[Label, ...]
-    """The model's classes, in the order of its outputs."""
-    features: tuple[str, ...] | None
-    """The names of the inputs, if they have any."""
-    rows_used: int
-    """How many rows were used."""
-    rows_dropped: int
-    """How many rows of a table were left out for a missing cell."""
-    notes: tuple[str, ...]
-    """What you may want to know, in words."""
-
-
-class MlpRenderResult(_RowsResult):
-    """How well a network does on the data that was drawn."""
-
-    label: str | None
-    """The column that the classes came from, if the data is a table."""
-    verdict: Literal["separated", "not_separated"]
-    """`separated` if at least 99% of the rows counted in `accuracy` are right."""
-    accuracy: float
-    """The share of the rows that are classified rightly. Test rows are not counted."""
-    loss: float
-    """The mean cross-entropy on those rows, without penalties."""
-    max_stretch: float
-    """The most that the hidden layers magnify a small distance at a data point."""
-
-
-class MlpTrainResult(MlpRenderResult):
-    """How training went."""
-
-    test_accuracy: float | None
-    """The share of the test rows that are classified rightly, if there are any."""
-    steps: int
-    """How many steps the start that was kept took."""
-    starts: int
-    """How many starts were tried."""
-
-
-class MlpPredictResult(_RowsResult):
-    """The first 1,000 predictions. `predictions.csv` has them all."""
-
-    rows: tuple[int, ...]
-    """The number of each row, from 1: in `points`, or in the table as a spreadsheet shows it."""
-    labels: tuple[Label, ...]
-    """Each row's most probable class."""
-    probabilities: tuple[tuple[float, ...], ...]
-    """Each row's probability of each class, in the order of `classes`."""

@@ -17,8 +17,6 @@ from neuroreel_engine.specs.mlp.data import (
     label_text,
 )
 
-JSON_BYTES = 100  # What a weight takes up on its way to or from JSON text.
-
 ActivationName = Literal[
     "tanh", "relu", "leaky_relu", "sigmoid", "softplus", "gelu", "sine", "linear"
 ]

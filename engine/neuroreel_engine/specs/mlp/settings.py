@@ -10,14 +10,12 @@ from neuroreel_engine.specs.base import Value
 from neuroreel_engine.specs.mlp.model_file import ActivationName
 from neuroreel_engine.specs.view import View
 
-PLAIN_DESCENT_RATE = 0.05
-CHECKPOINTS = 120
-SNAPSHOT_WEIGHTS = 2**24  # The most that all checkpoints of a run hold together.
+SGD_LEARNING_RATE = 0.05
 # A smooth warp's stays, in moves' lengths: at a stage, on the last layer in depth, and at the end.
 REST, LINGERING, CLOSING_HOLD = 0.35, 3, 2.5
 FADE_FRAMES = 6
 
-Activations = Annotated[
+HiddenActivations = Annotated[
     Annotated[ActivationName, Tag("OneForAll")]
     | Annotated[tuple[ActivationName, ...], Field(fail_fast=True), Tag("OneForEach")],
     Discriminator(lambda value: "OneForEach" if isinstance(value, list | tuple) else "OneForAll"),
@@ -29,7 +27,7 @@ class Network(Value):
 
     hidden: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(fail_fast=True)] = (16, 16, 16)
     """The width of each hidden layer. With none, the boundary is straight."""
-    activation: Activations = "tanh"
+    activation: HiddenActivations = "tanh"
     """The activation of every hidden layer, or a list with one for each."""
     output: Literal["softmax", "sigmoid"] = "softmax"
     """One softmax over the classes, or an independent sigmoid unit for each."""
@@ -38,7 +36,9 @@ class Network(Value):
 
     @field_validator("activation")
     @classmethod
-    def _one_for_each_layer(cls, value: Activations, info: ValidationInfo) -> Activations:
+    def _one_for_each_layer(
+        cls, value: HiddenActivations, info: ValidationInfo
+    ) -> HiddenActivations:
         layers = len(info.data.get("hidden", value))
         if isinstance(value, tuple) and len(value) != layers:
             raise ValueError(
@@ -80,7 +80,7 @@ class Training(Value):
     @classmethod
     def _rate_suits_the_optimizer(cls, fields: Any) -> Any:
         if isinstance(fields, dict) and fields.get("optimizer") in ("sgd", "momentum"):
-            return {"learning_rate": PLAIN_DESCENT_RATE, **fields}
+            return {"learning_rate": SGD_LEARNING_RATE, **fields}
         return fields
 
 

@@ -1,0 +1,65 @@
+"""Matches the features and the classes of new data to those of a trained model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neuroreel_engine.context import Context
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.inputs.spelling import fold
+from neuroreel_engine.jobs.mlp.checks import check_input_count
+from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
+from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.phrases import quote, quote_all
+from neuroreel_engine.specs.mlp.data import BuiltInData, Data, InlineData
+
+
+def load_data_for(model: Model, data: Data, seed: int, context: Context) -> LoadedData:
+    """Load data with its columns and classes in the order of a model that is already trained."""
+    loaded = load_data(data, seed, context, model)
+    dataset = loaded.dataset
+    check_input_count(model, dataset.points.shape[1], "/dataset")
+    points, features = dataset.points, dataset.features
+    if isinstance(data, InlineData) and features and model.features:
+        points, features = points[:, _feature_positions(features, model.features)], model.features
+    indices = _class_indices(dataset.classes, model, by_position=isinstance(data, BuiltInData))
+    labels = np.array(indices, np.intp)[dataset.labels]
+    features = features or model.features
+    return replace(
+        loaded, dataset=Dataset(points, labels, model.classes, features, model.numeric_classes)
+    )
+
+
+def _feature_positions(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:
+    """Find the model's inputs by name: exactly, or else ignoring case and spacing."""
+    for normalize in (str, fold):
+        positions = {normalize(name): index for index, name in enumerate(given)}
+        if len(positions) == len(given) and set(positions) == set(map(normalize, wanted)):
+            return [positions[normalize(name)] for name in wanted]
+    raise InputError(
+        f"The model takes {quote_all(wanted)}, but the points have {quote_all(given)}. Use the "
+        'model\'s names, or leave "features" out to go by order.',
+        "/dataset/features",
+    )
+
+
+def _class_indices(names: tuple[str, ...], model: Model, by_position: bool) -> list[int]:
+    """Find each class among the model's. With `by_position`, unknown names go by their order."""
+    loose = {_normalized(name): index for index, name in enumerate(model.classes)}
+    exact = {name: index for index, name in enumerate(model.classes)}
+    unknown = [name for name in names if _normalized(name) not in loose]
+    if not unknown:
+        return [exact.get(name, loose[_normalized(name)]) for name in names]
+    if by_position and len(names) <= len(model.classes):
+        return list(range(len(names)))
+    raise InputError(
+        f"The data has the class {quote(unknown[0])}, but the model knows only "
+        f"{quote_all(model.classes)}.",
+        "/dataset",
+    )
+
+
+def _normalized(name: str) -> str:
+    """Undo what tools do to a label: spreadsheets write true as TRUE, data frames 1 as 1.0."""
+    return name.casefold().removesuffix(".0")
