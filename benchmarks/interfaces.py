@@ -1,4 +1,4 @@
-"""Every kind of job at three sizes through each way in, start-up, and how long animations grow."""
+"""Time each kind of job through each interface, start-up, and the cost of longer animations."""
 
 import json
 import multiprocessing
@@ -13,13 +13,11 @@ from time import perf_counter
 import httpx
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
 
 from benchmarks.calls import CLASSIC, over_http
 from benchmarks.timing import compare, medians, peak_megabytes, report
 from neuroreel import Client
-from neuroreel_engine import kinds
-from neuroreel_engine.specs import SPEC
+from neuroreel import run as run_here
 from tests.service import neuroreel, serving
 
 SIZES = {"small": 0.1, "usual": 1, "tenfold": 10}
@@ -40,18 +38,18 @@ def specs(scale, model):
 
 
 def in_process(spec):
-    return kinds.run(SPEC.validate_python(spec)).artifacts
+    return run_here(spec).artifacts
 
 
 def run() -> None:
-    with threadpool_limits(1), TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder:
         with serving(Path(folder, "data")) as service:
-            each_way_in(service.url, Path(folder))
+            each_interface(service.url, Path(folder))
         start_up(Path(folder))
         longer_animations()
 
 
-def each_way_in(url, folder):
+def each_interface(url, folder):
     model = json.loads(in_process({"kind": "mlp.train", "outputs": []})["model.json"])
 
     def command_line(spec):
@@ -60,15 +58,17 @@ def each_way_in(url, folder):
             neuroreel("run", "spec.json", "--url", url, "--out", "out", cwd=out).check_returncode()
 
     with Client(url) as client, httpx.Client(base_url=url, trust_env=False, timeout=70) as http:
-        ways = {
-            "engine": in_process,
+        interfaces = {
+            "neuroreel.run": in_process,
             "HTTP": partial(over_http, http),
             "client": lambda spec: client.download(client.run(spec), folder / "downloads"),
             "command line": command_line,
         }
         for size, scale in SIZES.items():
             for spec in specs(scale, model):
-                times = medians({name: partial(way, spec) for name, way in ways.items()}, rounds=3)
+                times = medians(
+                    {name: partial(call, spec) for name, call in interfaces.items()}, rounds=3
+                )
                 text = "; ".join(f"{name} {time * 1000:,.0f} ms" for name, time in times.items())
                 report(f"{spec['kind']}, {size}", text)
 
@@ -109,9 +109,9 @@ def longer_animations():
 def memory_beyond_the_file(render):
     """Return the peak resident megabytes of a new process that renders once, less the artifact."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(peak_less_artifact, render).result()
+        return pool.submit(peak_without_artifact, render).result()
 
 
-def peak_less_artifact(render):
+def peak_without_artifact(render):
     (artifact,) = render().values()
     return peak_megabytes(psutil.Process()) - len(artifact) / 1e6

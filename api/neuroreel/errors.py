@@ -1,9 +1,6 @@
-"""What can go wrong. Every message is fit to show to a user."""
+"""The exceptions of this package. Every message can be shown to a user as it is."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from neuroreel.client.records import Job
+from typing import Any, Self
 
 
 class NeuroreelError(Exception):
@@ -23,28 +20,39 @@ class CorruptDownloadError(NeuroreelError):
 
 
 class WaitTimeoutError(NeuroreelError, TimeoutError):
-    """The wait ran out. The work goes on, and can be waited for again."""
+    """The timeout has passed. The job or batch keeps running, so you can wait again."""
 
 
 class JobFailedError(NeuroreelError):
-    """The job ended as `failed` or `canceled`."""
+    """The job ended as `failed` or `canceled`. `detail` and `fields` are as in `ServiceError`.
 
-    def __init__(self, job: "Job") -> None:
-        super().__init__(job)
+    `job` is the client's `Job`. It is None after `neuroreel.run`, which keeps no record.
+    """
+
+    def __init__(self, detail: str, fields: dict[str, str], job: Any = None) -> None:
+        super().__init__(detail, fields, job)
+        self.detail = detail
+        self.fields = fields
         self.job = job
 
     def __str__(self) -> str:
-        return f"Job {self.job.id} did not succeed. {self.job.failure}"
+        subject = f"Job {self.job.id}" if self.job else "The job"
+        return f"{subject} did not succeed. {self.detail}"
 
 
 class ServiceError(NeuroreelError):
-    """The service refused a request. `fields` maps JSON pointers into its body to their faults."""
+    """A request was refused. `fields` maps the JSON pointer of each wrong field to a message."""
 
     def __init__(self, detail: str, status: int, fields: dict[str, str]) -> None:
         super().__init__(detail, status, fields)
         self.detail = detail
         self.status = status
         self.fields = fields
+
+    @classmethod
+    def at(cls, pointer: str, message: str, status: int = 422) -> Self:
+        """Return the error for one wrong field, in the words that the service would use."""
+        return cls(with_pointer(pointer, message), status, {pointer: message} if pointer else {})
 
     def __str__(self) -> str:
         return self.detail
@@ -75,3 +83,7 @@ ERRORS_BY_STATUS: dict[int, type[ServiceError]] = {
     413: InvalidRequestError,
     422: InvalidRequestError,
 }
+
+
+def with_pointer(pointer: str, message: str) -> str:
+    return f"{pointer}: {message}" if pointer else message

@@ -1,4 +1,4 @@
-"""Files that are never seen half written, never land outside their folder, and can be checked."""
+"""Saving files safely: plain names, atomic writes and hashes."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 
 
 def safe_name(name: str) -> str:
-    """Return a name that is one plain, visible entry of a folder on any system."""
+    """Return a file name that is valid on any system, is not hidden, and stays in its folder."""
     kept = (
         letter if letter in "._-" or unicodedata.category(letter)[0] in "LMN" else " "
         for letter in unicodedata.normalize("NFC", name)
@@ -25,8 +25,8 @@ def safe_name(name: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of `path` once the block ends without an error."""
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file, and rename it to `path` if the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{token_hex(8)}.partial")
     try:
@@ -50,5 +50,5 @@ def sha256_of(file: IO[bytes]) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(text.encode())

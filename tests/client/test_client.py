@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -38,6 +39,34 @@ def test_a_spec_may_hold_arrays_uploads_and_earlier_jobs(client):
 
     assert (upload.name, upload.size) == ("table.csv", len(TABLE))
     assert job.result["labels"] == ["a", "b"]
+
+
+def test_a_batch_uploads_a_shared_file_once(client, tmp_path):
+    (tmp_path / "table.csv").write_bytes(TABLE)
+    specs = [from_table(tmp_path / "table.csv") | {"seed": seed} for seed in range(3)]
+
+    batch = client.wait_batch(client.submit_batch(specs))
+
+    assert batch.counts["succeeded"] == 3
+    assert len({client.job(job).spec["dataset"]["upload"] for job in batch.job_ids}) == 1
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error"),
+    [
+        ({"sed": 1}, neuroreel.InvalidRequestError),
+        ({"name": object()}, TypeError),
+        ({"model": {"upload": Path("absent.json")}}, FileNotFoundError),
+    ],
+)
+def test_a_refused_spec_leaves_none_of_its_files_behind(client, monkeypatch, mistake, error):
+    uploads, send = [], client._upload
+    monkeypatch.setattr(client, "_upload", lambda file: uploads.append(send(file)) or uploads[-1])
+    with pytest.raises(error):
+        client.submit(from_table(TABLE) | mistake)
+    [upload] = uploads
+    with pytest.raises(neuroreel.NotFoundError):
+        client.delete_upload(upload)
 
 
 def test_a_wrong_spec_names_each_field(client):
@@ -145,10 +174,15 @@ def modules_loaded_by(code):
 
 
 HEAVY = {"neuroreel_api", "neuroreel_workers", "neuroreel_engine", "numpy", "pydantic"}
+HEAVY |= {"pandas", "polars"}
 
 
 def test_importing_the_client_loads_neither_server_nor_numerics():
     assert modules_loaded_by("from neuroreel import *") & {*HEAVY, "httpx"} == {"httpx"}
+
+
+def test_importing_the_package_loads_no_library():
+    assert not modules_loaded_by("import neuroreel") & {*HEAVY, "httpx", "typer"}
 
 
 def test_help_loads_only_the_command_line():

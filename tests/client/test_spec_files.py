@@ -79,7 +79,7 @@ def test_a_wrong_file_is_reported_with_its_line(read, content, message):
 )
 def test_a_field_is_found_on_its_line(read, pointer, line):
     [entry] = read(json.dumps({"a/b": ['"view": {', 2], "view": {"title": "x"}}, indent=1))
-    assert entry.fault(pointer, "Wrong.").startswith(f"figures.json:{line}: {pointer}")
+    assert entry.error_message(pointer, "Wrong.").startswith(f"figures.json:{line}: {pointer}")
 
 
 @given(

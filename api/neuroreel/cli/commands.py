@@ -59,7 +59,7 @@ def run(
     """Run spec files, and save their results with a contact sheet."""
     from neuroreel.cli.running.run import run_files
 
-    with _reporting_errors():
+    with _printing_errors():
         succeeded = run_files(specs, out, url, key, force=force)
     raise Exit(0 if succeeded else 1)
 
@@ -75,7 +75,7 @@ def serve(
     def announce(url: str) -> None:
         print(f"Neuroreel is ready at {url}", flush=True)
 
-    with _reporting_errors():
+    with _printing_errors():
         settings = load_settings(host=host, port=port, data_dir=data_dir, workers=workers)
         with listen(settings) as listener:
             supervise(settings, listener, announce, drain=True)
@@ -86,7 +86,7 @@ def api(host: Host = None, port: Port = None, data_dir: DataDir = None) -> None:
     """Start the API alone."""
     from neuroreel.cli.hosting.parts import listen, load_settings, run_api, url_of
 
-    with _reporting_errors():
+    with _printing_errors():
         settings = load_settings(host=host, port=port, data_dir=data_dir)
         with listen(settings) as listener:
             print(f"The API listens at {url_of(listener)}", flush=True)
@@ -98,7 +98,7 @@ def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     """Start workers alone."""
     from neuroreel.cli.hosting.parts import load_settings, run_worker
 
-    with _reporting_errors():
+    with _printing_errors():
         raise Exit(run_worker(load_settings(data_dir=data_dir, workers=workers)))
 
 
@@ -107,7 +107,7 @@ def migrate(data_dir: DataDir = None) -> None:
     """Create the database and the storage, or bring them up to date."""
     from neuroreel.cli.hosting.parts import load_settings, run_migrations
 
-    with _reporting_errors():
+    with _printing_errors():
         run_migrations(load_settings(data_dir=data_dir))
     print("The database is up to date.")
 
@@ -166,13 +166,13 @@ def download(job_id: JobId, out: Out, url: Url = None, key: Key = None) -> None:
 def _client(url: str | None, key: str | None) -> Iterator["Client"]:
     from neuroreel.client.client import Client
 
-    with _reporting_errors(), Client(url, key) as client:
+    with _printing_errors(), Client(url, key) as client:
         yield client
 
 
 @contextmanager
-def _reporting_errors() -> Iterator[None]:
-    """Show what the user can mend as a message, with no traceback."""
+def _printing_errors() -> Iterator[None]:
+    """Print an error that the user can fix as a message, with no traceback."""
     try:
         yield
     except BrokenPipeError:

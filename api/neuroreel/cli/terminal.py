@@ -7,7 +7,7 @@ from neuroreel.client.records import Job
 
 
 def printable(text: str) -> str:
-    """Keep a user's text from steering the terminal."""
+    """Replace control characters, so that a user's text cannot give commands to the terminal."""
     return "".join(
         " " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text
     )

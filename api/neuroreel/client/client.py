@@ -5,7 +5,7 @@ import json
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar
@@ -18,26 +18,26 @@ from neuroreel.client.records import Artifact, Batch, Job, Json, Status, Upload,
 from neuroreel.errors import (
     ConflictError,
     CorruptDownloadError,
-    JobFailedError,
     NeuroreelError,
+    ServiceError,
     WaitTimeoutError,
 )
-from neuroreel.files import replacing, safe_name, sha256_of
+from neuroreel.files import atomic_write, safe_name, sha256_of
+from neuroreel.python_specs import File, Spec, as_file, to_json
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 LONG_WAIT_SECONDS = 30
 PROGRESS_SECONDS = 0.2
 PAGE_SIZE = 200
 
-Spec = Mapping[str, Any]
-Work = TypeVar("Work", Job, Batch)
+JobOrBatch = TypeVar("JobOrBatch", Job, Batch)
 
 
 class Client:
     """A connection to one Neuroreel service. Threads may share it.
 
-    `url` and `key` default to `NEUROREEL_URL` and `NEUROREEL_KEY`. A request that meets a fault
-    which may pass is repeated for up to `retry_seconds`, and never makes a job twice.
+    `url` and `key` default to `NEUROREEL_URL` and `NEUROREEL_KEY`. After a temporary failure, a
+    request is retried for up to `retry_seconds`. A retry never makes a second job.
     """
 
     def __init__(
@@ -66,18 +66,19 @@ class Client:
     def retry_seconds(self, seconds: float) -> None:
         self._connection.retry_seconds = seconds
 
-    def upload(self, source: str | os.PathLike[str] | bytes, name: str | None = None) -> Upload:
-        """Send a file, or bytes. The `Upload` can stand wherever a spec takes an upload's id."""
-        name = name or ("upload" if isinstance(source, bytes) else Path(source).name)
-        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            reply = self._connection.call("POST", "/v1/uploads", files={"file": (name, file)})
-        return build(Upload, reply)
+    def upload(self, source: object, name: str | None = None) -> Upload:
+        """Send a path, bytes or a DataFrame. The `Upload` may stand for its id in any spec."""
+        file = as_file(Path(source) if isinstance(source, str) else source)
+        if file is None:
+            kind = type(source).__name__
+            raise TypeError(f"A {kind} cannot be uploaded. Give a path, bytes or a DataFrame.")
+        return self._upload(File(name or file.name, file.source))
 
     def delete_upload(self, upload: Upload | str) -> None:
         self._connection.delete(_path("uploads", upload))
 
     def submit(self, spec: Spec, *, idempotency_key: str | None = None) -> Job:
-        """Queue a job and return at once. The spec may hold arrays, uploads and earlier jobs."""
+        """Queue a job and return at once. The spec may hold arrays, files and earlier jobs."""
         return self._job(self._submit("/v1/jobs", spec, idempotency_key))
 
     def run(
@@ -92,12 +93,11 @@ class Client:
         try:
             job = self.wait(job, progress=progress, timeout=timeout)
         except KeyboardInterrupt:
-            # The caller never learns the id, so the job would hold a worker for nothing.
+            # The caller never gets the job's id, so nobody could use or cancel the job.
             with suppress(NeuroreelError):
                 self.cancel(job)
             raise
-        if job.status != "succeeded":
-            raise JobFailedError(job)
+        job.raise_unless_succeeded()
         return job
 
     def wait(
@@ -107,7 +107,7 @@ class Client:
         progress: Callable[[Job], object] | None = None,
         timeout: float = math.inf,
     ) -> Job:
-        """Return the job once it is done, however it ended. `progress` sees it on the way."""
+        """Return the job once it is done, even if it failed. `progress` gets each snapshot."""
         return self._wait(_path("jobs", job), self._job, progress, timeout)
 
     def job(self, job: Job | str) -> Job:
@@ -148,7 +148,7 @@ class Client:
         paths = []
         for artifact in self._succeeded(job).artifacts:
             paths.append(Path(folder, safe_name(artifact.name)))
-            with replacing(paths[-1]) as file:
+            with atomic_write(paths[-1]) as file:
                 self._fetch(artifact, file)
         return paths
 
@@ -180,40 +180,59 @@ class Client:
 
     def download_archive(self, batch: Batch | str, path: str | os.PathLike[str]) -> Path:
         """Save a finished batch as one zip, checked against the hashes in its manifest."""
-        with replacing(Path(path)) as file:
+        with atomic_write(Path(path)) as file:
             self._connection.send("GET", f"{_path('batches', batch)}/archive", file)
             if not _matches_its_manifest(file):
                 raise CorruptDownloadError("The archive does not match its manifest. Try again.")
         return Path(path)
+
+    def _upload(self, file: File) -> Upload:
+        with file.open() as content:
+            reply = self._connection.call(
+                "POST", "/v1/uploads", files={"file": (file.name, content)}
+            )
+        return build(Upload, reply)
 
     def _submit(self, path: str, body: Spec, idempotency_key: str | None) -> Any:
         headers = {
             "Content-Type": "application/json",
             "Idempotency-Key": idempotency_key or uuid4().hex,
         }
-        # NaN is sent as it is, for the service to name the field that holds it.
-        content = json.dumps(body, default=_as_json, separators=(",", ":"))
-        return self._connection.call("POST", path, content=content, headers=headers)
+        uploads: list[Upload] = []
+
+        def upload(file: File) -> str:
+            uploads.append(self._upload(file))
+            return uploads[-1].id
+
+        try:
+            content = to_json(body, upload, _id_in_spec)
+            return self._connection.call("POST", path, content=content, headers=headers)
+        except (ServiceError, OSError, TypeError):
+            # No job was made, and the caller does not know the ids of these uploads.
+            with suppress(NeuroreelError):
+                for unused in uploads:
+                    self.delete_upload(unused)
+            raise
 
     def _wait(
         self,
         path: str,
-        parse: Callable[[Json], Work],
-        progress: Callable[[Work], object] | None,
+        parse: Callable[[Json], JobOrBatch],
+        progress: Callable[[JobOrBatch], object] | None,
         timeout: float,
-    ) -> Work:
+    ) -> JobOrBatch:
         deadline = time.monotonic() + timeout
         longest = PROGRESS_SECONDS if progress else LONG_WAIT_SECONDS
         while True:
             seconds = max(0, min(longest, deadline - time.monotonic()))
             headers = {"Prefer": f"wait={round(seconds, 2):g}"}
-            work = parse(self._connection.call("GET", path, headers=headers))
+            latest = parse(self._connection.call("GET", path, headers=headers))
             if progress:
-                progress(work)
-            if work.done:
-                return work
+                progress(latest)
+            if latest.done:
+                return latest
             if time.monotonic() >= deadline:
-                name = f"{type(work).__name__} {work.id}"
+                name = f"{type(latest).__name__} {latest.id}"
                 raise WaitTimeoutError(f"{name} is not done after {timeout:g} s. It goes on.")
 
     def _job(self, document: Json) -> Job:
@@ -224,8 +243,7 @@ class Client:
             job = self.job(job)
         if not job.done:
             raise ConflictError(f"Job {job.id} is still {job.status}. Wait for it first.", 409, {})
-        if job.status != "succeeded":
-            raise JobFailedError(job)
+        job.raise_unless_succeeded()
         return job
 
     def _fetch(self, artifact: Artifact, into: BinaryIO) -> None:
@@ -237,7 +255,7 @@ def _id(record: Job | Batch | Upload | str) -> str:
 
 
 def _path(collection: str, record: Job | Batch | Upload | str) -> str:
-    # An id must stay one segment of the path: even "", "." and ".." would name something else.
+    # Escape the id, so that even "", "." and ".." cannot lead to another route.
     segment = quote(_id(record), safe="").replace(".", "%2E") or "%20"
     return f"/v1/{collection}/{segment}"
 
@@ -246,14 +264,8 @@ def _batch(document: Json) -> Batch:
     return build(Batch, document)
 
 
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Job | Upload):
-        return value.id
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "tolist"):  # An array or a number of NumPy, pandas, PyTorch or JAX.
-        return value.tolist()
-    raise TypeError(f"A spec cannot hold a {type(value).__name__}. Use lists, numbers and text.")
+def _id_in_spec(value: object) -> str | None:
+    return value.id if isinstance(value, Job | Upload) else None
 
 
 def _matches_its_manifest(file: BinaryIO) -> bool:

@@ -1,4 +1,4 @@
-"""HTTP to one service: retries, and problem details as exceptions."""
+"""HTTP to one service. It retries requests, and turns error replies into exceptions."""
 
 import io
 import json
@@ -21,8 +21,8 @@ from neuroreel.errors import (
 )
 from neuroreel.files import sha256_of
 
-PASSING_STATUSES = {429, 502, 503, 504}
-# An address that has never answered is more likely mistyped than restarting.
+RETRY_STATUSES = {429, 502, 503, 504}
+# Give up sooner on an address that has never answered: it is probably mistyped.
 FIRST_CONTACT_SECONDS = 1.0
 # Longer than any wait that the client asks for.
 TIMEOUT = httpx.Timeout(60, connect=5)
@@ -43,7 +43,7 @@ class Connection:
             base_url=address,
             headers={"Authorization": f"Bearer {key}"} if key else None,
             timeout=TIMEOUT,
-            # A proxy's loopback is not ours.
+            # Skip any proxy for this machine: to the proxy, these names mean its own.
             trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
         )
 
@@ -73,11 +73,11 @@ class Connection:
             )
 
     def send(self, method: str, path: str, into: BinaryIO, **options: Any) -> None:
-        """Stream the reply's body into a file, trying again while the fault may pass."""
-        first_fault = None
-        for attempt in count():
-            pause = 0.05 * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
-            fault: NeuroreelError
+        """Stream the reply's body into a file, and retry after a failure that may be temporary."""
+        first_failure_time = None
+        for retries in count():
+            pause = 0.05 * 2 ** min(retries, 5) * random.uniform(0.5, 1)
+            failure: NeuroreelError
             try:
                 with self._http.stream(method, path, **options) as response:
                     self._has_answered = True
@@ -86,30 +86,30 @@ class Connection:
                         into.truncate()
                         into.writelines(response.iter_bytes())
                         return
-                    fault = self._refusal(response)
+                    failure = self._error_of(response)
             except httpx.RequestError as error:
-                fault = UnreachableError(
+                failure = UnreachableError(
                     f"No answer from {self.url} ({str(error) or type(error).__name__}). "
                     "Check the address, or start the service with `neuroreel serve`."
                 )
             else:
-                if method == "DELETE" and attempt and isinstance(fault, NotFoundError):
-                    return  # An earlier attempt did it, and its reply was lost.
-                if response.status_code not in PASSING_STATUSES:
-                    raise fault
+                if method == "DELETE" and retries and isinstance(failure, NotFoundError):
+                    return  # An earlier request deleted it, but the reply was lost.
+                if response.status_code not in RETRY_STATUSES:
+                    raise failure
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
                     pause += int(asked)
-            first_fault = first_fault or time.monotonic()
-            if time.monotonic() + pause - first_fault > self._patience():
-                raise fault
+            first_failure_time = first_failure_time or time.monotonic()
+            if time.monotonic() + pause - first_failure_time > self._retry_limit():
+                raise failure
             time.sleep(pause)
 
-    def _patience(self) -> float:
+    def _retry_limit(self) -> float:
         if self._has_answered:
             return self.retry_seconds
         return min(self.retry_seconds, FIRST_CONTACT_SECONDS)
 
-    def _refusal(self, response: httpx.Response) -> ServiceError:
+    def _error_of(self, response: httpx.Response) -> ServiceError:
         status = response.status_code
         response.read()
         if not response.headers.get("Content-Type", "").startswith("application/problem+json"):
@@ -119,10 +119,10 @@ class Connection:
             )
         problem = response.json()
         error = ERRORS_BY_STATUS.get(status, ServiceError)
-        return error(problem["detail"], status, faults_by_pointer(problem))
+        return error(problem["detail"], status, messages_by_pointer(problem))
 
 
-def faults_by_pointer(problem: dict[str, Any]) -> dict[str, str]:
+def messages_by_pointer(problem: dict[str, Any]) -> dict[str, str]:
     entries = problem.get("errors", [])
     return {entry["pointer"]: entry["detail"] for entry in entries if entry.get("pointer")}
 

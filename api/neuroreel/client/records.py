@@ -1,24 +1,23 @@
-"""What the service says of a job, a batch or an upload, at one moment."""
+"""Snapshots of jobs, batches and uploads, as the service returns them."""
 
 import io
 import json
-from base64 import b64encode
 from contextlib import closing
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from html import escape
 from typing import Any, Literal, TypeVar
 
-from neuroreel.client.connection import Connection
-from neuroreel.errors import NotFoundError
+from neuroreel.client.connection import Connection, messages_by_pointer
+from neuroreel.errors import JobFailedError, NotFoundError
+from neuroreel.previews import PREVIEW_TYPES, embedded_preview
 
 Json = dict[str, Any]
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
-Record = TypeVar("Record", "Artifact", "Batch", "Job", "Progress", "Upload")
+Record = TypeVar("Record", "Artifact", "Batch", "Job", "ProgressSnapshot", "Upload")
 
 
 def build(record: type[Record], document: Json) -> Record:
-    """Fields that a later release of the service may add are passed over."""
+    """Make a record from JSON. Unknown fields are ignored, since a newer service may add some."""
     return record(**{each.name: document[each.name] for each in fields(record)})
 
 
@@ -39,7 +38,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Progress:
+class ProgressSnapshot:
     stage: str
     fraction: float
 
@@ -62,7 +61,7 @@ class Job:
     name: str | None
     status: Status
     done: bool = field(repr=False)
-    progress: Progress = field(repr=False)
+    progress: ProgressSnapshot = field(repr=False)
     spec: Json | None = field(repr=False)
     result: Json | None = field(repr=False)
     error: Json | None = field(repr=False)
@@ -74,7 +73,7 @@ class Job:
     @classmethod
     def parse(cls, document: Json, service_url: str) -> "Job":
         parsed = {
-            "progress": build(Progress, document["progress"]),
+            "progress": build(ProgressSnapshot, document["progress"]),
             "artifacts": [build(Artifact, artifact) for artifact in document["artifacts"]],
             "created_at": datetime.fromisoformat(document["created_at"]),
             "document": document,
@@ -87,12 +86,15 @@ class Job:
         """Why there is no result."""
         return self.error["detail"] if self.error else f"The job is {self.status}."
 
+    def raise_unless_succeeded(self) -> None:
+        if self.status != "succeeded":
+            raise JobFailedError(self.failure, messages_by_pointer(self.error or {}), self)
+
     @property
     def previews(self) -> list[Artifact]:
         """The artifacts that a browser can show, animations first."""
-        order = ["image/gif", "image/webp", "video/mp4", "image/png", "image/svg+xml"]
-        shown = [artifact for artifact in self.artifacts if artifact.media_type in order]
-        return sorted(shown, key=lambda artifact: order.index(artifact.media_type))
+        shown = [artifact for artifact in self.artifacts if artifact.media_type in PREVIEW_TYPES]
+        return sorted(shown, key=lambda artifact: PREVIEW_TYPES.index(artifact.media_type))
 
     def artifact(self, name: str) -> Artifact:
         for artifact in self.artifacts:
@@ -106,19 +108,10 @@ class Job:
         return json.dumps(self.document, indent=2, ensure_ascii=False)
 
     def _repr_html_(self) -> str | None:
-        """Show the main picture in a notebook. It is embedded, so that it outlives the service."""
+        """Show the main picture in a notebook."""
         if not self.previews:
             return None
         artifact, data = self.previews[0], io.BytesIO()
         with closing(Connection(self.service_url, key=None, retry_seconds=0)) as connection:
             connection.fetch(artifact.url, artifact.sha256, data)
-        source = f"data:{artifact.media_type};base64,{b64encode(data.getvalue()).decode()}"
-        return media_element(artifact, source)
-
-
-def media_element(artifact: Artifact, source: str) -> str:
-    """Return the HTML that shows an artifact."""
-    source, name = escape(source), escape(artifact.name)
-    if artifact.media_type.startswith("video/"):
-        return f'<video src="{source}" title="{name}" controls loop muted playsinline></video>'
-    return f'<img src="{source}" alt="{name}" loading="lazy">'
+        return embedded_preview(artifact.name, artifact.media_type, data.getvalue())

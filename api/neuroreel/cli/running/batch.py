@@ -6,32 +6,34 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from neuroreel.cli.running.attachments import Attachments
-from neuroreel.cli.running.spec_files import Entry
+from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.client.client import Client
 from neuroreel.client.records import Batch, Job
 from neuroreel.errors import NeuroreelError, ServiceError, SpecFileError, UnreachableError
 
-# A job takes a round trip for itself and one for each file, so several are fetched at once.
+# Saving a job takes one request, plus one for each artifact, so several are saved at once.
 THREADS = 8
-# A run that is ending does not wait for a service that is away.
-LEAVING_SECONDS = 1
+# How long a command that is exiting still waits for a service that does not answer.
+EXIT_RETRY_SECONDS = 1
 
 
 @contextmanager
-def submitted(entries: list[Entry], attachments: Attachments, client: Client) -> Iterator[Batch]:
-    """Give the batch, and cancel what is left of it if the run ends early."""
+def submitted(
+    entries: list[SpecEntry], attachments: Attachments, client: Client
+) -> Iterator[Batch]:
+    """Submit the batch. Cancel its unfinished jobs if the block ends with an error."""
     try:
         batch = client.submit_batch([attachments.upload(entry, client) for entry in entries])
     except (ServiceError, SpecFileError) as error:
-        attachments.withdraw(client)
+        attachments.delete_uploads(client)
         fields = error.fields if isinstance(error, ServiceError) else {}
-        faults = [
-            entries[int(match[1])].fault(match[2], detail)
+        messages = [
+            entries[int(match[1])].error_message(match[2], detail)
             for pointer, detail in fields.items()
             if (match := re.fullmatch(r"/jobs/(\d+)(.*)", pointer, re.DOTALL))
         ]
-        if faults:
-            raise SpecFileError("\n".join(faults)) from None
+        if messages:
+            raise SpecFileError("\n".join(messages)) from None
         raise
     try:
         yield batch
@@ -55,8 +57,8 @@ def collect(
             save(job)
         return job
 
-    def catch_up(batch: Batch) -> None:
-        # Jobs start in order. One that does not is fetched later, when none is queued.
+    def fetch_started(batch: Batch) -> None:
+        # Jobs usually start in order. Any other is fetched later, once no job is queued.
         started = batch.job_ids[: len(batch.job_ids) - batch.counts["queued"]]
         unseen = [job_id for job_id in started if job_id in waiting]
         some_ended = len(waiting) > batch.counts["queued"] + batch.counts["running"]
@@ -67,9 +69,9 @@ def collect(
 
     pool = ThreadPoolExecutor(THREADS)
     try:
-        client.wait_batch(batch, progress=catch_up)
+        client.wait_batch(batch, progress=fetch_started)
     except BaseException:
-        client.retry_seconds = LEAVING_SECONDS
+        client.retry_seconds = EXIT_RETRY_SECONDS
         raise
     finally:
         pool.shutdown(cancel_futures=True)

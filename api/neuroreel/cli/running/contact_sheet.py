@@ -8,15 +8,16 @@ from urllib.parse import quote
 
 from rich.filesize import decimal
 
-from neuroreel.cli.running.results import JOB_FILE, ResultFolder
-from neuroreel.client.records import Job, media_element
+from neuroreel.cli.running.result_folder import JOB_FILE, ResultFolder
+from neuroreel.client.records import Job
 from neuroreel.files import write_text
+from neuroreel.previews import linked_preview
 
-SHEET_FILE = "index.html"
+CONTACT_SHEET_FILE = "index.html"
 TEMPLATE = Path(__file__).with_suffix(".html")
-MARK = b'<meta name="generator" content="Neuroreel">'
-# The fields of a result that say at a glance how the job went.
-FACTS = (
+GENERATOR_TAG = b'<meta name="generator" content="Neuroreel">'
+# The fields of a result that each job's card shows.
+SUMMARY_FIELDS = (
     *("verdict", "accuracy", "test_accuracy", "steps"),
     *("rule", "count", "stable", "cues", "exact", "parameter"),
 )
@@ -24,11 +25,11 @@ FACTS = (
 
 def is_contact_sheet(path: Path) -> bool:
     with path.open("rb") as file:
-        return MARK in file.read(1024)
+        return GENERATOR_TAG in file.read(1024)
 
 
 def write_contact_sheet(out: Path, current: list[str]) -> None:
-    """Show these folders in their order and, apart from them, whatever earlier runs left."""
+    """Show the `current` folders in their order, then the folders that earlier runs left."""
     others = sorted({path.parent.name for path in out.glob(f"*/{JOB_FILE}")} - set(current))
     jobs, earlier = _saved(out, current), _saved(out, others)
     statuses = Counter(job.status for job in jobs.values())
@@ -40,7 +41,7 @@ def write_contact_sheet(out: Path, current: list[str]) -> None:
         summary=escape(" · ".join(f"{count:,} {status}" for status, count in statuses.items())),
         cards="\n".join(cards),
     )
-    write_text(out / SHEET_FILE, page)
+    write_text(out / CONTACT_SHEET_FILE, page)
 
 
 def _saved(out: Path, folders: list[str]) -> dict[str, Job]:
@@ -55,12 +56,15 @@ def _card(folder: str, job: Job) -> str:
         return f'<a href="{address(name)}">{content}</a>'
 
     result = job.result or {}
-    pictures = [link(each.name, media_element(each, address(each.name))) for each in job.previews]
-    absence = "No picture was asked for." if job.status == "succeeded" else job.failure
-    main = pictures[0] if pictures else f"<p>{escape(absence)}</p>"
+    pictures = [
+        link(each.name, linked_preview(each.name, each.media_type, address(each.name)))
+        for each in job.previews
+    ]
+    why_no_picture = "No picture was asked for." if job.status == "succeeded" else job.failure
+    main = pictures[0] if pictures else f"<p>{escape(why_no_picture)}</p>"
     facts = [
-        f"<div><dt>{name.replace('_', ' ')}</dt><dd>{escape(_fact(result[name]))}</dd></div>"
-        for name in FACTS
+        f"<div><dt>{name.replace('_', ' ')}</dt><dd>{escape(_as_text(result[name]))}</dd></div>"
+        for name in SUMMARY_FIELDS
         if result.get(name) is not None
     ]
     downloads = [
@@ -82,7 +86,7 @@ def _notes(notes: list[str]) -> str:
     return items and f"<details><summary>Notes ({len(notes)})</summary><ul>{items}</ul></details>"
 
 
-def _fact(value: object) -> str:
+def _as_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2%}"
     return f"{value:,}" if isinstance(value, int) else str(value).replace("_", " ")

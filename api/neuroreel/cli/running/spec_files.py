@@ -1,4 +1,4 @@
-"""Reading specs from JSON and JSON Lines files, and remembering where each field stood."""
+"""Reading specs from JSON and JSON Lines files, with the line of each field for error messages."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 import webencodings
 
-from neuroreel.cli.running.positions import SPACE, locate, members, repeated_keys, skip
+from neuroreel.cli.running.json_positions import SPACE, locate, members, repeated_keys, skip
 from neuroreel.cli.terminal import printable
 from neuroreel.client.records import Json
 from neuroreel.errors import SpecFileError
@@ -25,34 +25,36 @@ class SpecFile:
     def line(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
 
-    def fault(self, offset: int, pointer: str, message: str) -> str:
+    def error_message(self, offset: int, pointer: str, message: str) -> str:
         parts = (f"{self.path}:{self.line(offset)}", pointer, message)
         return printable(": ".join(filter(None, parts)))
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One spec, with its `name` filled in."""
+class SpecEntry:
+    """One spec, with its `name` filled in, and its place in a spec file."""
 
     spec: Json
     folder: str
     file: SpecFile
     offset: int
 
-    def fault(self, pointer: str, message: str) -> str:
-        return self.file.fault(locate(self.file.text, self.offset, pointer), pointer, message)
+    def error_message(self, pointer: str, message: str) -> str:
+        return self.file.error_message(
+            locate(self.file.text, self.offset, pointer), pointer, message
+        )
 
 
-def read_entries(paths: Sequence[Path]) -> list[Entry]:
+def read_entries(paths: Sequence[Path]) -> list[SpecEntry]:
     entries = [entry for path in paths for entry in _entries(_read(path))]
     # Some file systems do not tell "A" from "a".
-    first_users: dict[str, Entry] = {}
+    first_by_folder: dict[str, SpecEntry] = {}
     for entry in entries:
-        first = first_users.setdefault(entry.folder.casefold(), entry)
+        first = first_by_folder.setdefault(entry.folder.casefold(), entry)
         if first is not entry:
             place = f"{first.file.path}:{first.file.line(first.offset)}"
             message = f'{place} is saved as "{first.folder}" too. Give each spec its own "name".'
-            raise SpecFileError(entry.fault("/name", message))
+            raise SpecFileError(entry.error_message("/name", message))
     return entries
 
 
@@ -67,7 +69,7 @@ def _read(path: Path) -> SpecFile:
     return SpecFile(path, text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _entries(file: SpecFile) -> Iterator[Entry]:
+def _entries(file: SpecFile) -> Iterator[SpecEntry]:
     """Number specs by their line or, in an array, by their place. A lone spec has no number."""
     values = list(_values(file))
     numbered: list[tuple[int | None, Any, int]]
@@ -86,10 +88,10 @@ def _entries(file: SpecFile) -> Iterator[Entry]:
     for number, spec, offset in numbered:
         if not isinstance(spec, dict):
             message = 'A spec is a JSON object, such as {"kind": "mlp.train"}.'
-            raise SpecFileError(file.fault(offset, "", message))
+            raise SpecFileError(file.error_message(offset, "", message))
         if spec.get("name") is None:
             spec["name"] = f"{stem}-{number}" if number else stem
-        yield Entry(spec, safe_name(str(spec["name"])), file, offset)
+        yield SpecEntry(spec, safe_name(str(spec["name"])), file, offset)
 
 
 def _values(file: SpecFile) -> Iterator[tuple[int, Any, int]]:
@@ -104,14 +106,14 @@ def _values(file: SpecFile) -> Iterator[tuple[int, Any, int]]:
         except json.JSONDecodeError as error:
             within = f", in the spec that starts on line {line}" if error.lineno != line else ""
             message = f"Invalid JSON at column {error.colno}{within}. {_cause(error)}"
-            raise SpecFileError(file.fault(error.pos, "", message)) from None
+            raise SpecFileError(file.error_message(error.pos, "", message)) from None
         except _RepeatedKeyError:
             pointer, offset = next(repeated_keys(file.text, start))
             message = "This field is given twice. Keep one."
-            raise SpecFileError(file.fault(offset, pointer, message)) from None
+            raise SpecFileError(file.error_message(offset, pointer, message)) from None
         except (RecursionError, ValueError):
             message = "This spec is nested too deeply, or holds too long a number."
-            raise SpecFileError(file.fault(start, "", message)) from None
+            raise SpecFileError(file.error_message(start, "", message)) from None
         yield line, value, start
 
 
@@ -129,7 +131,7 @@ def _cause(error: json.JSONDecodeError) -> str:
 
 
 class _RepeatedKeyError(Exception):
-    """JSON would let the last one win, and the first be lost without a word."""
+    """An object has the same key twice. The standard parser would silently keep the last."""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

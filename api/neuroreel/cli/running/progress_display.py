@@ -15,15 +15,15 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from neuroreel.cli.running.spec_files import Entry
+from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.cli.terminal import printable
-from neuroreel.client.connection import faults_by_pointer
+from neuroreel.client.connection import messages_by_pointer
 from neuroreel.client.records import Job
 
 CONSOLE = Console(stderr=True, soft_wrap=True)
 
 
-class Display:
+class ProgressDisplay:
     def __init__(self, job_count: int) -> None:
         self._bar = Progress(
             SpinnerColumn(),
@@ -56,14 +56,16 @@ class Display:
             description=printable(f"{place} {job.name}: {job.progress.stage}"),
         )
 
-    def finish(self, entry: Entry, job: Job, kept: list[Path]) -> None:
+    def finish(self, entry: SpecEntry, job: Job, kept: list[Path]) -> None:
         """Any thread may call this. `kept` lists the user's files that were moved aside."""
         with self._lock:
             self._finished += 1
             self._bar.update(self._task, completed=self._finished)
         if job.status != "succeeded":
-            faults = faults_by_pointer(job.error or {}) or {"": job.failure}
-            print_fault(entry.folder, "\n".join(entry.fault(*fault) for fault in faults.items()))
+            messages = messages_by_pointer(job.error or {}) or {"": job.failure}
+            print_failure(
+                entry.folder, "\n".join(entry.error_message(*each) for each in messages.items())
+            )
             return
         files = ", ".join(artifact.name for artifact in job.artifacts)
         notes = [f"A file of yours was in the way, and is now {path}." for path in kept]
@@ -74,5 +76,5 @@ class Display:
         CONSOLE.print(line)
 
 
-def print_fault(folder: str, fault: str) -> None:
-    CONSOLE.print(Text.assemble(("✗ ", "red"), (folder, "bold"), "  ", fault))
+def print_failure(folder: str, message: str) -> None:
+    CONSOLE.print(Text.assemble(("✗ ", "red"), (folder, "bold"), "  ", message))

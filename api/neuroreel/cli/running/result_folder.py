@@ -24,8 +24,8 @@ class ResultFolder:
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
-    def holds(self, fingerprint: str) -> bool:
-        """Say whether this spec succeeded here, and every file of it is still whole."""
+    def is_up_to_date(self, fingerprint: str) -> bool:
+        """Return whether this spec succeeded here, and none of its files has changed since."""
         job, (saved, files) = self.job(), self._receipt()
         return (
             job is not None
@@ -35,9 +35,9 @@ class ResultFolder:
         )
 
     def save(self, job: Job, fingerprint: str, client: Client) -> list[Path]:
-        """A failure removes nothing. A success removes the last one's files, unless edited.
+        """Save a job. A success also removes the last job's files, unless the user edited them.
 
-        Return where any files of the user's, which stood in an artifact's place, are now.
+        A user's own file with an artifact's name is renamed. Return the new paths of such files.
         """
         if job.status != "succeeded":
             write_text(self.path / JOB_FILE, job.to_json())

@@ -1,9 +1,11 @@
-"""Where in a JSON text each value stands, which the standard parser does not tell."""
+"""Find the offset of each value in a JSON text. The standard parser does not give it."""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import count
+
+from neuroreel.python_specs import pointer_step
 
 SPACE = re.compile(r"[ \t\n]*")
 PUNCTUATION = re.compile(r"[ \t\n]*[:,]?[ \t\n]*")
@@ -27,12 +29,8 @@ def members(text: str, start: int) -> Iterator[tuple[str, int]]:
         if text[start] == "{":
             key, offset = DECODER.raw_decode(text, offset)
             offset = skip(PUNCTUATION, text, offset)
-        yield step(key), offset
+        yield pointer_step(key), offset
         offset = skip(PUNCTUATION, text, DECODER.raw_decode(text, offset)[1])
-
-
-def step(key: str) -> str:
-    return "/" + key.replace("~", "~0").replace("/", "~1")
 
 
 def locate(text: str, start: int, pointer: str) -> int:

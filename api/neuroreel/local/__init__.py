@@ -1,0 +1,1 @@
+"""Running jobs in the caller's own process, with no service."""

@@ -1,0 +1,26 @@
+"""Specs that the client and `neuroreel.run` both take."""
+
+from pathlib import Path
+
+SAMPLES = Path(__file__).parents[1] / "engine/inputs/samples"
+TABLE = SAMPLES / "tables/clean.csv"
+PICTURES = [SAMPLES / "pictures/clean.png", SAMPLES / "pictures/phone-rotated.jpg"]
+
+SMALL = {"width": 320, "height": 240}
+TRAIN = {
+    "kind": "mlp.train",
+    "dataset": {"upload": TABLE},
+    "training": {"steps": 200},
+    "view": SMALL | {"frames_per_move": 2},
+    "outputs": [],
+}
+STORE = {
+    "kind": "hopfield.train",
+    "patterns": {"uploads": [*PICTURES, (SAMPLES / "pictures/faint-pencil.png").read_bytes()]},
+    "view": SMALL,
+    "outputs": [],
+}
+
+
+def from_table(table, **reading):
+    return TRAIN | {"dataset": {"upload": table, **reading}}
