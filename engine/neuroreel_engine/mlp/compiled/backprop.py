@@ -102,39 +102,12 @@ def take_steps(
                 buffer[inputs.activations + row * inputs.stride + feature] = points[point, feature]
 
         for index in range(1, len(layers)):
-            below, layer = layers[index - 1], layers[index]
-            multiply(
-                buffer,
-                (batch, below.units, layer.padded_units),
-                (below.activations, below.stride, 1),
-                (layer.parameters + layer.stride, layer.stride),
-                layer.parameters,
-                (layer.activations, layer.stride),
-            )
+            _affine(buffer, layers[index], layers[index - 1], batch)
             if index == len(layers) - 1 and not _prepare_logits(buffer, output, batch):
                 return step
-            size = batch * layer.stride
-            activate(
-                layer.function,
-                buffer,
-                size,
-                (layer.activations,),
-                (layer.activations, layer.derivatives),
-            )
+            _activate_layer(buffer, layers[index], batch)
 
-        # For softmax and for sigmoids alike, the cross-entropy has ∂loss/∂z = y − target.
-        share = np.float32(1 / batch)
-        for row in range(batch):
-            outputs = output.activations + row * output.stride
-            deltas = output.deltas + row * output.stride
-            total = np.float32(0)
-            for unit in range(output.units):
-                total += buffer[outputs + unit]
-            scale = share / total if output.function == SOFTMAX else share
-            for unit in range(output.units):
-                buffer[deltas + unit] = buffer[outputs + unit] * scale
-            buffer[deltas + labels[batches[step, row]]] -= share
-
+        _find_output_deltas(buffer, output, labels, batches, step)
         for index in range(len(layers) - 1, 0, -1):
             below, layer = layers[index - 1], layers[index]
             if index > 1:
@@ -142,6 +115,26 @@ def take_steps(
             _find_gradients(buffer, layer, below, batch)
             _update_parameters(buffer, layer, below, optimizer, rates[step], l1, l2)
     return int(steps)
+
+
+@_inlined
+def _affine(buffer: Any, layer: Any, below: Any, batch: int) -> None:
+    """z = below.activations · weights + biases, written where the activations will be."""
+    multiply(
+        buffer,
+        (batch, below.units, layer.padded_units),
+        (below.activations, below.stride, 1),
+        (layer.parameters + layer.stride, layer.stride),
+        layer.parameters,
+        (layer.activations, layer.stride),
+    )
+
+
+@_inlined
+def _activate_layer(buffer: Any, layer: Any, batch: int) -> None:
+    """Replace z by f(z), and keep f′(z)."""
+    z = layer.activations
+    activate(layer.function, buffer, batch * layer.stride, (z,), (z, layer.derivatives))
 
 
 @_inlined
@@ -158,6 +151,23 @@ def _prepare_logits(buffer: Any, output: Any, batch: int) -> bool:
             for position in range(start, start + output.units):
                 buffer[position] -= largest
     return bounded
+
+
+@_inlined
+def _find_output_deltas(buffer: Any, output: Any, labels: Any, batches: Any, step: int) -> None:
+    """For softmax and for sigmoids alike, the cross-entropy has ∂loss/∂z = y − target."""
+    batch = batches.shape[1]
+    share = np.float32(1 / batch)  # The loss is the batch's mean.
+    for row in range(batch):
+        outputs = output.activations + row * output.stride
+        deltas = output.deltas + row * output.stride
+        total = np.float32(0)
+        for unit in range(output.units):
+            total += buffer[outputs + unit]
+        scale = share / total if output.function == SOFTMAX else share
+        for unit in range(output.units):
+            buffer[deltas + unit] = buffer[outputs + unit] * scale
+        buffer[deltas + labels[batches[step, row]]] -= share
 
 
 @_inlined

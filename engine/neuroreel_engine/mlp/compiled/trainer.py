@@ -48,9 +48,8 @@ class Trainer:
             np.float32(settings.l2),
         )
         self.steps += taken
-        return taken == len(batches) and all(
-            abs(p).max() < DIVERGENCE_LIMIT for p in self._parameters()
-        )
+        bounded = all(abs(matrix).max() < DIVERGENCE_LIMIT for matrix in self._parameters())
+        return taken == len(batches) and bounded
 
     def layers(self) -> tuple[Layer, ...]:
         """Return a float64 copy of the network as it is now."""
@@ -81,9 +80,8 @@ def _lay_out(layers: Sequence[Layer], batch_size: int) -> tuple[NDArray[np.void]
     layout["units"] = [len(layers[0].weights), *(len(layer.bias) for layer in layers)]
     layout["padded_units"] = [_padded(units) for units in layout["units"]]
     # Rows a multiple of 512 bytes apart compete for a few cache sets, so they get one line more.
-    layout["stride"] = layout["padded_units"] + CACHE_LINE // 4 * (
-        layout["padded_units"] % 128 == 0
-    )
+    competing = layout["padded_units"] % 128 == 0
+    layout["stride"] = layout["padded_units"] + competing * (CACHE_LINE // 4)
     functions = [*ACTIVATION_FUNCTIONS, "softmax"]
     layout["function"][1:] = [functions.index(layer.activation) for layer in layers]
     end = ZEROS + layout["stride"].max()
