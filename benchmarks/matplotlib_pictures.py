@@ -1,7 +1,7 @@
 """The warp studio's pictures as a practised user would make them with matplotlib and Pillow.
 
-They are plainer than ours, with no captions or fades. The animation and the strip are handed
-every pose ready-made, so only our side pays for projecting, framing and moving.
+They are plainer than ours, with no captions or fades. The warp and the stages are handed
+every position ready-made, so only our side pays for projecting, framing and moving.
 """
 
 from io import BytesIO
@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from neuroreel_engine.figures.warp.stages import taps
+from neuroreel_engine.jobs.mlp.pictures.activations import forward
 
 
 def figure_for(view):
@@ -27,28 +27,28 @@ def saved(figure, format):
     return file.getvalue()
 
 
-def marks_on(axes, subject, **options):
-    classes = range(len(subject.model.classes))
+def marks_on(axes, dots, **options):
+    classes = range(len(dots.classes))
     return [axes.plot([], [], "o", ms=4.5, mew=0, c=f"C{n}", **options)[0] for n in classes]
 
 
-def place(marks, subject, points):
+def place(marks, dots, points):
     for label, mark in enumerate(marks):
-        mark.set_data(*points[subject.labels == label, :2].T)
+        mark.set_data(*points[dots.labels == label, :2].T)
 
 
-def space_on(axes, journey, **options):
-    """Set up the grid and the data, and return a function that poses them."""
-    subject, (x, y) = journey.plot.subject, journey.plot.half
+def space_on(axes, plot, **options):
+    """Set up the grid and the data, and return a function that places them."""
+    dots, n_rows, (x, y) = plot.dots, len(plot.dots.labels), plot.half_size
     axes.set(xlim=(-x, x), ylim=(-y, y), xticks=[], yticks=[])
     artists = [
         *axes.plot([], [], c="darkgray", lw=0.7, **options),
-        *marks_on(axes, subject, **options),
+        *marks_on(axes, dots, **options),
     ]
 
-    def show(pose, grid):
-        artists[0].set_data(*grid.lines(pose[journey.n_points :, :2]).T)
-        place(artists[1:], subject, pose[: journey.n_points])
+    def show(positions, grid):
+        artists[0].set_data(*grid.lines(positions[n_rows:, :2]).T)
+        place(artists[1:], dots, positions[:n_rows])
         return artists
 
     return show
@@ -97,18 +97,18 @@ def encoded(pictures, beats, format):
     return file.getvalue()
 
 
-def warp(journey, shots, format):
-    figure = figure_for(journey.plot.subject.view)
-    show = space_on(figure.add_axes((0.02, 0.08, 0.96, 0.8)), journey, animated=True)
-    scenes = (show(shot.pose, journey.grid) for shot in shots)
-    return encoded(blitted(figure, scenes), [shot.beats for shot in shots], format)
+def warp(pictures, plot, grid, frames, format):
+    figure = figure_for(pictures.view)
+    show = space_on(figure.add_axes((0.02, 0.08, 0.96, 0.8)), plot, animated=True)
+    scenes = (show(positions, grid) for positions, _ in frames)
+    return encoded(blitted(figure, scenes), [beats for _, beats in frames], format)
 
 
-def stages(journey, format):
-    figure = figure_for(journey.plot.subject.view)
-    panels = figure.subplots(2, (len(journey.stages) + 1) // 2).flat
-    for axes, stage, pose in zip(panels, journey.stages, journey.poses, strict=False):
-        space_on(axes, journey)(pose, journey.grid)
+def stages(pictures, plot, framed, format):
+    figure = figure_for(pictures.view)
+    panels = figure.subplots(2, (len(framed.stages) + 1) // 2).flat
+    for axes, stage in zip(panels, framed.stages, strict=False):
+        space_on(axes, plot)(stage.positions, framed.grid)
         axes.set_title(stage.step, y=1)
     return saved(figure, format)
 
@@ -127,44 +127,45 @@ def regions_on(axes, model, side, **options):
     ]
 
 
-def boundary(subject, format):
-    figure = figure_for(subject.view)
+def boundary(pictures, format):
+    figure = figure_for(pictures.view)
     axes = figure.add_subplot()
-    regions_on(axes, subject.model, 200)
-    place(marks_on(axes, subject), subject, subject.points)
+    regions_on(axes, pictures.model, 200)
+    place(marks_on(axes, pictures.dots), pictures.dots, pictures.inputs)
     return saved(figure, format)
 
 
-def units(subject, format):
-    figure, side = figure_for(subject.view), 56
-    values = np.hstack(list(taps(subject.model, inputs_over(side)[1]))[2::2])
+def units(pictures, format):
+    figure, side = figure_for(pictures.view), 56
+    values = np.hstack(list(forward(pictures.model, inputs_over(side)[1]))[2::2])
     mosaic = values.reshape(side, side, -1, 8).transpose(2, 0, 3, 1).reshape(-1, 8 * side)
     figure.add_subplot(xticks=[], yticks=[]).imshow(mosaic, "PRGn", interpolation="nearest")
     return saved(figure, format)
 
 
-def loss(subject, history, format):
-    figure = figure_for(subject.view)
+def loss(pictures, format):
+    history = pictures.history
+    figure = figure_for(pictures.view)
     above, below = figure.subplots(2)
     above.semilogy(history.steps, history.loss)
     below.plot(history.steps, history.accuracy)
     return saved(figure, format)
 
 
-def training(journeys, history, format):
-    subject = journeys[0].plot.subject
-    figure = figure_for(subject.view)
+def training(pictures, plot, checkpoints, format):
+    history = pictures.history
+    figure = figure_for(pictures.view)
     panels = figure.subplot_mosaic("hi;hi;ll")
-    show = space_on(panels["h"], journeys[0], animated=True)
-    marks = marks_on(panels["i"], subject, animated=True)
-    place(marks, subject, subject.points)
+    show = space_on(panels["h"], plot, animated=True)
+    marks = marks_on(panels["i"], pictures.dots, animated=True)
+    place(marks, pictures.dots, pictures.inputs)
     panels["i"].set(xlim=(-1, 1), ylim=(-1, 1))
     (curve,) = panels["l"].semilogy(history.steps, history.loss, animated=True)
 
     def scenes():
-        for index, journey in enumerate(journeys):
+        for index, framed in enumerate(checkpoints):
             curve.set_data(history.steps[: index + 1], history.loss[: index + 1])
-            regions = regions_on(panels["i"], journey.plot.subject.model, 72, animated=True)
-            yield [*show(journey.poses[0], journey.grid), *regions, *marks, curve]
+            regions = regions_on(panels["i"], history.snapshots[index], 72, animated=True)
+            yield [*show(framed.stages[0].positions, framed.grid), *regions, *marks, curve]
 
-    return encoded(blitted(figure, scenes()), [2] * len(journeys), format)
+    return encoded(blitted(figure, scenes()), [2] * len(checkpoints), format)

@@ -8,14 +8,12 @@ from benchmarks import matplotlib_pictures as peer
 from benchmarks.timing import compare
 from neuroreel_engine.context import Context
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.figures.warp import draw
-from neuroreel_engine.figures.warp.journey import Journey
-from neuroreel_engine.figures.warp.learning import hidden_spaces
+from neuroreel_engine.estimates.warp import FINAL_PAUSE
+from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.stages import stages_of
-from neuroreel_engine.figures.warp.subject import Subject
-from neuroreel_engine.figures.warp.timeline import shots
-from neuroreel_engine.figures.warp.warp import CLOSING_HOLD
+from neuroreel_engine.figures.warp.timeline import Timeline
+from neuroreel_engine.jobs.mlp.pictures import draw
+from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
@@ -69,18 +67,20 @@ def time_pictures(title, spec, names):
     loaded = load_training_data(spec, context)
     trained = train_model(spec.model_copy(update={"outputs": ("loss.png",)}), loaded)
     data, history = loaded.dataset, trained.history
-    subject = Subject.of(trained.model, data, view)
-    box = Box(0, 0, view.width, view.height * 4 // 5)
-    journey = Journey.through(stages_of(subject), Plot(subject, box))
-    film = list(shots(journey))
-    film.append(film[-1]._replace(beats=round(CLOSING_HOLD * view.frames_per_move)))
+    pictures = ModelPictures(trained.model, data, history, view)
+    plot = Plot(pictures.page, Box(0, 0, view.width, view.height * 4 // 5), pictures.dots)
+    framed = FramedWarp.of(pictures.warp, plot)
+    timeline = Timeline.of(framed, view.frames_per_move, smooth=True)
+    frames = [(moment.positions, moment.keyframe.beats) for moment in timeline.play()]
+    frames.append((frames[-1][0], round(FINAL_PAUSE * view.frames_per_move)))
+    checkpoints = [FramedWarp.of(checkpoint.warp, plot) for checkpoint in pictures.checkpoints()]
     peers = {
-        "warp": partial(peer.warp, journey, film),
-        "training": partial(peer.training, list(hidden_spaces(subject, history, box)), history),
-        "stages": partial(peer.stages, journey),
-        "boundary": partial(peer.boundary, subject),
-        "units": partial(peer.units, subject),
-        "loss": partial(peer.loss, subject, history),
+        "warp": partial(peer.warp, pictures, plot, framed.grid, frames),
+        "training": partial(peer.training, pictures, plot, checkpoints),
+        "stages": partial(peer.stages, pictures, plot, framed),
+        "boundary": partial(peer.boundary, pictures),
+        "units": partial(peer.units, pictures),
+        "loss": partial(peer.loss, pictures),
     }
     for name in names:
         stem, format = name.split(".")

@@ -1,29 +1,29 @@
-"""From a stage's coordinates to pixels, counted from the plot's center with y upwards."""
+"""From a stage's positions to pixels, counted from the plot's center with y upwards."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from neuroreel_engine.mlp.model import Floats
+from neuroreel_engine.arrays import Floats
 
 FIXED_WINDOW = 1.5
-ROOM_FOR_GRID = 0.12  # on each side, as a share of the data's extent
-THINNEST = 0.3  # data thinner than this share of its length is stretched towards it
+ROOM_FOR_GRID = 0.12  # On each side, as a share of the data's extent.
+THINNEST = 0.3  # Data thinner than this share of its length is widened.
 MOST_STRETCH = 8
-LEAST_SPAN = 0.7  # of the room's width or height
+LEAST_SPAN = 0.7  # The data fills at least this share of the room's width or height.
 
 
 @dataclass(frozen=True)
 class Camera:
-    """`room` is always half the size of the space that the data may take, one entry an axis."""
+    """`room` is half the size of the space that the data may take, along each axis."""
 
     center: Floats
     matrix: Floats
     stretch: float = 1
 
-    def __call__(self, shown: Floats) -> Floats:
-        return shown @ self.matrix - self.center @ self.matrix
+    def __call__(self, positions: Floats) -> Floats:
+        return positions @ self.matrix - self.center @ self.matrix
 
     @classmethod
     def fixed(cls, room: Floats) -> Self:
@@ -33,7 +33,7 @@ class Camera:
     def fit(cls, points: Floats, grid: Floats, room: Floats) -> Self:
         """Frame all the points, and as much of the grid as leaves them large."""
         mean = points.mean(axis=0)
-        # Differences that are only rounding error are not worth a close-up.
+        # Never zoom in so far that rounding errors show.
         size = max(np.abs(points - mean).max(), 1e-11 * np.abs(mean).max(), 1e-100)
         flat = len(room) == 2
         matrix, stretch = _widening((points - mean) / size) if flat else (np.eye(3), 1)
@@ -49,8 +49,8 @@ class Camera:
     def across_shift(self, points: Floats, shift: Floats, room: Floats) -> tuple[Self, Self]:
         """Return the cameras before and after a shift.
 
-        They are the same camera, standing back if need be. Only when that would make the data
-        small does it follow, by just the part of the shift that does not fit.
+        They are the same camera, zoomed out if necessary. If that would make the data small,
+        the camera follows the part of the shift that does not fit.
         """
         low, high = bounds(self(points))
         half, slide = (high - low) / 2, shift @ self.matrix
@@ -69,24 +69,34 @@ def bounds(points: Floats) -> tuple[Floats, Floats]:
     return np.array([c.min() for c in points.T]), np.array([c.max() for c in points.T])
 
 
-def keep_in_view(pixels: Floats, n_points: int, room: Floats, least_span: float = 0) -> Floats:
-    """Zoom and slide no more than it takes to keep the first `n_points` in the room, and large."""
-    low, high = bounds(pixels[:n_points, :2])
+class Zoom(NamedTuple):
+    """A last change to one frame: multiply the pixels by `factor`, then add `x` and `y`."""
+
+    factor: float = 1
+    x: float = 0
+    y: float = 0
+
+    def __call__(self, pixels: Floats) -> Floats:
+        if self == (1, 0, 0):
+            return pixels
+        moved = pixels * self.factor
+        moved[:, 0] += self.x
+        moved[:, 1] += self.y
+        return moved
+
+
+def keep_in_view(pixels: Floats, room: Floats, least_span: float = 0) -> Zoom:
+    """Return the least change that keeps the pixels in the room, and filling `least_span` of it."""
+    low, high = bounds(pixels[:, :2])
     middle, half = (low + high) / 2, (high - low) / 2
     span = (half / room).max()
-    zoom = np.clip(span, least_span, 1) / span if span > 1e-3 else 1
-    slack = (room - half * zoom).clip(0)
-    slide = middle.clip(-slack, slack) - middle * zoom
-    if zoom == 1 and not slide.any():
-        return pixels
-    moved: Floats = pixels * zoom
-    moved[:, 0] += slide[0]
-    moved[:, 1] += slide[1]
-    return moved
+    factor = np.clip(span, least_span, 1) / span if span > 1e-3 else 1
+    slack = (room - half * factor).clip(0)
+    return Zoom(factor, *(middle.clip(-slack, slack) - middle * factor))
 
 
 def _widening(spread: Floats) -> tuple[Floats, float]:
-    """Return a matrix that stretches a sliver across its length, and by how much."""
+    """Return a matrix that widens long, thin data, and by how much."""
     variances, axes = np.linalg.eigh(spread.T @ spread)
     thickness = np.sqrt(max(variances[0], 0) / (variances[-1] or 1))
     stretch = float(np.clip(THINNEST / thickness, 1, MOST_STRETCH)) if thickness > 1e-6 else 1

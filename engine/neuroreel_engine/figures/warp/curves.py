@@ -1,65 +1,84 @@
-"""The loss and the accuracy as training went on."""
+"""The loss and the accuracy against the step of training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from neuroreel_engine.context import Context
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis, Chart
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
-from neuroreel_engine.figures.warp.subject import Subject
-from neuroreel_engine.mlp.model import Floats
-from neuroreel_engine.mlp.training import History
 
-LOWEST_LOSS = 1e-9  # a logarithmic axis has no place for zero
+LOWEST_LOSS = 1e-9  # A logarithmic axis has no place for zero.
 TEST_COLOR = (160, 94, 240)
 
-Curves = list[tuple[Floats, Color]]
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """How well a network did on one set of rows at each checkpoint, and the curves' color."""
+
+    steps: Indices
+    loss: Floats
+    accuracy: Floats
+    color: Color
 
 
-def draw_loss(format: str, subject: Subject, history: History, context: Context) -> bytes:
-    page = subject.page
-    tested = history.test_loss is not None
+class Curve(NamedTuple):
+    pixels: Floats  # (n_checkpoints, 2)
+    color: Color
 
+
+def draw_loss(format: str, page: Page, training: Scores, test: Scores | None = None) -> bytes:
     def paint(surface: Surface) -> None:
-        legend = [("training rows", page.theme.ink), ("test rows", TEST_COLOR)] if tested else []
+        legend = [("training rows", training.color), ("test rows", test.color)] if test else []
         body = page.heading(surface, "Training", legend)
-        above, below = (
-            body.rows(1, 1, gap=page.gap / 2)
-            if body.height > 20 * page.small
-            else body.columns(1, 1, gap=page.gap)
-        )
-        accuracies = [a for a in (history.accuracy, history.test_accuracy) if a is not None]
-        shares = Axis(min(np.min(accuracies), 0.9) - 0.02, 1.02, "accuracy", percent=True)
-        chart = Chart.paint(surface, page, below, _steps(history), shares)
-        for curve, color in [
-            *paint_loss_axes(surface, page, above, history),
-            *_placed(page, chart, history, accuracies),
-        ]:
-            surface.lines(curve, color, page.stroke(2))
+        paint_scores(surface, page, body, [training, test] if test else [training])
 
-    return page.figure(format, paint, [TEST_COLOR])
+    return page.figure(format, paint, [test.color if test else TEST_COLOR])
 
 
-def paint_loss_axes(surface: Surface, page: Page, box: Box, history: History) -> Curves:
-    """Paint the axes for the loss, and return the curves that belong on them."""
-    losses = [
-        np.clip(loss, LOWEST_LOSS, None)
-        for loss in (history.loss, history.test_loss)
-        if loss is not None
-    ]
-    axis = Axis.around(losses, "loss", margin=0.05, log=True)
-    return _placed(page, Chart.paint(surface, page, box, _steps(history), axis), history, losses)
+def paint_scores(surface: Surface, page: Page, box: Box, scores: Sequence[Scores]) -> None:
+    """Paint all the losses in one chart, and all the accuracies below or beside it."""
+    tall = box.height > 20 * page.small
+    first, second = box.rows(1, 1, gap=page.gap / 2) if tall else box.columns(1, 1, gap=page.gap)
+    accuracies = paint_accuracy_axes(surface, page, second, scores)
+    for pixels, color in [*paint_loss_axes(surface, page, first, scores), *accuracies]:
+        surface.lines(pixels, color, page.stroke(2))
 
 
-def _steps(history: History) -> Axis:
-    return Axis(0, max(int(history.steps[-1]), 1), "step", whole=True)
-
-
-def _placed(page: Page, chart: Chart, history: History, series: list[Floats]) -> Curves:
-    colors = page.theme.ink, TEST_COLOR
+def paint_loss_axes(
+    surface: Surface, page: Page, box: Box, scores: Sequence[Scores]
+) -> list[Curve]:
+    """Paint only the axes, and return the curves that belong on them."""
+    losses = [each.loss.clip(LOWEST_LOSS) for each in scores]
+    axis = Axis.around(np.concatenate(losses), "loss", margin=0.05, log=True)
+    chart = Chart.paint(surface, page, box, _step_axis(scores), axis)
     return [
-        (chart.place(history.steps, values), color)
-        for values, color in zip(series, colors, strict=False)
+        Curve(chart.place(each.steps, loss), each.color)
+        for each, loss in zip(scores, losses, strict=True)
     ]
+
+
+def paint_accuracy_axes(
+    surface: Surface, page: Page, box: Box, scores: Sequence[Scores]
+) -> list[Curve]:
+    """Paint only the axes, and return the curves that belong on them."""
+    lowest = min(0.9, *(each.accuracy.min() for each in scores))
+    axis = Axis(lowest - 0.02, 1.02, "accuracy", percent=True)
+    chart = Chart.paint(surface, page, box, _step_axis(scores), axis)
+    return [Curve(chart.place(each.steps, each.accuracy), each.color) for each in scores]
+
+
+def paint_curves_until(surface: Surface, page: Page, curves: Sequence[Curve], index: int) -> None:
+    """Paint each curve as far as one checkpoint, and mark that with a dot."""
+    for pixels, color in curves:
+        surface.lines(pixels[: index + 1], color, page.stroke(2))
+        surface.dots(pixels[index], [color], page.stroke(3.5))
+
+
+def _step_axis(scores: Sequence[Scores]) -> Axis:
+    return Axis(0, max(1, *(int(each.steps[-1]) for each in scores)), "step", whole=True)

@@ -1,4 +1,4 @@
-"""Marks laid over the input space, whose bending shows what the layers do."""
+"""Lines or dots laid over the input. How they bend shows what the layers do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,40 +7,40 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.figures.warp.camera import bounds
-from neuroreel_engine.figures.warp.projection import Lens, fitted
-from neuroreel_engine.mlp.model import Floats
+from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
 LINES_A_SIDE = {1: 1, 2: 17, 3: 4}
 DOTS_A_SIDE = {1: 50, 2: 50, 3: 13}
 RINGS, SPOKES = 10, 24
 FIRST_SAMPLES = 25
 MOST_HALVINGS, MOST_SAMPLES = 8, 40_000
-TOLERANCE = 0.3  # pixels between a bent line and the chords that draw it
+TOLERANCE = 0.3  # The most pixels between a bent line and the straight pieces that draw it.
 
 
 @dataclass(frozen=True)
 class Grid:
-    points: Floats  # in the standardized input space
-    joined: NDArray[np.bool_]  # whether a line runs from each point to the next
+    points: Floats  # (n, n_features), as the network takes them
+    joined: NDArray[np.bool_]  # Whether a line runs from each point to the next.
 
     @cached_property
     def dotted(self) -> bool:
         return not self.joined.any()
 
     @cached_property
-    def _strokes(self) -> NDArray[np.intp]:
+    def _pen_order(self) -> NDArray[np.intp]:
         return np.insert(np.arange(len(self.joined)), np.flatnonzero(~self.joined) + 1, -1)
 
     def lines(self, pixels: Points) -> Points:
-        """Return the grid's pixels with the pen lifted after each line."""
-        return np.vstack([pixels, np.full(2, np.nan, np.float32)]).take(self._strokes, axis=0)
+        """Return the grid's pixels with a row of NaN after each line."""
+        return np.vstack([pixels, np.full(2, np.nan, np.float32)]).take(self._pen_order, axis=0)
 
     def refined(self, place: Callable[[Floats], Floats], reach: float) -> tuple["Grid", Floats]:
-        """Halve each piece of line until every stage shows it smooth, within `reach` of the center.
+        """Halve each piece of line until it looks smooth at every stage. Return its pixels too.
 
-        `place` gives pixels of shape (n_stages, n, dimensions); they are returned too.
+        `place` gives pixels (n_stages, n, dimensions). Only those within `reach` of 0 matter.
         """
         points, joined, rough = self.points, self.joined, self.joined
         pixels = place(points)
@@ -66,19 +66,24 @@ class Grid:
         return Grid(points, joined), pixels
 
 
+NO_GRID = Grid(np.empty((0, 0)), np.empty(0, bool))
+
+
 def grid_over(points: Floats, style: str) -> Grid:
-    """Cover the data; beyond three dimensions, and for rings beyond two, its principal plane."""
+    """Cover the points, or their principal plane if the style has too few dimensions for them."""
     width = points.shape[1]
-    lens = Lens.principal(fitted(points), 2) if width > (2 if style == "polar" else 3) else None
-    low, high = window(lens(points) if lens else points)
+    plane = None
+    if width > (2 if style == "polar" else 3):
+        plane = Projection.principal(points[rows_to_fit(len(points))], 2)
+    low, high = box_around(plane(points) if plane else points)
     shapes = STYLES["lines" if style == "polar" and width == 1 else style](len(low))
     joined = np.ones(shapes.shape[:2], bool)
     joined[:, -1] = False
-    marks = (low + high) / 2 + shapes.reshape(-1, len(low)) * (high - low) / 2
-    return Grid(lens.center + marks @ lens.axes.T if lens else marks, joined.ravel())
+    nodes = (low + high) / 2 + shapes.reshape(-1, len(low)) * (high - low) / 2
+    return Grid(plane.center + nodes @ plane.axes.T if plane else nodes, joined.ravel())
 
 
-def window(points: Floats) -> tuple[Floats, Floats]:
+def box_around(points: Floats) -> tuple[Floats, Floats]:
     """Return the corners of a box around the points: ±1 when they fit that well."""
     low, high = bounds(points)
     if low.min() >= -1 and high.max() <= 1 and (high - low).max() > 1:
@@ -101,7 +106,7 @@ def _dots(dimensions: int) -> Floats:
 
 
 def _polar(dimensions: int) -> Floats:
-    # Halving a piece of a ring keeps to its chord, so rings start out finely divided.
+    # Halving adds points on the straight pieces, not on the circle, so rings need many at first.
     along = np.linspace(0, 1, 8 * FIRST_SAMPLES)
     rings = np.outer(np.arange(1, RINGS + 1) / RINGS, np.exp(2j * np.pi * along))
     spokes = np.outer(np.exp(2j * np.pi * np.arange(SPOKES) / SPOKES), along)

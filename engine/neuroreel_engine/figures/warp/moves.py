@@ -1,52 +1,76 @@
-"""Paths from one stage's picture to the next, as functions of time from 0 to 1."""
+"""The way from one stage to the next, as time goes from 0 to 1."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.mlp.model import Floats
+from neuroreel_engine.arrays import Floats
 
-Move = Callable[[float], Floats]
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """A linear map, split into a stretch and then a rotation (the polar decomposition).
+
+    Doing a share of each never flattens space, as a straight blend may.
+    """
+
+    origin: Floats  # The center of the rows before the move.
+    goal: Floats  # Their center after it.
+    matrix: Floats
+    stretch: Floats
+    axis: Floats
+    angle: float
+
+    @classmethod
+    def fit(cls, start: Floats, end: Floats, n_rows: int) -> Self:
+        """Find the map that best carries the first `n_rows` positions. The rest are the grid's."""
+        dimensions = start.shape[1]
+        origin, goal = start[:n_rows].mean(axis=0), end[:n_rows].mean(axis=0)
+        before, after = start - origin, end - goal
+        matrix = np.linalg.lstsq(before[:n_rows], after[:n_rows], rcond=1e-7)[0]
+
+        # An axis that neither stage uses is left out. Otherwise flat data might turn over.
+        used = before.any(axis=0) | after.any(axis=0)
+        used[:2] = True
+        left, _, right = np.linalg.svd(matrix[np.ix_(used, used)])
+        left[:, -1] *= np.sign(np.linalg.det(left @ right))
+        rotation = np.eye(3)
+        rotation[: len(left), : len(left)] = left @ right
+        stretch = matrix @ rotation[:dimensions, :dimensions].T
+        return cls(origin, goal, matrix, stretch, *_axis_and_angle(rotation))
+
+    def partial(self, time: float) -> Floats:
+        """Return the map that does this share of the stretch and of the rotation."""
+        dimensions = len(self.matrix)
+        rotation = rotation_about(self.axis, time * self.angle)[:dimensions, :dimensions]
+        return ((1 - time) * np.eye(dimensions) + time * self.stretch) @ rotation
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """A straight blend; or a turn, with what the turn does not explain blended in."""
+
+    start: Floats  # (n, dimensions)
+    end: Floats
+    turn: Turn | None = None
+
+    def path(self) -> Callable[[float], Floats]:
+        """Return the positions as a function of time."""
+        start, turn = self.start, self.turn
+        if not turn:
+            way = self.end - start
+            return lambda time: start + time * way
+        before, travel = start - turn.origin, turn.goal - turn.origin
+        remainder = self.end - turn.goal - before @ turn.matrix
+        return lambda time: (
+            before @ turn.partial(time) + time * remainder + (turn.origin + time * travel)
+        )
 
 
 def ease(time: float) -> float:
     return time * time * (3 - 2 * time)
-
-
-def blend(start: Floats, end: Floats) -> Move:
-    way = end - start
-    return lambda time: start + time * way
-
-
-def turn(start: Floats, end: Floats, n_points: int) -> Move:
-    """Turn and stretch separately, so that space is not flattened on the way.
-
-    The linear map that best carries the first `n_points` is split into a stretch and a rotation
-    (the polar decomposition). What it leaves unexplained is blended in.
-    """
-    dimensions = start.shape[1]
-    origin, goal = start[:n_points].mean(axis=0), end[:n_points].mean(axis=0)
-    before, after = start - origin, end - goal
-    matrix = np.linalg.lstsq(before[:n_points], after[:n_points], rcond=1e-7)[0]
-    remainder = after - before @ matrix
-
-    # Axes that neither picture uses stay out of it, or a flat sheet might turn over.
-    used = before.any(axis=0) | after.any(axis=0)
-    used[:2] = True
-    left, _, right = np.linalg.svd(matrix[np.ix_(used, used)])
-    left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    rotation = np.eye(3)
-    rotation[: len(left), : len(left)] = left @ right
-    stretch = matrix @ rotation[:dimensions, :dimensions].T
-    axis, angle = _axis_and_angle(rotation)
-
-    def at(time: float) -> Floats:
-        turned = rotation_about(axis, time * angle)[:dimensions, :dimensions]
-        partial = ((1 - time) * np.eye(dimensions) + time * stretch) @ turned
-        pose: Floats = before @ partial + time * remainder + (origin + time * (goal - origin))
-        return pose
-
-    return at
 
 
 def rotation_about(axis: Floats, angle: float) -> Floats:

@@ -1,157 +1,66 @@
-"""A flat slice of the input space, and the model's decisions on it."""
+"""A plane through the input space, and the part of it that a box shows."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import isqrt
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
-from contourpy import LineType, contour_generator
-from numpy.typing import NDArray
-from PIL import Image
 
-from neuroreel_engine.context import Context
+from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.chart import Axis, Chart
-from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.figures.warp.grid import window
-from neuroreel_engine.figures.warp.projection import Lens, deciding_directions, fitted
-from neuroreel_engine.figures.warp.subject import Subject
-from neuroreel_engine.mlp.evaluation import percent
-from neuroreel_engine.mlp.model import Floats, Layer, Model
-
-SAMPLES_A_SIDE = 200
-MOST_WORK = 2**36  # weights × samples: only a net of millions of weights gets fewer samples
+from neuroreel_engine.drawing.chart import Axis
+from neuroreel_engine.figures.warp.grid import box_around
 
 
-@dataclass(frozen=True)
-class Plane:
-    subject: Subject
-    lens: Lens
-    low: Floats
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A rectangle of the plane."""
+
+    low: Floats  # (2,)
     high: Floats
 
-    @classmethod
-    def under(cls, subject: Subject, box: Box) -> Self:
-        """Cover the data. Features in the same units keep their proportions in the box."""
-        lens, scales = _lens(subject), subject.model.input_scale
-        low, high = window(lens(subject.points))
+    def samples(self, side: int) -> Floats:
+        """Return the centers of side × side cells, row by row from the top, shape (side², 2)."""
+        shares = (np.arange(side) + 0.5) / side
+        cells: Floats = np.stack(np.meshgrid(shares, shares[::-1]), axis=-1).reshape(-1, 2)
+        return self.low + cells * (self.high - self.low)
+
+    def shares(self, positions: Floats) -> Floats:
+        """Return how far across and how far down each position lies, from 0 to 1."""
+        shares = (positions - self.low) / (self.high - self.low)
+        return np.column_stack([shares[:, 0], 1 - shares[:, 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Its axes are the standardized features or, with more than two, a slice through them."""
+
+    positions: Floats  # (n_rows, 2)
+    input_mean: Floats  # (n_features,), in the user's own units
+    input_scale: Floats
+    features: tuple[str, ...] | None = None
+
+    @property
+    def n_features(self) -> int:
+        return len(self.input_mean)
+
+    def window(self, box: Box) -> Window:
+        """Cover the rows. Two features in the same units keep their proportions in the box."""
+        (low, high), scales = box_around(self.positions), self.input_scale
         extent, size = (high - low) * 1.06, np.array([box.width, box.height])
         if len(scales) == 2 and scales[0] == scales[1] and extent.max() < 4 * extent.min():
             extent = size * (extent / size).max()
         margin = (extent - (high - low)) / 2
-        return cls(subject, lens, low - margin, high + margin)
+        return Window(low - margin, high + margin)
 
-    def samples(self, side: int) -> Floats:
-        """Return the centers of side × side cells, in rows from the top, for a `sliced` model."""
-        shares = (np.arange(side) + 0.5) / side
-        flat: Floats = np.stack(np.meshgrid(shares, shares[::-1]), axis=-1).reshape(-1, 2)
-        return self.low + flat * (self.high - self.low)
-
-    def axes(self) -> tuple[Axis, Axis]:
-        """Return axes in the user's own units, where the plane is that of the features."""
-        model, width = self.subject.model, len(self.lens.center)
-        if width > 2:
-            across = Axis(self.low[0], self.high[0], "standardized units")
-            return across, Axis(self.low[1], self.high[1])
+    def axes(self, window: Window) -> tuple[Axis, Axis]:
+        """Return the axes, in the user's own units unless the plane is a slice."""
+        if self.n_features > 2:
+            across = Axis(window.low[0], window.high[0], "standardized units")
+            return across, Axis(window.low[1], window.high[1])
         axes = [Axis(0, 1, bare=True)] * 2
-        for index in range(width):
-            ends = np.array([self.low[index], self.high[index]])
-            low, high = model.input_mean[index] + model.input_scale[index] * ends
-            name = model.features[index] if model.features else ""
+        for index in range(self.n_features):
+            ends = np.array([window.low[index], window.high[index]])
+            low, high = self.input_mean[index] + self.input_scale[index] * ends
+            name = self.features[index] if self.features else ""
             # Around a huge constant, both ends round to the same number.
             axes[index] = Axis(low, high, name) if low != high else Axis(0, 1, name, bare=True)
         return axes[0], axes[1]
-
-    def paint_decisions(
-        self, surface: Surface, box: Box, model: Model, side: int, zoom: float = 1
-    ) -> None:
-        """Tint each class's region, and draw the data and the boundaries over it."""
-        subject, page = self.subject, self.subject.page
-        side = min(side, isqrt(MOST_WORK // model.n_weights))
-        leads = _leads(sliced(model, self.lens).logits(self.samples(side))).reshape(-1, side, side)
-        regions = _enlarged(leads.argmax(axis=0).astype(np.uint8), box, Image.Resampling.NEAREST)
-        outlines = []
-        # The first class's boundaries are all shared with the others.
-        for label in np.flatnonzero(leads.max(axis=(1, 2)) > 0):
-            if label or len(leads) > 2:
-                regions[_enlarged(leads[label], box, Image.Resampling.BILINEAR) > 0] = label
-            if label:
-                tracer = contour_generator(
-                    z=np.pad(leads[label], 1, "reflect", reflect_type="odd"),
-                    line_type=LineType.ChunkCombinedNan,
-                )
-                outlines += [line for line in tracer.lines(0)[0] if line is not None]
-        surface = surface.clipped(box)
-        surface.image(box, regions, subject.tints)
-        size, corner = np.array([box.width, box.height]), np.array([box.left, box.top])
-        subject.paint_points(surface, corner + self._shares * size, zoom)
-        for outline in outlines:
-            surface.lines(
-                corner + (outline - 0.5) / side * size, page.theme.ink, page.stroke(1.6) * zoom**0.4
-            )
-
-    @cached_property
-    def _shares(self) -> Floats:
-        """Where the data lies, from 0 to 1 across and down."""
-        shares = (self.lens(self.subject.points) - self.low) / (self.high - self.low)
-        return np.column_stack([shares[:, 0], 1 - shares[:, 1]])
-
-
-def draw_boundary(format: str, subject: Subject, context: Context) -> bytes:
-    page, width = subject.page, subject.points.shape[1]
-
-    def paint(surface: Surface) -> None:
-        body = page.heading(surface, "Decision regions", subject.legend)
-        if width > 2:
-            share = percent(_faithfulness(subject, _lens(subject)))
-            caption = f"A slice of {width:,} features, true to the model for {share} of the points"
-            body = page.label(surface, body, caption, page.theme.muted, page.small)
-        area = body.inset(left=3 * page.small, bottom=3 * page.small)  # about what the axes leave
-        plane, aspect = Plane.under(subject, area), 3 if width == 1 else area.width / area.height
-        box = Chart.paint(surface, page, body, *plane.axes(), aspect=aspect, ruled=False).box
-        plane.paint_decisions(surface, box, subject.model, SAMPLES_A_SIDE)
-
-    return page.figure(format, paint, subject.colors, subject.tints)
-
-
-def sliced(model: Model, lens: Lens) -> Model:
-    """Return the same net with two inputs: the coordinates in the lens's plane."""
-    first = model.layers[0]
-    folded = Layer(lens.axes.T @ first.weights, first.affine(lens.center), first.activation)
-    layers = (folded, *model.layers[1:])
-    return replace(model, input_mean=np.zeros(2), input_scale=np.ones(2), layers=layers)
-
-
-def _lens(subject: Subject) -> Lens:
-    """Choose the features' own axes or, beyond two, the slice that is truest to the model.
-
-    The principal plane may miss a whole class. One through the classes' centers seldom does.
-    """
-    points, labels = subject.points, subject.labels
-    if points.shape[1] <= 2:
-        return Lens.first_units(points.shape[1], 2)
-    centers = np.array([points[labels == label].mean(axis=0) for label in np.unique(labels)])
-    between = deciding_directions(centers.T)
-    lenses = (Lens.principal(fitted(points), 2, leading) for leading in (None, between))
-    return max(lenses, key=lambda lens: _faithfulness(subject, lens))
-
-
-def _faithfulness(subject: Subject, lens: Lens) -> float:
-    """Return the share of the points that are drawn in the region of their own prediction."""
-    regions = sliced(subject.model, lens).predict(lens(subject.points))
-    return float(np.mean(regions == subject.predictions))
-
-
-def _leads(logits: Floats) -> NDArray[np.float32]:
-    """Return by how much each class's score beats all others', shape (n_classes, n)."""
-    logits = logits.T / (np.abs(logits).max() or 1)  # so that float32 holds them
-    if len(logits) <= 2:
-        lead = logits[-1] - logits[:-1].sum(axis=0)
-        return np.array([-lead, lead], np.float32)
-    second, best = np.sort(logits, axis=0)[-2:]
-    return np.array(logits - np.where(logits == best, second, best), np.float32)
-
-
-def _enlarged(cells: NDArray[Any], box: Box, smoothing: Image.Resampling) -> NDArray[Any]:
-    return np.array(Image.fromarray(cells).resize((box.width, box.height), smoothing))

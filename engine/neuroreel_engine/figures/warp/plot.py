@@ -1,78 +1,87 @@
-"""A framed area that shows the data and the grid at one moment."""
+"""The panel that shows the rows, the grid and the classes' regions at one moment of a warp."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.figures.warp.grid import Grid
+from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.figures.warp.grid import NO_GRID, Grid
 from neuroreel_engine.figures.warp.regions import Regions
-from neuroreel_engine.figures.warp.subject import Subject
-from neuroreel_engine.mlp.model import Floats
 
-NEARNESS = (0.8, 0.93, 1.07, 1.2)  # in depth, dots grow towards the viewer by these steps
+SIZES_BY_DEPTH = (0.8, 0.93, 1.07, 1.2)  # In 3-D, from the farthest dots to the nearest.
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Its poses are pixels from the box's center, y upwards: the data first, then the grid."""
+    """Positions are pixels from the box's center, with y upwards: the rows, and then the grid."""
 
-    subject: Subject
+    page: Page
     box: Box
+    dots: Dots
 
     @cached_property
-    def zoom(self) -> float:
-        """How large this is beside a plot that fills the page."""
-        page = self.subject.page.box
+    def scale(self) -> float:
+        """How large the plot is, where 1 is a plot that fills the page."""
+        page = self.page.box
         return min(1.3 * min(self.box.width / page.width, self.box.height / page.height), 1)
 
     @cached_property
-    def half(self) -> Floats:
+    def half_size(self) -> Floats:
         return np.array([self.box.width / 2, self.box.height / 2])
 
     @cached_property
     def room(self) -> Floats:
-        """Half the size of the space in which a dot is whole, and clear of the frame."""
-        margin = self.subject.radius(self.zoom) * max(NEARNESS) + 0.05 * self.half.min()
-        return np.array([max(half - margin, half * 0.9) for half in self.half])
+        """Half the size of the space in which a dot is whole and does not touch the outline."""
+        largest_radius = self.dots.radius(self.page, self.scale) * max(SIZES_BY_DEPTH)
+        margin = largest_radius + 0.05 * self.half_size.min()
+        return np.array([max(half - margin, half * 0.9) for half in self.half_size])
 
-    def paint(self, surface: Surface, pose: Floats, grid: Grid, regions: Regions | None) -> None:
-        subject, page, n_points = self.subject, self.subject.page, len(self.subject.points)
-        surface, pixels = surface.clipped(self.box), self._on_page(pose)
+    def paint(
+        self,
+        surface: Surface,
+        positions: Floats,
+        grid: Grid = NO_GRID,
+        regions: Regions | None = None,
+    ) -> None:
+        page, dots, n_rows = self.page, self.dots, len(self.dots.labels)
+        surface, pixels = surface.clipped(self.box), self._on_page(positions)
         # The regions reach past the box, so that only their shared edges are seen.
-        polygons = regions.polygons(self.half + 4 * page.stroke(1)) if regions else []
+        polygons = regions.polygons(self.half_size + 4 * page.stroke(1)) if regions else []
         outlines = [self._on_page(polygon) for polygon in polygons]
         if regions:
-            surface.fill(self.box, subject.tints[0])
-        for outline, tint in zip(outlines[1:], subject.tints[1:], strict=False):
+            surface.fill(self.box, dots.tints[0])
+        for outline, tint in zip(outlines[1:], dots.tints[1:], strict=False):
             if len(outline):
                 surface.polygon(outline, tint)
 
-        marks, thinner = pixels[n_points:], self.zoom**0.4
+        thinner = self.scale**0.4
         if grid.dotted:
-            surface.dots(marks, [page.theme.grid], page.stroke(1.4) * thinner)
+            surface.dots(pixels[n_rows:], [page.theme.grid], page.stroke(1.4) * thinner)
         else:
-            surface.lines(grid.lines(marks), page.theme.grid, page.stroke(1) * thinner)
+            surface.lines(grid.lines(pixels[n_rows:]), page.theme.grid, page.stroke(1) * thinner)
 
-        if pose.shape[1] == 2:
-            subject.paint_points(surface, pixels[:n_points], self.zoom)
+        if positions.shape[1] == 2:
+            dots.paint(surface, page, pixels[:n_rows], self.scale)
         else:
-            self._paint_in_depth(surface, pixels[:n_points], pose[:n_points, 2])
+            self._paint_dots_in_3d(surface, pixels[:n_rows], positions[:n_rows, 2])
         for outline in outlines[1:]:
             surface.lines(np.r_[outline, outline[:1]], page.theme.ink, page.stroke(1.6) * thinner)
 
-    def _paint_in_depth(self, surface: Surface, pixels: Points, depths: Floats) -> None:
-        subject, order = self.subject, depths.argsort(kind="stable")
+    def _paint_dots_in_3d(self, surface: Surface, pixels: Points, depths: Floats) -> None:
+        dots, order = self.dots, depths.argsort(kind="stable")
         edges = np.searchsorted(depths[order], np.array([-0.4, 0.01, 0.4]) * self.room.min())
-        for rows, size in zip(np.split(order, edges), NEARNESS, strict=True):
-            radius = subject.radius(self.zoom) * size
-            surface.dots(pixels[rows], subject.colors, radius, subject.labels[rows])
+        for rows, size in zip(np.split(order, edges), SIZES_BY_DEPTH, strict=True):
+            radius = dots.radius(self.page, self.scale) * size
+            surface.dots(pixels[rows], dots.colors, radius, dots.labels[rows])
 
-    def _on_page(self, pose: Floats) -> Points:
-        pixels, (x, y) = np.empty((len(pose), 2), np.float32), self.box.center
-        np.add(x, pose[:, 0], out=pixels[:, 0])
-        np.subtract(y, pose[:, 1], out=pixels[:, 1])
+    def _on_page(self, positions: Floats) -> Points:
+        pixels, (x, y) = np.empty((len(positions), 2), np.float32), self.box.center
+        np.add(x, positions[:, 0], out=pixels[:, 0])
+        np.subtract(y, positions[:, 1], out=pixels[:, 1])
         return pixels

@@ -1,4 +1,4 @@
-"""The output layer's straight boundaries, in a flat view of the last hidden layer."""
+"""The output layer's straight boundaries, in a flat projection of the last hidden layer."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.figures.warp.camera import Camera
-from neuroreel_engine.figures.warp.projection import Lens, deciding_directions
-from neuroreel_engine.figures.warp.subject import Subject
-from neuroreel_engine.mlp.model import Floats
+from neuroreel_engine.layers.activations import OutputLayer
+from neuroreel_engine.layers.projections import Projection, deciding_directions
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,22 @@ class Regions:
     exact: bool = True
 
     @classmethod
-    def seen(cls, subject: Subject, lens: Lens, camera: Camera, pixels: Floats) -> Self:
-        """Take the `pixels` where the view shows the subject's points."""
-        output = subject.model.layers[-1]
+    def of(
+        cls, output: OutputLayer, projection: Projection, camera: Camera, pixels: Floats
+    ) -> Self:
+        """`pixels` (n_rows, 2) are where this projection and this camera show the rows."""
         if deciding_directions(output.weights).shape[1] > 2:
-            return cls._nearest(pixels, subject.predictions, len(subject.model.classes))
-        slopes = (np.linalg.solve(camera.matrix, lens.axes.T) @ output.weights)[:2]
-        offsets = output.affine((lens.center + lens.axes @ camera.center)[None])[0]
+            return cls._fitted(pixels, output.predictions, len(output.bias))
+        slopes = (np.linalg.solve(camera.matrix, projection.axes.T) @ output.weights)[:2]
+        center = projection.center + projection.axes @ camera.center
+        offsets = (center[None] @ output.weights + output.bias)[0]
         if len(offsets) == 1:
             return cls(np.c_[[0, 0], slopes], np.r_[0, offsets])
         return cls(slopes, offsets)
 
     @classmethod
-    def _nearest(cls, pixels: Floats, predictions: NDArray[np.intp], n_classes: int) -> Self:
-        """No flat view keeps every boundary of four or more classes, so fit straight ones (LDA)."""
+    def _fitted(cls, pixels: Floats, predictions: Indices, n_classes: int) -> Self:
+        """No plane keeps every boundary of four or more classes, so fit straight ones (LDA)."""
         counts = np.bincount(predictions, minlength=n_classes)
         centers = np.eye(n_classes)[predictions].T @ pixels / counts.clip(1)[:, None]
         spread = pixels - centers[predictions]
@@ -46,24 +48,24 @@ class Regions:
         """Return each class's region within ± `half`; it has no corners if it is empty."""
         regions = []
         for own in range(len(self.offsets)):
-            corners = half * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+            corners: Floats = half * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
             for rival in range(len(self.offsets)):
-                lead = corners @ (self.slopes[:, own] - self.slopes[:, rival])
-                lead += self.offsets[own] - self.offsets[rival]
+                margin = corners @ (self.slopes[:, own] - self.slopes[:, rival])
+                margin += self.offsets[own] - self.offsets[rival]
                 # A tie goes to the earlier class, as in the model's prediction.
-                corners = _cut(corners, lead, inside=lead >= 0 if own <= rival else lead > 0)
+                corners = _clip(corners, margin, inside=margin >= 0 if own <= rival else margin > 0)
             regions.append(corners)
         return regions
 
 
-def _cut(corners: Floats, lead: Floats, inside: NDArray[np.bool_]) -> Floats:
+def _clip(corners: Floats, margin: Floats, inside: NDArray[np.bool_]) -> Floats:
     """Keep the part of a convex polygon on one side of a line (Sutherland and Hodgman)."""
     if inside.all() or not inside.any():
         return corners[inside]
     kept = []
     for index in range(len(corners)):
         if inside[index] != inside[index - 1]:
-            share = lead[index - 1] / (lead[index - 1] - lead[index])
+            share = margin[index - 1] / (margin[index - 1] - margin[index])
             kept.append(corners[index - 1] + share * (corners[index] - corners[index - 1]))
         if inside[index]:
             kept.append(corners[index])

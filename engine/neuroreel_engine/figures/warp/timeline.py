@@ -1,55 +1,91 @@
-"""What each frame of the warp shows, and for how long."""
+"""A warp's stages, the moves between them and the time that each takes, as plain data."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from neuroreel_engine.figures.warp.journey import Journey
-from neuroreel_engine.figures.warp.moves import ease
-from neuroreel_engine.mlp.model import Floats
-from neuroreel_engine.specs.mlp.settings import LINGERING, REST
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.estimates.warp import LAST_LAYER_PAUSE_3D, STAGE_PAUSE
+from neuroreel_engine.figures.warp.camera import Zoom
+from neuroreel_engine.figures.warp.framing import FramedWarp
+from neuroreel_engine.figures.warp.moves import Move, Turn, ease
 
 FIRST_AZIMUTH = -0.5
-TURN_PER_MOVE = 0.3  # radians
+AZIMUTH_PER_MOVE = 0.3  # Radians.
 
 
-class Shot(NamedTuple):
+class Keyframe(NamedTuple):
     stage: int
-    pose: Floats
-    beats: int
+    time: float | None  # How far the move to that stage has come, from 0 to 1. None at rest.
+    azimuth: float | None  # How far a 3-D view has rotated.
+    beats: int  # How long this shows, in frames.
 
 
-def shots(journey: Journey) -> Iterator[Shot]:
-    """Yield the opening hold, then each move with the rest that follows it."""
-    view, last = journey.plot.subject.view, len(journey.stages) - 1
-    frames, smooth = view.frames_per_move, view.motion == "smooth"
-    azimuth = FIRST_AZIMUTH
-
-    def turned(stage: int, pose: Floats, beats: int) -> Iterator[Shot]:
-        nonlocal azimuth
-        if not journey.in_depth or journey.stages[stage].step == "output":
-            yield Shot(stage, journey.seen(pose, None), beats)
-            return
-        for _ in range(beats):
-            azimuth += TURN_PER_MOVE / frames
-            yield Shot(stage, journey.seen(pose, azimuth), 1)
-
-    yield from turned(0, journey.poses[0], frames)
-    for index in range(1, last + 1):
-        if not np.array_equal(journey.poses[index], journey.poses[index - 1]) or not smooth:
-            move = journey.move(index, azimuth)
-            for time in np.arange(1, frames + 1) / frames:
-                yield from turned(index, move(ease(time) if smooth else time), 1)
-        if rest := _rest(journey, index):
-            yield from turned(index, journey.poses[index], round(rest * frames) or 1)
-    if not smooth:
-        yield from turned(last, journey.poses[last], frames)
+class Moment(NamedTuple):
+    keyframe: Keyframe
+    positions: Floats  # Ready to paint: moved, rotated and zoomed.
+    zoom: Zoom
 
 
-def _rest(journey: Journey, index: int) -> float:
-    """Return how long the data stays at a stage, in moves' lengths."""
-    if journey.plot.subject.view.motion == "straight" or journey.stages[index].step == "output":
-        return 0
-    # A view in depth lingers on the last layer, to show it from several sides.
-    return LINGERING if journey.in_depth and index == len(journey.stages) - 2 else REST
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Any player can show a keyframe: follow the move to its time, rotate, and apply its zoom."""
+
+    warp: FramedWarp
+    moves: dict[int, Move]  # By the stage that each leads to.
+    keyframes: list[Keyframe]
+
+    @classmethod
+    def of(cls, warp: FramedWarp, frames_per_move: int, smooth: bool) -> Self:
+        """Plan the opening hold, and then each move with the pause that follows it."""
+        timeline, azimuth = cls(warp, {}, []), FIRST_AZIMUTH
+
+        def add(index: int, time: float | None, beats: int) -> None:
+            nonlocal azimuth
+            if not warp.stages[index].rotates:
+                timeline.keyframes.append(Keyframe(index, time, None, beats))
+                return
+            for _ in range(beats):
+                azimuth += AZIMUTH_PER_MOVE / frames_per_move
+                timeline.keyframes.append(Keyframe(index, time, azimuth, 1))
+
+        add(0, None, frames_per_move)
+        for index, stage in enumerate(warp.stages[1:], 1):
+            if not smooth or not np.array_equal(stage.positions, warp.stages[index - 1].positions):
+                timeline.moves[index] = _move(warp, index, azimuth, smooth)
+                for time in np.arange(1, frames_per_move + 1) / frames_per_move:
+                    add(index, ease(time) if smooth else time, 1)
+            if smooth and stage.step != "output":
+                add(index, None, round(_pause(warp, index) * frames_per_move) or 1)
+        if not smooth:
+            add(len(warp.stages) - 1, None, frames_per_move)
+        return timeline
+
+    def play(self) -> Iterator[Moment]:
+        """Yield the positions of each keyframe, with the zoom that kept its rows in view."""
+        path = lru_cache(maxsize=1)(lambda index: self.moves[index].path())
+        for keyframe in self.keyframes:
+            index, time, azimuth, _ = keyframe
+            positions = self.warp.stages[index].positions if time is None else path(index)(time)
+            yield Moment(keyframe, *self.warp.seen(positions, azimuth))
+
+
+def _move(warp: FramedWarp, index: int, azimuth: float, smooth: bool) -> Move:
+    before, after = warp.stages[index - 1 : index + 1]
+    start = before.positions
+    if after.step == "output":
+        # The output stage does not rotate, so the move starts from what is on the screen.
+        start, _ = warp.seen(start, azimuth if before.rotates else None)
+    if smooth and after.step not in ("shift", "activation"):
+        return Move(start, after.positions, Turn.fit(start, after.positions, warp.n_rows))
+    return Move(start, after.positions)
+
+
+def _pause(warp: FramedWarp, index: int) -> float:
+    """Return how long the pause at a stage lasts, as a share of one move."""
+    # A 3-D view stays longer on the last layer, to show it from several sides.
+    is_last = all(stage.step == "output" for stage in warp.stages[index + 1 :])
+    return LAST_LAYER_PAUSE_3D if warp.stages[index].rotates and is_last else STAGE_PAUSE

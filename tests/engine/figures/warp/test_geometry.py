@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
+from scipy.spatial.transform import Rotation
 
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.figures.warp.dots import drawn_rows
+from neuroreel_engine.figures.warp.framing import TILT, FramedWarp
 from neuroreel_engine.figures.warp.grid import grid_over
-from neuroreel_engine.figures.warp.journey import Journey
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.projection import Lens
-from neuroreel_engine.figures.warp.stages import project, stages_of
-from neuroreel_engine.figures.warp.subject import Subject
-from neuroreel_engine.figures.warp.timeline import shots
+from neuroreel_engine.figures.warp.timeline import Timeline
+from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
+from neuroreel_engine.layers.stages import project_inputs
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
-from neuroreel_engine.specs.mlp.jobs import WarpView
+from neuroreel_engine.specs.mlp.settings import WarpView
 
 HALF = np.array([300, 200])
 seeds = st.integers(0, 2**20)
@@ -36,14 +37,18 @@ def random_layers(seed, widths, activation="tanh"):
     ]
 
 
-def journey_through(layers, **view):
+def pictures_of(layers, **view):
     inputs, n_classes = len(layers[0].weights), max(len(layers[-1].bias), 2)
     classes = tuple(map(str, range(n_classes)))
     model = Model(classes, None, np.full(inputs, 5.0), np.full(inputs, 2.0), tuple(layers))
     points = np.random.default_rng(0).normal(5, 2, (150, inputs))
     dataset = Dataset(points, np.arange(150) % n_classes, classes, None)
-    subject = Subject.of(model, dataset, WarpView(frames_per_move=7, **view))
-    return Journey.through(stages_of(subject), Plot(subject, Box(0, 0, *2 * HALF)))
+    return ModelPictures(model, dataset, None, WarpView(**view))
+
+
+def timeline_of(pictures):
+    plot = Plot(pictures.page, Box(0, 0, *2 * HALF), pictures.dots)
+    return Timeline.of(FramedWarp.of(pictures.warp, plot), 7, pictures.view.motion == "smooth")
 
 
 @given(seeds, inner_widths, projections, motions, st.sampled_from(["tanh", "leaky_relu", "sine"]))
@@ -51,28 +56,28 @@ def test_the_fit_camera_keeps_every_point_in_view_and_the_data_large(
     seed, widths, projection, motion, activation
 ):
     layers = random_layers(seed, [*widths, 2], activation)
-    journey = journey_through(layers, projection=projection, motion=motion)
+    pictures = pictures_of(layers, projection=projection, motion=motion)
     last_of_stage = {}
-    for stage, pose, _ in shots(journey):
-        last_of_stage[stage] = points = pose[:150, :2]
-        assert np.isfinite(pose).all()
-        assert (np.abs(points) + journey.plot.subject.radius() <= HALF).all()
+    for keyframe, positions, _ in timeline_of(pictures).play():
+        last_of_stage[keyframe.stage] = points = positions[:150, :2]
+        assert np.isfinite(positions).all()
+        assert (np.abs(points) + pictures.dots.radius(pictures.page) <= HALF).all()
     for points in last_of_stage.values():
         assert (np.ptp(points, axis=0) / (2 * HALF)).max() >= 0.6
 
 
-def signed_area(journey, pose):
+def signed_area(grid, positions):
     """Return the area that the grid's unit square has in the picture, up to a constant."""
-    flat = np.c_[journey.grid.points, np.ones(len(journey.grid.points))]
-    return np.linalg.det(np.linalg.lstsq(flat, pose[150:], rcond=None)[0][:2])
+    flat = np.c_[grid.points, np.ones(len(grid.points))]
+    return np.linalg.det(np.linalg.lstsq(flat, positions[150:], rcond=None)[0][:2])
 
 
 def assert_never_flattened(matrix):
     layers = [Layer(np.array(matrix, float), np.ones(2), "tanh"), *random_layers(0, [2, 2])]
-    journey = journey_through(layers)
-    assert journey.stages[1].step == "matrix"
-    move = journey.move(1, azimuth=0)
-    areas = np.array([signed_area(journey, move(time)) for time in np.linspace(0, 1, 41)])
+    timeline = timeline_of(pictures_of(layers))
+    assert timeline.warp.stages[1].step == "matrix"
+    grid, move = timeline.warp.grid, timeline.moves[1].path()
+    areas = np.array([signed_area(grid, move(time)) for time in np.linspace(0, 1, 41)])
     assert areas.min() >= 0.999 * min(areas[0], areas[-1]) > 0
 
 
@@ -88,9 +93,9 @@ def test_no_invertible_matrix_flattens_the_grid(seed):
 
 def test_a_shift_slides_the_data_by_its_bias_under_a_still_camera():
     layers = [Layer(np.eye(2), np.array([0.5, -0.25]), "tanh"), *random_layers(0, [2, 2])]
-    journey = journey_through(layers)
-    pixels_per_unit = journey.cameras[1].matrix[0, 0]
-    slide = journey.poses[2] - journey.poses[1]
+    stages = timeline_of(pictures_of(layers)).warp.stages
+    pixels_per_unit = stages[1].camera.matrix[0, 0]
+    slide = stages[2].positions - stages[1].positions
     np.testing.assert_allclose(slide / pixels_per_unit, [(0.5, -0.25)] * len(slide), atol=1e-5)
 
 
@@ -107,41 +112,34 @@ def test_each_point_ends_in_the_region_of_its_prediction(seed, widths, projectio
     logits = values @ output.weights + output.bias
     expected = logits.argmax(axis=1) if outputs > 1 else (logits[:, 0] > 0).astype(int)
 
-    journey = journey_through([*hidden, output], projection=projection, camera=camera)
-    *_, (_, pose, _) = shots(journey)
-    for label, corners in enumerate(journey.regions.polygons(HALF * 100)):
-        inside = Path(corners).contains_points(pose[:150, :2]) if len(corners) else [False] * 150
-        np.testing.assert_array_equal(inside, expected[journey.plot.subject.rows] == label)
+    pictures = pictures_of([*hidden, output], projection=projection, camera=camera)
+    timeline = timeline_of(pictures)
+    *_, (_, positions, _) = timeline.play()
+    for label, corners in enumerate(timeline.warp.stages[-1].regions.polygons(HALF * 100)):
+        inside = (
+            Path(corners).contains_points(positions[:150, :2]) if len(corners) else [False] * 150
+        )
+        np.testing.assert_array_equal(inside, expected[pictures.rows] == label)
 
 
 def test_grid_lines_stay_smooth_where_a_layer_stretches_them():
     sharp = [Layer(6 * layer.weights, layer.bias, "tanh") for layer in random_layers(1, [2, 8, 8])]
-    journey = journey_through([*sharp, *random_layers(0, [8, 2])])
-    model, grid = journey.plot.subject.model, journey.grid
+    pictures = pictures_of([*sharp, *random_layers(0, [8, 2])])
+    warp, framed = pictures.warp, timeline_of(pictures).warp
 
     def gaps(grid):
         """Return how far the true middle of each drawn piece lies from it, in pixels."""
         starts = np.flatnonzero(grid.joined)
         first, last = grid.points[starts], grid.points[starts + 1]
         a, b, middle = (
-            journey.cameras[-1](project(model, journey.stages, points)[-1]) @ [1, 1j]
+            framed.stages[-1].camera(project_inputs(warp.activations, warp.stages, points)[-1])
+            @ [1, 1j]
             for points in (first, last, (first + last) / 2)
         )
         return np.abs(((middle - a) * np.exp(-1j * np.angle(b - a))).imag)
 
-    assert gaps(grid_over(journey.plot.subject.points, "lines")).max() > 20
-    assert np.quantile(gaps(grid), 0.99) < 0.5
-
-
-@pytest.mark.parametrize("width", [6, 200])
-def test_principal_axes_show_as_much_variance_as_an_svd_finds(width):
-    rng = np.random.default_rng(0)
-    values = (
-        rng.normal(size=(400, width)) / np.arange(1, width + 1) @ rng.normal(size=(width, width))
-    )
-    strengths = np.linalg.svd(values - values.mean(axis=0), compute_uv=False) ** 2
-    shown = Lens.principal(values, 2).variance_shown(values)
-    assert shown == pytest.approx(strengths[:2].sum() / strengths.sum(), abs=1e-4)
+    assert gaps(warp.grid).max() > 20
+    assert np.quantile(gaps(framed.grid), 0.99) < 0.5
 
 
 def test_beyond_three_dimensions_the_grid_lies_in_the_principal_plane():
@@ -153,9 +151,7 @@ def test_beyond_three_dimensions_the_grid_lies_in_the_principal_plane():
 
 def test_a_sample_of_a_large_table_keeps_the_proportions_and_the_rare_class():
     labels = np.repeat([0, 1, 2], [80_000, 19_990, 10])
-    dataset = Dataset(np.zeros((len(labels), 2)), labels, ("a", "b", "c"), None)
-    model = Model(dataset.classes, None, np.zeros(2), np.ones(2), tuple(random_layers(0, [2, 3])))
-    painted = Subject.of(model, dataset, WarpView()).labels
+    painted = labels[drawn_rows(labels, 10_000)]
     assert np.bincount(painted).tolist() == [8000, 1999, 10]
     assert painted[-10:].tolist() == [2] * 10
 
@@ -164,11 +160,35 @@ def test_the_grid_of_many_features_starts_out_square_to_the_picture():
     points = np.random.default_rng(0).normal(size=(4000, 6))
     dataset = Dataset(points, np.arange(4000) % 2, ("a", "b"), None)
     model = Model(dataset.classes, None, np.zeros(6), np.ones(6), (*random_layers(0, [6, 4, 2]),))
-    subject = Subject.of(model, dataset, WarpView())
-    pieces = np.diff(stages_of(subject)[0].lens(subject.grid.points), axis=0)
-    np.testing.assert_allclose(pieces[subject.grid.joined[:-1]].prod(axis=1), 0, atol=1e-9)
+    warp = ModelPictures(model, dataset, None, WarpView()).warp
+    pieces = np.diff(warp.stages[0].projection(warp.grid.points), axis=0)
+    np.testing.assert_allclose(pieces[warp.grid.joined[:-1]].prod(axis=1), 0, atol=1e-9)
 
 
 def test_the_fixed_camera_keeps_proportions_in_a_wide_plot():
-    journey = journey_through(random_layers(0, [2, 2]), camera="fixed")
-    np.testing.assert_allclose(journey.cameras[0](np.array([1.5, 1.5])), [HALF.min()] * 2)
+    first, *_ = timeline_of(pictures_of(random_layers(0, [2, 2]), camera="fixed")).warp.stages
+    np.testing.assert_allclose(first.camera(np.array([1.5, 1.5])), [HALF.min()] * 2)
+
+
+@given(seeds, inner_widths, projections, motions)
+def test_a_player_needs_only_the_numbers_in_the_timeline(seed, widths, projection, motion):
+    layers = random_layers(seed, [*widths, 2])
+    timeline = timeline_of(pictures_of(layers, projection=projection, motion=motion))
+    for (stage, time, azimuth, _), expected, zoom in timeline.play():
+        positions = timeline.warp.stages[stage].positions
+        if time is not None:
+            positions = interpolated(timeline.moves[stage], time)
+        if azimuth is not None:
+            positions = Rotation.from_euler("zx", [azimuth, TILT]).apply(positions)
+        shown = positions[:, :2] * zoom.factor + (zoom.x, zoom.y)
+        np.testing.assert_allclose(shown, expected[:, :2], rtol=1e-6, atol=1e-3)
+
+
+def interpolated(move, time):
+    turn, size = move.turn, move.start.shape[1]
+    if not turn:
+        return (1 - time) * move.start + time * move.end
+    rotation = Rotation.from_rotvec(time * turn.angle * turn.axis).as_matrix().T[:size, :size]
+    before, after = move.start - turn.origin, move.end - turn.goal
+    turned = ((1 - time) * before + time * before @ turn.stretch) @ rotation
+    return turned + time * (after - before @ turn.matrix + turn.goal) + (1 - time) * turn.origin

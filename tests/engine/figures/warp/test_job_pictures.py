@@ -13,8 +13,8 @@ from PIL import Image, ImageSequence
 from neuroreel_engine import kinds
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.text import text_mask, text_width
+from neuroreel_engine.estimates.warp import warp_frames
 from neuroreel_engine.specs import SPEC
-from neuroreel_engine.specs.mlp.jobs import WarpView
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 EVERY_PICTURE = ["warp.gif", "training.gif", "stages.png", "boundary.png", "units.png", "loss.png"]
@@ -236,12 +236,12 @@ def test_the_scale_of_the_weights_does_not_change_how_large_the_data_looks(weigh
 
 def test_notes_name_what_the_pictures_leave_out():
     dataset = {"name": "moons", "points_per_class": 6000}
-    outcome = run(
+    output = run(
         dataset=dataset,
         view={"title": "한", "theme": "dark", "colors": ["red", "black"]},
         outputs=["boundary.svg"],
     )
-    notes = " ".join(outcome.result.notes)
+    notes = " ".join(output.result.notes)
     assert "10,000 of the 12,000 rows" in notes
     assert "U+D55C" in notes
     assert 'color of "1" is lost' in notes
@@ -254,4 +254,4 @@ def test_the_limit_on_frames_counts_those_that_a_warp_has(projection, motion):
     hidden, dataset = [2, 3, 5], {"points_per_class": 5}
     made = run(dataset=dataset, network={"hidden": hidden}, view=view, outputs=["warp.zip"])
     frames = len(ZipFile(BytesIO(made.artifacts["warp.zip"])).namelist())
-    assert frames <= WarpView(**view).warp_frames(hidden) <= 1.05 * frames
+    assert frames <= warp_frames(hidden, 24, motion, projection) <= 1.05 * frames

@@ -1,21 +1,20 @@
-"""Flat views of a space with many dimensions."""
+"""Linear maps from a layer of any width to two or three axes."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.mlp.datasets import spread_rows
-from neuroreel_engine.mlp.model import Floats
+from neuroreel_engine.arrays import Floats, Indices, spread_rows
 
-FITTED_POINTS = 1500
-SKETCH_WIDTH = 32  # principal axes are exact for a layer up to this wide
+MOST_ROWS_FITTED = 1500
+EXACT_WIDTH = 32  # Principal axes are exact for a layer up to this wide.
 NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
-class Lens:
-    """Shows values (n, width) as coordinates (n, dimensions) along orthonormal or zero axes."""
+class Projection:
+    """Shows values (n, width) as positions (n, dimensions) along orthonormal or zero axes."""
 
     center: Floats
     axes: Floats  # (width, dimensions)
@@ -31,21 +30,21 @@ class Lens:
     def principal(cls, values: Floats, dimensions: int, leading: Floats | None = None) -> Self:
         """Take the axes of most variance, first from within the `leading` directions."""
         center = values.mean(axis=0)
-        spread, axes = values - center, np.empty((len(center), 0))
+        centered, axes = values - center, np.empty((len(center), 0))
         if leading is not None and leading.size:
-            axes = leading @ _principal_axes(spread @ leading)[:, :dimensions]
-            spread = spread - spread @ axes @ axes.T
+            axes = leading @ _principal_axes(centered @ leading)[:, :dimensions]
+            centered = centered - centered @ axes @ axes.T
         # QR keeps the axes at right angles even where the data has no variance left to show.
-        candidates = np.c_[axes, _principal_axes(spread), np.eye(len(center), dimensions)]
+        candidates = np.c_[axes, _principal_axes(centered), np.eye(len(center), dimensions)]
         return cls(center, np.linalg.qr(candidates)[0][:, :dimensions])
 
     def aligned(self, values: Floats, earlier: Floats) -> Self:
-        """Turn or mirror the view to look most like the `earlier` one (orthogonal Procrustes)."""
+        """Turn or mirror the axes to match the `earlier` positions (orthogonal Procrustes)."""
         left, _, right = np.linalg.svd(self(values).T @ (earlier - earlier.mean(axis=0)))
         return replace(self, axes=self.axes @ left @ right)
 
     def swapped(self) -> Self:
-        """Exchange the first two axes, which mirrors the view."""
+        """Exchange the first two axes, which mirrors the picture."""
         return replace(self, axes=self.axes[:, [1, 0, *range(2, self.axes.shape[1])]])
 
     def variance_shown(self, values: Floats) -> float:
@@ -53,27 +52,27 @@ class Lens:
         return float(min(self(values).var(axis=0).sum() / total, 1)) if total > 0 else 1
 
 
-def fitted(points: Floats) -> Floats:
-    """Return enough of the points to choose a view by."""
-    return points[spread_rows(len(points), FITTED_POINTS)]
+def rows_to_fit(n_rows: int) -> Indices:
+    """Return enough of the rows to choose a projection by."""
+    return spread_rows(n_rows, MOST_ROWS_FITTED)
 
 
 def deciding_directions(weights: Floats) -> Floats:
     """Return a basis (width, rank) of the directions along which the prediction can change."""
     contrasts = weights if weights.shape[1] == 1 else weights[:, 1:] - weights[:, :1]
-    basis, strengths, _ = np.linalg.svd(contrasts, full_matrices=False)
-    return basis[:, strengths > NEGLIGIBLE * strengths[0]]
+    basis, singular_values, _ = np.linalg.svd(contrasts, full_matrices=False)
+    return basis[:, singular_values > NEGLIGIBLE * singular_values[0]]
 
 
-def _principal_axes(spread: Floats) -> Floats:
-    width = spread.shape[1]
-    spread = spread / (np.abs(spread).max() or 1)
+def _principal_axes(centered: Floats) -> Floats:
+    width = centered.shape[1]
+    centered = centered / (np.abs(centered).max() or 1)
     basis = np.eye(width)
-    if width > SKETCH_WIDTH:
+    if width > EXACT_WIDTH:
         # Subspace iteration costs O(n · width), where the full covariance would cost its square.
-        basis = np.random.default_rng(0).standard_normal((width, SKETCH_WIDTH))
+        basis = np.random.default_rng(0).standard_normal((width, EXACT_WIDTH))
         for _ in range(2):
-            basis = np.linalg.qr(spread.T @ (spread @ basis))[0]
-    narrow = spread @ basis
-    rising: Floats = np.linalg.eigh(narrow.T @ narrow)[1]
-    return basis @ rising[:, ::-1]
+            basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
+    narrow = centered @ basis
+    ascending: Floats = np.linalg.eigh(narrow.T @ narrow)[1]
+    return basis @ ascending[:, ::-1]

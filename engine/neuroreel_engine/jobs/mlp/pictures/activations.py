@@ -1,0 +1,49 @@
+"""Our own network as named activations, and as the arrays of `stages.npz`."""
+
+from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+
+import numpy as np
+
+from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.layers.activations import Activations, NamedLayer, OutputLayer
+from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.model import Model
+
+
+def forward(model: Model, inputs: Floats) -> Iterator[Floats]:
+    """Yield the standardized inputs, then each hidden layer's sums and its activations."""
+    yield (values := inputs)
+    for layer in model.hidden:
+        yield (sums := layer.affine(values))
+        yield (values := layer.activate(sums))
+
+
+def activations_of(model: Model, inputs: Floats, predictions: Indices) -> Activations:
+    """Name what `forward` yields for these standardized inputs."""
+    layers = [NamedLayer("Input", model.widths[0], 0, "input")]
+    for depth, layer in enumerate(model.hidden, 1):
+        named = partial(NamedLayer, f"Layer {depth}", len(layer.bias), depth)
+        function = layer.activation.replace("_", " ").replace("relu", "ReLU")
+        layers += [named("affine", "matrix and shift", layer.bias), named("activation", function)]
+    output = OutputLayer(model.layers[-1].weights, model.layers[-1].bias, predictions)
+    return Activations.computed(tuple(layers), inputs, partial(forward, model), output)
+
+
+def stages_file(model: Model, dataset: Dataset, rows: Indices) -> bytes:
+    """Return the numbers behind the pictures of these rows, for users who draw their own."""
+    rows, names = np.sort(rows), ["input"]
+    for depth in range(1, len(model.layers)):
+        names += [f"layer_{depth}_affine", f"layer_{depth}_activation"]
+    layers = forward(model, model.standardize(dataset.points[rows]))
+    file = BytesIO()
+    np.savez(
+        file,
+        allow_pickle=False,
+        rows=rows,
+        labels=dataset.labels[rows],
+        classes=np.array(model.classes),
+        **{name: values.astype(np.float32) for name, values in zip(names, layers, strict=True)},
+    )
+    return file.getvalue()

@@ -1,0 +1,1 @@
+"""The activations of any network, and how each layer is shown on two or three axes."""

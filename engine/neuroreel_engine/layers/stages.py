@@ -1,0 +1,132 @@
+"""The places where the rows rest on their way through a network, and the projection of each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.layers.activations import Activations, LayerStep, NamedLayer, OutputLayer
+from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
+
+# An affine map may be shown as a matrix and then a shift. The output stage shows the last layer
+# again, as the output layer sees it.
+Step = LayerStep | Literal["matrix", "shift", "output"]
+BLOCK_VALUES = 2**17  # Rows are projected in blocks of about this many values.
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    step: Step  # What brought the rows here.
+    layer: int  # An index into `Activations.layers`.
+    positions: Floats  # (n_rows, dimensions)
+    projection: Projection | None = None  # None if no linear map gives the positions.
+    variance: float = 1  # The share of the layer's variance that the projection shows.
+
+
+def choose_stages(
+    activations: Activations, dimensions: int = 2, first_units: bool = False, smooth: bool = True
+) -> list[Stage]:
+    """Project each layer so that it looks as much as possible like the stage before.
+
+    A wide layer is shown on its principal axes, or by its `first_units`. For `smooth` moves, no
+    stage mirrors the one before, a shift is a stage of its own, and an output stage comes last.
+    """
+    layers, output = activations.layers, activations.output
+    choices: list[tuple[Step, int, Projection, float]] = []
+    earlier = None
+    samples = activations.of_rows(rows_to_fit(activations.n_rows))
+    for index, (layer, values) in enumerate(zip(layers, samples, strict=True)):
+        projection, variance = Projection.first_units(layer.width, dimensions), 1.0
+        if layer.width > dimensions and not first_units:
+            if output and index == len(layers) - 1 and dimensions == 2:
+                projection = _deciding_projection(output, values)
+            else:
+                projection = Projection.principal(values, dimensions)
+            projection = projection if earlier is None else projection.aligned(values, earlier)
+            variance = projection.variance_shown(values)
+        elif layer.step == "activation":
+            _, _, projection, _ = choices[-1]  # The units are the same, so their axes stay.
+        elif smooth and layer.width <= dimensions and earlier is not None:
+            mirrored = _mirrors(earlier, projection(values))
+            projection = projection.swapped() if mirrored else projection
+
+        if smooth and layer.bias is not None and layer.width <= dimensions:
+            unshifted = replace(projection, center=layer.bias)
+            choices += [("matrix", index, unshifted, 1), ("shift", index, projection, 1)]
+        else:
+            choices.append((layer.step, index, projection, variance))
+        earlier = projection(values)
+
+    if smooth and output:
+        # The closing scene needs a flat projection in which the boundary is the true one.
+        if dimensions == 3 or (layer.width > 2 and first_units):
+            flat = _deciding_projection(output, values).aligned(values, projection(values)[:, :2])
+            projection = replace(flat, axes=np.pad(flat.axes, [(0, 0), (0, dimensions - 2)]))
+        choices.append(("output", index, projection, 1))
+
+    projections = [(index, projection) for _, index, projection, _ in choices]
+    positions = _project(layers, activations.of_rows, activations.n_rows, projections)
+    return [
+        Stage(step, index, placed, projection, variance)
+        for (step, index, projection, variance), placed in zip(choices, positions, strict=True)
+    ]
+
+
+def output_stage(activations: Activations, earlier: Stage | None = None) -> Stage:
+    """Return only the flat output stage, turned to look like an `earlier` one of the same rows."""
+    assert activations.output, "An output stage needs the output layer."
+    layers, rows = activations.layers, rows_to_fit(activations.n_rows)
+    *_, values = activations.of_rows(rows)
+    projection, last = _deciding_projection(activations.output, values), len(layers) - 1
+    if earlier and values.shape[1] > 2:
+        projection = projection.aligned(values, earlier.positions[rows])
+    (positions,) = _project(layers, activations.of_rows, activations.n_rows, [(last, projection)])
+    return Stage("output", last, positions, projection)
+
+
+def project_inputs(activations: Activations, stages: Sequence[Stage], inputs: Floats) -> Floats:
+    """Return where each stage shows new inputs, shape (n_stages, n, dimensions)."""
+    forward = activations.forward
+    projections = [(stage.layer, stage.projection) for stage in stages if stage.projection]
+    if not len(inputs):
+        return np.empty((len(stages), 0, stages[0].positions.shape[1]))
+    if not forward or len(projections) < len(stages):
+        raise ValueError("New inputs need a network that can be run, and linear projections.")
+    layers = activations.layers
+    return _project(layers, lambda rows: forward(inputs[rows]), len(inputs), projections)
+
+
+def _project(
+    layers: Sequence[NamedLayer],
+    of_rows: Callable[[slice], Iterator[Floats]],
+    n_rows: int,
+    projections: Sequence[tuple[int, Projection]],
+) -> Floats:
+    """Apply each projection to the layer whose index is given with it."""
+    positions = np.empty((len(projections), n_rows, projections[0][1].axes.shape[1]))
+    block = max(BLOCK_VALUES // max(layer.width for layer in layers), 256)
+    for start in range(0, n_rows, block):
+        rows = slice(start, start + block)
+        for index, values in enumerate(of_rows(rows)):
+            for stage, (layer, projection) in enumerate(projections):
+                if layer == index:
+                    positions[stage, rows] = projection(values)
+    return positions
+
+
+def _deciding_projection(output: OutputLayer, values: Floats) -> Projection:
+    """Return a flat projection of the last layer that keeps what the output layer decides by."""
+    if values.shape[1] <= 2:
+        return Projection.first_units(values.shape[1], 2)
+    return Projection.principal(values, 2, leading=deciding_directions(output.weights))
+
+
+def _mirrors(before: Floats, after: Floats) -> bool:
+    """Tell whether the best linear map between two sets of positions is a reflection."""
+    used = before.any(axis=0) | after.any(axis=0)
+    covariance = (before - before.mean(axis=0)).T @ (after - after.mean(axis=0))
+    left, singular_values, right = np.linalg.svd(covariance[np.ix_(used, used)])
+    invertible = used.sum() > 1 and singular_values[-1] > 1e-12 * singular_values[0]
+    return bool(invertible and np.linalg.det(left @ right) < 0)
