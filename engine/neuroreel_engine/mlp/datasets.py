@@ -7,9 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from neuroreel_engine.arrays import Indices
-from neuroreel_engine.arrays import spread_rows as spread_rows
-from neuroreel_engine.mlp.model import Floats
+from neuroreel_engine.arrays import Floats, Indices, spread_rows
 
 
 @dataclass(frozen=True, eq=False)

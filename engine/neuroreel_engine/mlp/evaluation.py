@@ -8,7 +8,6 @@ from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
-from neuroreel_engine.phrases import percent as percent
 from neuroreel_engine.progress import Progress, no_progress
 
 SEPARATED_ACCURACY = 0.99

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
+from neuroreel_engine.arrays import Floats
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.model import Floats, Layer, Model
+from neuroreel_engine.mlp.model import Layer, Model
 
 INITIAL_BIAS = 0.01
 

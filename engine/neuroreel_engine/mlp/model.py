@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.progress import Progress
-
-Floats = NDArray[np.float64]
 
 BLOCK_ROWS = 512  # Rows go through the layers in blocks that stay in the processor's cache.
 

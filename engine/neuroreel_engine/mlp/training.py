@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Score, score
@@ -56,10 +56,10 @@ class History:
     """A run at each checkpoint, from step 0 to its last. Every array is (n_checkpoints,)."""
 
     steps: Indices
-    loss: NDArray[np.float64]
-    accuracy: NDArray[np.float64]
-    test_loss: NDArray[np.float64] | None
-    test_accuracy: NDArray[np.float64] | None
+    loss: Floats
+    accuracy: Floats
+    test_loss: Floats | None
+    test_accuracy: Floats | None
     snapshots: tuple[Model, ...]
 
 

@@ -6,7 +6,6 @@ from typing import Annotated, Literal, Self
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from neuroreel_engine.estimates import mlp as estimates
-from neuroreel_engine.estimates.warp import DRAWN_ROWS as DRAWN_ROWS
 from neuroreel_engine.estimates.warp import warp_frames
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.base import Id, JobSpec, Reference
@@ -25,8 +24,7 @@ from neuroreel_engine.specs.mlp.model_file import (
     check_hidden_layers,
     model_references,
 )
-from neuroreel_engine.specs.mlp.settings import Network, Training
-from neuroreel_engine.specs.mlp.settings import WarpView as WarpView
+from neuroreel_engine.specs.mlp.settings import Network, Training, WarpView
 from neuroreel_engine.specs.outputs import Outputs
 
 MODEL_FIGURES = ("stages", "boundary", "units")

@@ -1,7 +1,5 @@
 """How a network is built, trained and shown."""
 
-from collections.abc import Sequence
-from math import ceil
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
@@ -11,9 +9,6 @@ from neuroreel_engine.specs.mlp.model_file import ActivationName
 from neuroreel_engine.specs.view import View
 
 SGD_LEARNING_RATE = 0.05
-# A smooth warp's stays, in moves' lengths: at a stage, on the last layer in depth, and at the end.
-REST, LINGERING, CLOSING_HOLD = 0.35, 3, 2.5
-FADE_FRAMES = 6
 
 HiddenActivations = Annotated[
     Annotated[ActivationName, Tag("OneForAll")]
@@ -101,17 +96,3 @@ class WarpView(View):
     @property
     def dimensions(self) -> int:
         return 3 if self.projection == "3d" else 2
-
-    def warp_frames(self, hidden: Sequence[int]) -> int:
-        """Return the most frames, holds included, that a warp through these layers takes."""
-        length = self.frames_per_move
-        if self.motion == "straight":
-            return (2 + 2 * len(hidden)) * length
-        moves = sum(3 if width <= self.dimensions else 2 for width in hidden)
-        to_output = {"aligned": 0, "first_units": 1, "3d": 1 + LINGERING}[self.projection]
-        return (
-            (1 + moves + to_output) * length
-            + moves * ceil(REST * length)
-            + ceil(CLOSING_HOLD * length)
-            + 2 * FADE_FRAMES
-        )
