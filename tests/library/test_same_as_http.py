@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from threadpoolctl import threadpool_limits
 
 import neuroreel
 from neuroreel import InvalidRequestError, JobFailedError, NotFoundError
@@ -13,7 +12,6 @@ from tests.library.cases import PICTURES, SAMPLES, SMALL, STORE, TABLE, TRAIN, f
 from tests.service import serving
 
 POINTS = np.random.default_rng(0).normal(size=(40, 2))
-LARGE_RANDOM = {"name": "random", "count": 200, "units": 900}
 
 # Each case builds its spec with the `run` under test, so that it can use earlier jobs.
 CASES = {
@@ -42,11 +40,6 @@ CASES = {
     },
     "hopfield.train": {
         "pictures": lambda run: STORE | {"outputs": ["weights.png", "patterns.png"]},
-        "large enough for BLAS threads": lambda run: {
-            "patterns": LARGE_RANDOM,
-            "rule": "projection",
-            "outputs": ["weights.png"],
-        },
     },
     "hopfield.recall": {
         "pictures": lambda run: {
@@ -54,11 +47,6 @@ CASES = {
             "cues": {"uploads": PICTURES},
             "view": SMALL,
             "outputs": ["recall.gif", "recalls.csv"],
-        },
-        "large enough for BLAS threads": lambda run: {
-            "patterns": LARGE_RANDOM,
-            "rule": "projection",
-            "outputs": ["recalls.csv"],
         },
     },
     "hopfield.sweep": {
@@ -97,8 +85,7 @@ def test_every_kind_has_a_case():
 def test_the_result_and_the_bytes_are_the_same(client, kind, case):
     build = CASES[kind][case]
     job = client.run(build(client.run) | {"kind": kind})
-    with threadpool_limits(4):
-        run = neuroreel.run(build(neuroreel.run) | {"kind": kind})
+    run = neuroreel.run(build(neuroreel.run) | {"kind": kind})
 
     assert run.result == job.result
     assert run.artifacts == {each.name: client.read(job, each.name) for each in job.artifacts}

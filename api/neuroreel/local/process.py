@@ -32,7 +32,7 @@ def worker_settings() -> Iterator[Callable[[JobSpec, Context], JobOutput]]:
 
 @contextmanager
 def _one_blas_thread() -> Iterator[None]:
-    """More threads would add numbers in another order, and change the last bits of a result.
+    """More threads may add numbers in another order, and change the last bits of a result.
 
     This reaches only the libraries that are already loaded.
     """
