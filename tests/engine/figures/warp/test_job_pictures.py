@@ -1,3 +1,5 @@
+"""The pictures of whole jobs."""
+
 import json
 from io import BytesIO
 from itertools import pairwise
@@ -8,13 +10,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageSequence
+from PIL import Image
 
 from neuroreel_engine import kinds
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.estimates.warp import warp_frames
 from neuroreel_engine.specs import SPEC
+from tests.engine.figures.warp.pixels import frames_of, where
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 EVERY_PICTURE = ["warp.gif", "training.gif", "stages.png", "boundary.png", "units.png", "loss.png"]
@@ -23,17 +26,6 @@ QUICK = {"steps": 3, "restarts": 0}
 
 def run(**spec):
     return kinds.run(SPEC.validate_python({"kind": "mlp.train", **spec}))
-
-
-def frames_of(gif):
-    with Image.open(BytesIO(gif)) as animation:
-        for frame in ImageSequence.Iterator(animation):
-            yield frame.convert("RGB"), frame.info["duration"]
-
-
-def where(picture, color):
-    """Return the (x, y) of the pixels that have exactly this color."""
-    return np.argwhere((np.array(picture) == color).all(axis=-1))[:, ::-1]
 
 
 def test_the_classic_gif_loops_for_twelve_seconds_and_equals_the_frames_drawn():
