@@ -19,8 +19,8 @@ from benchmarks.tuned_baseline import classic_job
 from neuroreel import Client
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context
-from neuroreel_engine.hopfield.patterns import load_patterns
 from neuroreel_engine.hopfield.rules import RULES
+from neuroreel_engine.jobs.hopfield.sources import load_patterns
 from neuroreel_engine.specs import SPEC
 from tests.service import serving
 
@@ -43,7 +43,11 @@ def run() -> None:
             compare(
                 "classic-thresholds over HTTP",
                 lambda: download(client, client.run(THRESHOLDS)),
-                {f"matplotlib, {draw.__name__.replace('_', ' ')}": partial(threshold_film, draw)},
+                {
+                    f"matplotlib, {draw.__name__.replace('_', ' ')}": partial(
+                        threshold_animation, draw
+                    )
+                },
                 target=20,
                 rounds=rounds,
             )
@@ -130,10 +134,10 @@ def download(client, *jobs):
 
 def stored(patterns):
     spec = SPEC.validate_python({"kind": "hopfield.train", "patterns": patterns})
-    return load_patterns(spec.patterns, 0, Context()).states.astype(float)
+    return load_patterns(spec.patterns, 0, Context())[0].states.astype(float)
 
 
-def threshold_film(draw):
+def threshold_animation(draw):
     """Draw a new figure for each threshold. This runs one trial to our five, and has no chart."""
     patterns, frames = stored(THRESHOLDS["patterns"]), []
     cues = noisy(patterns, np.random.default_rng(0))

@@ -1,1 +1,4 @@
-"""Hopfield memories, and pictures of how they recall."""
+"""The mathematics of Hopfield memories: arrays in, arrays out.
+
+Read in this order: `patterns`, `rules`, `energy`, `memory`, `settling`, `outcomes`, `recall`.
+"""

@@ -1,7 +1,7 @@
-"""The compiled loops of the updates, and the chance that drives them.
+"""The compiled loops of the updates, and their random numbers.
 
 A random number is a hash of a cue's key, the step and the unit. So a cue runs the same way alone
-or in any batch, and the few that get drawn can be run again to watch them.
+or in any batch, and any run can be repeated later to see its steps.
 """
 
 from typing import NamedTuple
@@ -10,9 +10,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.hopfield.states import Floats, Indices, Keys, Orders, States
+from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.hopfield.states import Keys, Orders, States
 
-_ORDER, _HEAT = 0, 1
+_ORDER, _THERMAL_NOISE = 0, 1
 
 
 @njit(cache=True, nogil=True)
@@ -43,16 +44,16 @@ def random_odds(keys: Keys, step: int, n_units: int) -> NDArray[np.float32]:
     odds = np.empty((len(keys), n_units), np.float32)
     for cue in range(len(keys)):
         for unit in range(n_units):
-            draw = np.float64(_random_bits(keys[cue], step, _HEAT, unit)) + 0.5
+            draw = np.float64(_random_bits(keys[cue], step, _THERMAL_NOISE, unit)) + 0.5
             odds[cue, unit] = draw / (2.0**32 - draw)
     return odds
 
 
-class Levels(NamedTuple):
-    """A unit turns on when its field is above its cue's cut plus its own heat."""
+class Thresholds(NamedTuple):
+    """A unit turns on when its field is above its cue's threshold plus its own thermal noise."""
 
-    cuts: Floats  # (n_cues,)
-    heat: NDArray[np.float32]  # (n_cues, n_units), or empty at temperature 0
+    per_cue: Floats  # (n_cues,)
+    thermal_noise: NDArray[np.float32]  # (n_cues, n_units), or empty at temperature 0
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
@@ -70,58 +71,72 @@ def unit_sums(states: States, diagonal: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def decide(
-    inputs: Floats, start: int, diagonal: Floats, states: States, levels: Levels, updated: States
+def update_strip(
+    inputs: Floats,
+    start: int,
+    diagonal: Floats,
+    states: States,
+    thresholds: Thresholds,
+    updated: States,
 ) -> None:
-    """Update a strip of units from `start` on, whose `inputs` still hold the diagonal's part."""
-    cuts, heat = levels
+    """Update a strip of units from `start` on, whose `inputs` still include the diagonal."""
+    per_cue, thermal_noise = thresholds
     units = slice(start, start + inputs.shape[1])
-    own = diagonal[units]
+    self_weights = diagonal[units]
     for cue in range(len(states)):
-        given, old, new, cut = inputs[cue], states[cue, units], updated[cue, units], cuts[cue]
-        warmth = heat[cue, units]
+        given, old, new = inputs[cue], states[cue, units], updated[cue, units]
+        threshold, noise = per_cue[cue], thermal_noise[cue, units]
         for unit in range(len(given)):
-            level = cut + warmth[unit] if heat.size else cut
-            new[unit] = 1 if given[unit] - own[unit] * old[unit] > level else -1
+            level = threshold + noise[unit] if thermal_noise.size else threshold
+            new[unit] = 1 if given[unit] - self_weights[unit] * old[unit] > level else -1
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def visit_factored(
     states: States,
     orders: Orders,
-    levels: Levels,
+    thresholds: Thresholds,
     columns: Floats,
     gains: Floats,
     diagonal: Floats,
-    loads: Floats,
+    overlaps: Floats,
 ) -> None:
-    """Keep `loads` = gains · (F s) up to date, so that a visit costs the rank, not n_units."""
-    cuts, heat = levels
+    """Update units in order. With `overlaps` = gains · (F s) kept current, a visit is O(rank)."""
+    per_cue, thermal_noise = thresholds
     for cue in range(len(states)):
-        load, cut = loads[cue], cuts[cue]
+        overlap, threshold = overlaps[cue], per_cue[cue]
         for unit in orders[cue]:
             column = columns[unit]
             field = -diagonal[unit] * states[cue, unit]
-            for k in range(len(load)):
-                field += column[k] * load[k]
-            new = 1 if field > cut + (heat[cue, unit] if heat.size else 0.0) else -1
+            for k in range(len(overlap)):
+                field += column[k] * overlap[k]
+            new = (
+                1
+                if field > threshold + (thermal_noise[cue, unit] if thermal_noise.size else 0.0)
+                else -1
+            )
             change = new - states[cue, unit]
             if change:
                 states[cue, unit] = new
-                for k in range(len(load)):
-                    load[k] += change * gains[k] * column[k]
+                for k in range(len(overlap)):
+                    overlap[k] += change * gains[k] * column[k]
 
 
 @njit(cache=True, nogil=True)
 def visit_full(
-    states: States, orders: Orders, levels: Levels, matrix: Floats, fields: Floats
+    states: States, orders: Orders, thresholds: Thresholds, matrix: Floats, fields: Floats
 ) -> None:
-    """Keep every field up to date, so that only a flip costs n_units."""
-    cuts, heat = levels
+    """Update units in order. With every field kept current, only a flip is O(n_units)."""
+    per_cue, thermal_noise = thresholds
     for cue in range(len(states)):
-        field, cut = fields[cue], cuts[cue]
+        field, threshold = fields[cue], per_cue[cue]
         for unit in orders[cue]:
-            new = 1 if field[unit] > cut + (heat[cue, unit] if heat.size else 0.0) else -1
+            new = (
+                1
+                if field[unit]
+                > threshold + (thermal_noise[cue, unit] if thermal_noise.size else 0.0)
+                else -1
+            )
             change = new - states[cue, unit]
             if change:
                 states[cue, unit] = new
@@ -136,28 +151,28 @@ def visit_by_energy(
     orders: Orders,
     columns: States,
     overlaps: Indices,
-    pulls: Floats,
+    energy_changes: Floats,
     relative: bool,
     tolerance: float,
 ) -> None:
     """Give each unit the sign with the lower energy, where E falls as Σ f(overlap) rises.
 
-    `pulls` tabulates f(r + 1) − f(r − 1) for an overlap r without the unit. Its middle entry
-    is for r = 0 or, if `relative`, for the largest overlap.
+    `energy_changes` is a table of f(r + 1) − f(r − 1), for an overlap r without the unit. Its
+    middle entry is for r = 0 or, if `relative`, for the largest overlap.
     """
     for cue in range(len(states)):
         overlap = overlaps[cue]
-        origin = len(pulls) // 2 - (overlap.max() if relative else 0)
+        origin = len(energy_changes) // 2 - (overlap.max() if relative else 0)
         for unit in orders[cue]:
             column, old = columns[unit], np.int64(states[cue, unit])
             vote = size = 0.0
             for k in range(len(overlap)):
-                pull = pulls[np.uint64(origin + overlap[k] - column[k] * old)]
-                vote += column[k] * pull
-                size += abs(pull)
+                energy_change = energy_changes[np.uint64(origin + overlap[k] - column[k] * old)]
+                vote += column[k] * energy_change
+                size += abs(energy_change)
             new = 1 if vote > tolerance * size else -1
             if new != old:
                 states[cue, unit] = new
                 for k in range(len(overlap)):
                     overlap[k] += (new - old) * column[k]
-                origin = len(pulls) // 2 - (overlap.max() if relative else 0)
+                origin = len(energy_changes) // 2 - (overlap.max() if relative else 0)

@@ -4,40 +4,53 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuroreel_engine.hopfield.networks import Conditions, Network, WeightedNetwork
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics
+from neuroreel_engine.hopfield.energy import EnergyFunction, QuadraticEnergy
+from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, RuleChoice
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.rules import RULES, Tick
+from neuroreel_engine.hopfield.rules import RULES
 from neuroreel_engine.hopfield.states import Flags, batches
 from neuroreel_engine.hopfield.weights import Factored
-from neuroreel_engine.specs.hopfield.settings import DEFAULT_POWER, Dynamics, Rule, RuleChoice
+from neuroreel_engine.progress import Progress, no_progress
 
-PLAIN = Dynamics()
+_ONE_SYNC_STEP = Dynamics("sync", max_steps=1)
 
 
 @dataclass(frozen=True)
 class Memory:
     patterns: PatternSet
     rule: Rule
-    power: int  # matters to the dense rule alone
-    network: Network
+    power: int  # only the dense rule uses it
+    energy: EnergyFunction
 
-    def stable(self, tick: Tick = lambda done: None) -> Flags:
+    def stable(self, progress: Progress = no_progress) -> Flags:
         """Mark the patterns that a `sync` update at θ = 0 leaves as they are."""
-        stored, network = self.patterns.states, self.network
+        stored, energy = self.patterns.states, self.energy
         if self.rule == "projection":
-            assert isinstance(network, WeightedNetwork)
-            if isinstance(network.weights, Factored):
-                # X⁺X x = x, so a unit's field is (1 − diagonal) x: it holds unless that is a tie.
-                tied = 1 - network.weights.diagonal <= network.rounding
+            assert isinstance(energy, QuadraticEnergy)
+            if isinstance(energy.weights, Factored):
+                # X⁺X x = x, so a field is (1 − diagonal) x: it keeps its sign, except at a tie.
+                tied = 1 - energy.weights.diagonal <= energy.rounding
                 held: Flags = np.all(stored[:, tied] < 0, axis=1)
                 return held
         stable = np.empty(len(stored), np.bool_)
         for rows in batches(len(stored), *stored.shape):
-            tick(rows.start / len(stored))
-            plain = Conditions.of(PLAIN, np.zeros(rows.stop - rows.start, np.uint64))
-            updated = network.update(stored[rows], network.read(stored[rows], plain)[0], plain, 1)
+            progress(rows.start / len(stored))
+            conditions = Conditions.of(_ONE_SYNC_STEP, np.zeros(rows.stop - rows.start, np.uint64))
+            products, _ = energy.evaluate(stored[rows], conditions)
+            updated = energy.update(stored[rows], products, conditions, 1)
             stable[rows] = (updated == stored[rows]).all(axis=1)
         return stable
+
+    def mean_weights(self, block: int) -> Floats:
+        """Return W, averaged over blocks of this many units a side. The last may be smaller."""
+        assert isinstance(self.energy, QuadraticEnergy)
+        starts = np.arange(0, self.patterns.n_units, block)
+        sizes = np.diff(starts, append=self.patterns.n_units)
+        sums = self.energy.weights.block_sums(starts)
+        means: Floats = sums / np.outer(sizes, sizes) / self.energy.divisor
+        return means
 
 
 def store(
@@ -45,14 +58,14 @@ def store(
     rule: RuleChoice = "auto",
     power: int | None = None,
     needs_weights: bool = False,
-    tick: Tick = lambda done: None,
+    progress: Progress = no_progress,
 ) -> Memory:
-    """Store the patterns. `needs_weights` keeps `auto` to a rule that has a threshold."""
+    """Store the patterns. With `needs_weights`, `auto` chooses a rule that has weights."""
     power = power or DEFAULT_POWER
     if rule != "auto":
-        return Memory(patterns, rule, power, RULES[rule](patterns, power, tick))
+        return Memory(patterns, rule, power, RULES[rule](patterns, power, progress))
     if needs_weights or 8 * patterns.count <= patterns.n_units:
-        memory = store(patterns, "projection", tick=tick)
+        memory = store(patterns, "projection", progress=progress)
         if needs_weights or memory.stable().all():
             return memory
     return store(patterns, "exponential")

@@ -1,44 +1,45 @@
-"""Name what each run ended on."""
+"""Name how each recall ended."""
 
 from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
 
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.cues import CueSet
+from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.settling import Runs
-from neuroreel_engine.hopfield.states import Flags, Floats, Indices, States, batches
-from neuroreel_engine.specs.hopfield.results import RecallOutcome
+from neuroreel_engine.hopfield.states import Flags, States, batches
 
-OUTCOMES: tuple[RecallOutcome, ...] = get_args(RecallOutcome)  # the first that fits is the one
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Outcomes:
     """Each array has one entry for each cue."""
 
-    outcomes: Indices  # into OUTCOMES
+    codes: Indices  # into OUTCOMES
     nearest: Indices
-    targets: Indices  # what the last state is held against: the source, or else the nearest
+    targets: Indices  # the pattern to compare with: the source, or else the nearest
     wrong_units: Indices
 
     @property
     def exact(self) -> Flags:
-        exact: Flags = self.outcomes == OUTCOMES.index("exact")
+        exact: Flags = self.codes == OUTCOMES.index("exact")
         return exact
 
-    def outcome(self, cue: int) -> RecallOutcome:
-        return OUTCOMES[int(self.outcomes[cue])]
+    def name(self, cue: int) -> Outcome:
+        return OUTCOMES[int(self.codes[cue])]
 
-    def tally(self) -> dict[RecallOutcome, int]:
-        counts = np.bincount(self.outcomes, minlength=len(OUTCOMES)).tolist()
+    def counts(self) -> dict[Outcome, int]:
+        counts = np.bincount(self.codes, minlength=len(OUTCOMES)).tolist()
         return {name: count for name, count in zip(OUTCOMES, counts, strict=True) if count}
 
 
-def judge(patterns: PatternSet, cues: CueSet, runs: Runs) -> Verdicts:
+def classify(patterns: PatternSet, cues: CueSet, runs: Runs) -> Outcomes:
     n_units = patterns.n_units
-    verdicts = Verdicts(*np.empty((4, len(cues)), np.intp))
+    outcomes = Outcomes(*np.empty((4, len(cues)), np.intp))
     for rows in batches(len(cues), patterns.count, n_units):
         states = runs.states[rows]
         overlaps, each = patterns.overlaps(states), np.arange(len(states))
@@ -59,12 +60,12 @@ def judge(patterns: PatternSet, cues: CueSet, runs: Runs) -> Verdicts:
             "mixture": _mixtures(patterns.states, states, overlaps, ~(stored | inverse | blank)),
             "spurious": np.ones(len(states), np.bool_),
         }
-        verdicts.outcomes[rows] = np.array([fits[name] for name in OUTCOMES]).argmax(axis=0)
-        # Among equally near patterns, such as repeats, the source is the natural one to name.
-        verdicts.nearest[rows] = np.where((agreement == highest) & ~inverse, targets, nearest)
-        verdicts.targets[rows] = targets
-        verdicts.wrong_units[rows] = (n_units - agreement) // 2
-    return verdicts
+        outcomes.codes[rows] = np.array([fits[name] for name in OUTCOMES]).argmax(axis=0)
+        # Among equally near patterns, such as repeats, name the source.
+        outcomes.nearest[rows] = np.where((agreement == highest) & ~inverse, targets, nearest)
+        outcomes.targets[rows] = targets
+        outcomes.wrong_units[rows] = (n_units - agreement) // 2
+    return outcomes
 
 
 def _mixtures(stored: States, states: States, overlaps: Floats, unnamed: Flags) -> Flags:

@@ -1,62 +1,69 @@
-"""The learning rules. Each turns patterns X, shape (n_patterns, n_units), into a network."""
+"""The learning rules. Each turns patterns X, shape (n_patterns, n_units), into an energy."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
 
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.hopfield.networks import Network, Separation, VotingNetwork, WeightedNetwork
+from neuroreel_engine.hopfield.energy import (
+    EnergyFunction,
+    Interaction,
+    OverlapEnergy,
+    QuadraticEnergy,
+)
+from neuroreel_engine.hopfield.names import Rule
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Floats, Indices, States, strips
+from neuroreel_engine.hopfield.states import States, strips
 from neuroreel_engine.hopfield.weights import Factored, Weights
-from neuroreel_engine.specs.hopfield.settings import Rule
+from neuroreel_engine.progress import Progress
 
-Tick = Callable[[float], None]  # told the share done, so that long work can be canceled
+HEBB_CAPACITY = 0.138  # patterns per unit (Amit, Gutfreund and Sompolinsky)
 
 EPSILON = 2.0**-52
 ROUNDING = 1e-10  # of a field of about 1
-FAINTEST = -60.0  # e to this power is lost in the rounding of any vote
+LOWEST_EXPONENT = -60.0  # e to this power is lost in the rounding of any vote
 
 
-def hebb(patterns: PatternSet, power: int, tick: Tick) -> Network:
+def hebb(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """W = XᵀX / p, exact: no sum exceeds p · N, and float32 holds whole numbers up to 2²⁴."""
     small = patterns.states.size <= 2**24
     factors = patterns.values if small else patterns.states.astype(np.float64)
-    return WeightedNetwork(Factored.of(factors).cheapest(), patterns.count)
+    return QuadraticEnergy(Factored.of(factors).cheapest(), patterns.count)
 
 
-def centered_hebb(patterns: PatternSet, power: int, tick: Tick) -> Network:
+def centered_hebb(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """Hebb's rule, after subtracting the mean of all entries of X."""
     if patterns.uniform:  # centering would leave nothing
-        return hebb(patterns, power, tick)
+        return hebb(patterns, power, progress)
     weights = Factored.of(patterns.states - patterns.states.mean()).cheapest()
-    return WeightedNetwork(weights, patterns.count, ROUNDING * patterns.states.size / 100)
+    return QuadraticEnergy(weights, patterns.count, ROUNDING * patterns.states.size / 100)
 
 
-def projection(patterns: PatternSet, power: int, tick: Tick) -> Network:
+def projection(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """W = X⁺X = QᵀQ, where the rows of Q are an orthonormal basis of the patterns' span."""
     stored = patterns.values
     if patterns.count > patterns.n_units:
         lower, order = _cholesky(stored.T @ stored)
         # XᵀX = L Lᵀ, so the columns of L span what the patterns do, and are fewer.
         rows = lower[order.argsort()].T
-        basis, skew = _orthonormal(rows, rows @ rows.T, tick)
+        basis, skew = _orthonormal(rows, rows @ rows.T, progress)
     else:
-        basis, skew = _orthonormal(patterns.states, stored @ stored.T, tick)
-    if skew > ROUNDING / 100:  # as nearly dependent patterns leave it
-        basis, _ = _orthonormal(basis, basis @ basis.T, lambda done: tick(1))
-    return WeightedNetwork(Factored.of(basis).cheapest(), rounding=10 * ROUNDING)
+        basis, skew = _orthonormal(patterns.states, stored @ stored.T, progress)
+    if skew > ROUNDING / 100:  # nearly dependent patterns need a second pass
+        basis, _ = _orthonormal(basis, basis @ basis.T, lambda done: progress(1))
+    return QuadraticEnergy(Factored.of(basis).cheapest(), rounding=10 * ROUNDING)
 
 
-def _orthonormal(rows: States | Floats, gram: Floats, tick: Tick) -> tuple[Floats, float]:
+def _orthonormal(rows: States | Floats, gram: Floats, progress: Progress) -> tuple[Floats, float]:
     """Return an orthonormal basis of the rows' span, and how far rounding may have skewed it."""
     lower, order = _cholesky(gram)
     rank, n_units = lower.shape[1], rows.shape[1]
     mixing, _ = lapack.dtrtri(lower[:rank], lower=True)
     basis = np.empty((n_units, rank))  # unit by unit, as `async` updates read it
     for units in strips(rank, n_units):
-        tick(units.start / n_units)
+        progress(units.start / n_units)
         np.matmul(rows[order[:rank], units].astype(np.float64).T, mixing.T, out=basis[units])
     return basis.T, EPSILON * float(gram.max() * np.abs(mixing).sum(axis=1).max() ** 2)
 
@@ -69,7 +76,7 @@ def _cholesky(gram: Floats) -> tuple[Floats, Indices]:
     return np.tril(lower[:, :rank]), order - 1
 
 
-def storkey(patterns: PatternSet, power: int, tick: Tick) -> Network:
+def storkey(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """Storkey's rule (1997), which adds a matrix of rank 2 for each pattern x.
 
     With h = Wx and u = x/2 − h, his update is W ← (1 + 2/N) W + (xuᵀ + uxᵀ) / N off the diagonal.
@@ -93,11 +100,11 @@ def storkey(patterns: PatternSet, power: int, tick: Tick) -> Network:
             u = x / 2 - growth**index * earlier[index] - added.fields(x[None])[0]
             added = added.grown(growth, Factored.of(np.array([x + u, x - u]), gains))
         weights = weights.grown(growth ** len(group), added).cheapest()
-        tick(start / patterns.count)
-    return WeightedNetwork(weights, rounding=ROUNDING)
+        progress(start / patterns.count)
+    return QuadraticEnergy(weights, rounding=ROUNDING)
 
 
-def dense(patterns: PatternSet, power: int, tick: Tick) -> Network:
+def dense(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """s ← sign(Xᵀ mⁿ⁻¹) and E = −Σ mⁿ, with m = Xs / N (after Krotov and Hopfield 2016)."""
     n_units = patterns.n_units
 
@@ -108,44 +115,44 @@ def dense(patterns: PatternSet, power: int, tick: Tick) -> Network:
             result *= overlaps
         return result
 
-    def pulls() -> Floats:
+    def energy_changes() -> Floats:
         levels = raised(np.arange(-n_units - 1.0, n_units + 2), power)
         gains: Floats = levels[2:] - levels[:-2]
         return gains
 
-    separation = Separation(
+    interaction = Interaction(
         energy=lambda overlaps: -raised(overlaps, power).sum(axis=1) / float(n_units) ** power,
         votes=lambda overlaps: raised(overlaps, power - 1),
-        pulls=pulls,
+        energy_changes=energy_changes,
         relative=False,
     )
-    return VotingNetwork(patterns, separation)
+    return OverlapEnergy(patterns, interaction)
 
 
-def exponential(patterns: PatternSet, power: int, tick: Tick) -> Network:
+def exponential(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """s ← sign(Xᵀ softmax(Xs)) and E = −logsumexp(Xs)."""
 
     def votes(overlaps: Floats) -> Floats:
-        return _faded(overlaps - overlaps.max(axis=1, keepdims=True))
+        return _clipped_exp(overlaps - overlaps.max(axis=1, keepdims=True))
 
-    def pulls() -> Floats:
+    def energy_changes() -> Floats:
         reach = 2 * patterns.n_units + 1
-        return _faded(np.arange(-reach, reach + 1.0))
+        return _clipped_exp(np.arange(-reach, reach + 1.0))
 
     def energy(overlaps: Floats) -> Floats:
         energies: Floats = -overlaps.max(axis=1) - np.log(votes(overlaps).sum(axis=1))
         return energies.round(9)
 
-    return VotingNetwork(patterns, Separation(energy, votes, pulls, relative=True))
+    return OverlapEnergy(patterns, Interaction(energy, votes, energy_changes, relative=True))
 
 
-def _faded(exponents: Floats) -> Floats:
+def _clipped_exp(exponents: Floats) -> Floats:
     """Return exp of exponents up to 1, without the slow underflow of the very low ones."""
-    powers: Floats = np.exp(exponents.clip(FAINTEST, 1))
+    powers: Floats = np.exp(exponents.clip(LOWEST_EXPONENT, 1))
     return powers
 
 
-RULES: dict[Rule, Callable[[PatternSet, int, Tick], Network]] = {
+RULES: dict[Rule, Callable[[PatternSet, int, Progress], EnergyFunction]] = {
     "hebb": hebb,
     "centered_hebb": centered_hebb,
     "storkey": storkey,

@@ -1,41 +1,53 @@
-"""Which patterns a memory holds, and whether another rule would hold more."""
+"""Which patterns a memory holds, which are too alike, and whether another rule would hold more."""
 
 from dataclasses import dataclass
 
-from neuroreel_engine.hopfield.memory import Memory, store
-from neuroreel_engine.hopfield.recalling import Recalled
-from neuroreel_engine.hopfield.rules import Tick
-from neuroreel_engine.hopfield.states import Flags
-from neuroreel_engine.specs.hopfield.settings import Rule
+import numpy as np
 
-MOMENTS_WORK = 2**33  # multiplications
+from neuroreel_engine.hopfield.memory import Memory, store
+from neuroreel_engine.hopfield.names import Rule
+from neuroreel_engine.hopfield.patterns import PatternSet
+from neuroreel_engine.hopfield.recall import Recalls
+from neuroreel_engine.hopfield.states import Flags
+from neuroreel_engine.progress import Progress, no_progress, progress_between
+
+CHEAP_CHECK = 2**33  # multiplications
+ALIKE = 0.95  # the share of units in which two patterns agree, if they count as alike
+MOST_COMPARED = 2000  # patterns; the cost of comparing grows with the square of their number
 
 
 @dataclass(frozen=True)
-class Checkup:
-    memory: Memory
+class Stability:
     stable: Flags  # (n_patterns,)
     better_rule: Rule | None = None
-    better_count: int = 0  # of the patterns that it keeps stable
+    better_count: int = 0  # how many patterns that rule keeps stable
 
 
-def examine(memory: Memory, tick: Tick) -> Checkup:
-    stable = memory.stable(lambda done: tick(done / 2))
+def check_stability(memory: Memory, progress: Progress = no_progress) -> Stability:
+    stable = memory.stable(progress_between(progress, 0, 0.5))
     if stable.all() or memory.rule == "exponential":
-        return Checkup(memory, stable)
-    # A second set of weights would double a large job's memory; the exponential rule has none.
+        return Stability(stable)
+    # A second set of weights would double the bytes of a large job. The exponential rule has none.
     patterns = memory.patterns
     other = store(patterns, "auto" if patterns.states.size <= 2**21 else "exponential")
-    count = int(other.stable(lambda done: tick((1 + done) / 2)).sum())
-    if count > stable.sum():
-        return Checkup(memory, stable, other.rule, count)
-    return Checkup(memory, stable)
+    count = int(other.stable(progress_between(progress, 0.5, 1)).sum())
+    return Stability(stable, other.rule, count) if count > stable.sum() else Stability(stable)
 
 
-def examine_failure(recalled: Recalled, tick: Tick) -> Checkup | None:
-    """Examine a memory that failed a cue, unless that would take far longer than the recall."""
-    patterns = recalled.memory.patterns
-    updates = len(recalled.cues) + recalled.runs.steps.sum()
-    affordable = patterns.count <= max(updates, MOMENTS_WORK // patterns.states.size)
-    failed = not recalled.verdicts.exact.all()
-    return examine(recalled.memory, tick) if failed and affordable else None
+def check_after_failure(recalls: Recalls, progress: Progress = no_progress) -> Stability | None:
+    """Check a memory that failed on a cue, unless that would take far longer than the recall."""
+    patterns = recalls.memory.patterns
+    updates = len(recalls.cues) + recalls.runs.steps.sum()
+    affordable = patterns.count <= max(updates, CHEAP_CHECK // patterns.states.size)
+    failed = not recalls.outcomes.exact.all()
+    return check_stability(recalls.memory, progress) if failed and affordable else None
+
+
+def alike_pairs(patterns: PatternSet, most: int) -> list[tuple[int, int, int]]:
+    """Return the closest pairs first: two positions, and in how many units they differ."""
+    compared = patterns.values[:MOST_COMPARED]
+    differing = (patterns.n_units - compared @ compared.T) / 2
+    first, second = np.nonzero(np.triu(differing <= (1 - ALIKE) * patterns.n_units, 1))
+    closest = np.argsort(differing[first, second], kind="stable")[:most]
+    pairs = zip(first[closest].tolist(), second[closest].tolist(), strict=True)
+    return [(a, b, int(differing[a, b])) for a, b in pairs]

@@ -1,22 +1,21 @@
-"""The arrays that the memory studio passes around, and its streams of random numbers."""
+"""Arrays of states, ways to split them into batches, and the streams of random numbers."""
 
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Floats, Indices
+
 States = NDArray[np.int8]  # (rows, n_units) of ±1; 0 marks a hidden unit of a cue
-Floats = NDArray[np.floating[Any]]
-Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Orders = NDArray[np.uint32]  # (rows, n_units), each row a shuffle of the units
-Keys = NDArray[np.uint64]  # one for each cue: all the chance in its run follows from it
+Keys = NDArray[np.uint64]  # one for each cue: the seed of every random number in its run
 
 
 class Stream(IntEnum):
-    """Separate streams of a seed, so that changing one setting keeps the other draws."""
+    """Separate streams of a seed, so that changing one setting does not change the others."""
 
     PATTERNS = 0
     CUES = 1
@@ -37,7 +36,7 @@ def coin_flips(rng: np.random.Generator, rows: int, n_units: int) -> States:
 
 
 def batches(rows: int, n_patterns: int, n_units: int, work: int = 2**33) -> Iterator[slice]:
-    """Split rows so that products run well, yet no batch takes much memory or many seconds."""
+    """Split rows into batches: large enough for fast products, but not slow or heavy."""
     width = max(n_patterns, n_units)
     efficient = max(128, min(n_patterns, n_units) // 4, 2**17 // width)
     size = max(1, min(efficient, 2**23 // width, work // (n_patterns * n_units)))
@@ -50,7 +49,7 @@ def strips(rows: int, n_units: int) -> Iterator[slice]:
     return (slice(start, min(start + width, n_units)) for start in range(0, n_units, width))
 
 
-def products(states: States, vectors: Floats) -> Floats:
+def dot_products(states: States, vectors: Floats) -> Floats:
     """Return states · vectorsᵀ, without ever holding all the states as floats."""
     total = np.zeros((len(states), len(vectors)), vectors.dtype)
     for units in strips(*states.shape):
@@ -58,7 +57,7 @@ def products(states: States, vectors: Floats) -> Floats:
     return total
 
 
-def spread(total: int, count: int) -> Indices:
+def evenly_spaced(total: int, count: int) -> Indices:
     """Pick up to `count` of `total` positions, evenly, with the first and the last among them."""
     count = min(count, total)
     places: Floats = np.arange(count) * ((total - 1) / max(count - 1, 1))

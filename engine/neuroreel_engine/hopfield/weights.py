@@ -1,7 +1,7 @@
 """A symmetric weight matrix with a zero diagonal, held as thin factors or in full.
 
-Either form works out the `loads` of a batch of states once, and takes them back to give the
-energies and the next states.
+Either form first multiplies a batch of states by its matrix. Those `products` are the costly
+part, and they serve both the energies and the next update.
 """
 
 from dataclasses import dataclass
@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield import kernels
-from neuroreel_engine.hopfield.kernels import Levels
-from neuroreel_engine.hopfield.states import Floats, Indices, Orders, States, products, strips
+from neuroreel_engine.hopfield.kernels import Thresholds
+from neuroreel_engine.hopfield.states import Orders, States, dot_products, strips
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Factored:
 
     factors: Floats  # F, (rank, n_units)
     gains: Floats  # (rank,)
-    diagonal: Floats  # (n_units,), that of the product, in float64
+    diagonal: Floats  # (n_units,), the diagonal of that product, in float64
 
     @classmethod
     def of(cls, factors: Floats, gains: Floats | None = None) -> "Factored":
@@ -33,32 +34,34 @@ class Factored:
         """Return each unit's input, shape (n_cues, n_units)."""
         return (values @ self.factors.T * self.gains) @ self.factors - self.diagonal * values
 
-    def loads(self, states: States) -> Floats:
-        """Return F s, shape (n_cues, rank)."""
-        return products(states, self.factors)
+    def products(self, states: States) -> Floats:
+        """Return the overlaps with the factors, F s, shape (n_cues, rank)."""
+        return dot_products(states, self.factors)
 
-    def quadratic(self, states: States, loads: Floats) -> Floats:
+    def quadratic(self, states: States, products: Floats) -> Floats:
         """Return sᵀ (W + diag(diagonal)) s, shape (n_cues,)."""
-        squares: Floats = np.square(loads, dtype=np.float64) @ self.gains
+        squares: Floats = np.square(products, dtype=np.float64) @ self.gains
         return squares
 
-    def decide(self, states: States, loads: Floats, levels: Levels) -> States:
+    def update_all(self, states: States, products: Floats, thresholds: Thresholds) -> States:
         """Update all units at once, in O(rank · n_units) a cue."""
-        updated, scaled = np.empty_like(states), loads * self.gains
+        updated, scaled = np.empty_like(states), products * self.gains
         for units in strips(*states.shape):
             inputs = scaled @ self.factors[:, units]
-            kernels.decide(inputs, units.start, self.diagonal, states, levels, updated)
+            kernels.update_strip(inputs, units.start, self.diagonal, states, thresholds, updated)
         return updated
 
-    def visit(self, states: States, loads: Floats, orders: Orders, levels: Levels) -> None:
+    def update_in_order(
+        self, states: States, products: Floats, orders: Orders, thresholds: Thresholds
+    ) -> None:
         """Update the units in place, one at a time."""
         gains = self.gains.astype(np.float64)
         kernels.visit_factored(
-            states, orders, levels, self._columns, gains, self.diagonal, loads * gains
+            states, orders, thresholds, self._columns, gains, self.diagonal, products * gains
         )
 
     def block_sums(self, starts: Indices) -> Floats:
-        """Sum the weights between runs of units that begin at `starts`."""
+        """Sum the weights between the blocks of units that begin at `starts`."""
         pooled = np.add.reduceat(self.factors, starts, axis=1, dtype=np.float64)
         cleared = np.add.reduceat(self.diagonal, starts)
         sums: Floats = (pooled.T * self.gains) @ pooled - np.diag(cleared)
@@ -91,6 +94,8 @@ class Factored:
 
 @dataclass(frozen=True)
 class Full:
+    """W itself."""
+
     weights: Floats  # (n_units, n_units)
 
     @property
@@ -100,20 +105,24 @@ class Full:
     def fields(self, values: Floats) -> Floats:
         return values @ self.weights
 
-    def loads(self, states: States) -> Floats:
+    def products(self, states: States) -> Floats:
         """Return the fields themselves."""
         return self.fields(states.astype(self.weights.dtype))
 
-    def quadratic(self, states: States, loads: Floats) -> Floats:
-        sums: Floats = np.einsum("ci,ci->c", states, loads, dtype=np.float64)
+    def quadratic(self, states: States, products: Floats) -> Floats:
+        sums: Floats = np.einsum("ci,ci->c", states, products, dtype=np.float64)
         return sums
 
-    def decide(self, states: States, loads: Floats, levels: Levels) -> States:
-        kernels.decide(loads, 0, self.diagonal, states, levels, updated := np.empty_like(states))
+    def update_all(self, states: States, products: Floats, thresholds: Thresholds) -> States:
+        kernels.update_strip(
+            products, 0, self.diagonal, states, thresholds, updated := np.empty_like(states)
+        )
         return updated
 
-    def visit(self, states: States, loads: Floats, orders: Orders, levels: Levels) -> None:
-        kernels.visit_full(states, orders, levels, self._in_double, loads.astype(np.float64))
+    def update_in_order(
+        self, states: States, products: Floats, orders: Orders, thresholds: Thresholds
+    ) -> None:
+        kernels.visit_full(states, orders, thresholds, self._in_double, products.astype(np.float64))
 
     def block_sums(self, starts: Indices) -> Floats:
         rows = np.add.reduceat(self.weights, starts, axis=1, dtype=np.float64)

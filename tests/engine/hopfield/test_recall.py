@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.hopfield.cues import make_cues
 from neuroreel_engine.hopfield.patterns import PatternSet
+from neuroreel_engine.jobs.hopfield.sources import make_cues
 from neuroreel_engine.specs.hopfield.patterns import HiddenCues, NoisyCues
 from tests.engine.hopfield.running import (
     SIX_DIGITS,
@@ -36,7 +35,7 @@ def table(data):
 
 
 def cues_of(source, patterns):
-    return make_cues(source, patterns, np.random.default_rng(0), Context()).states
+    return make_cues(source, patterns, np.random.default_rng(0)).states
 
 
 @pytest.mark.parametrize(

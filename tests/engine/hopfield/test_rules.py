@@ -11,13 +11,13 @@ from hypothesis.extra.numpy import arrays
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield import kernels
 from neuroreel_engine.hopfield.cues import CueSet
+from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
 from neuroreel_engine.hopfield.kernels import visiting_orders
 from neuroreel_engine.hopfield.memory import store
-from neuroreel_engine.hopfield.networks import Conditions
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.recalling import draw_keys, recall_cues
-from neuroreel_engine.jobs.hopfield.runners import warm_up
-from neuroreel_engine.specs.hopfield.settings import Dynamics
+from neuroreel_engine.hopfield.recall import recall_cues
+from neuroreel_engine.hopfield.trajectories import Replay
+from neuroreel_engine.jobs.hopfield.warm_up import warm_up
 from tests.engine.hopfield import oracle
 from tests.engine.hopfield.running import (
     RULES,
@@ -44,7 +44,9 @@ def problems(draw, hidden=True):
 
 def recalled(patterns, cues, rule, power=3, **dynamics):
     memory = store(PatternSet.numbered(patterns), rule, power)
-    conditions = Conditions.of(Dynamics(**dynamics), draw_keys(len(cues), 0))
+    conditions = Conditions.of(
+        Dynamics(**{"update": "sync", "max_steps": 100} | dynamics), random_keys(len(cues), 0)
+    )
     return recall_cues(memory, CueSet(cues), conditions)
 
 
@@ -55,7 +57,7 @@ def test_states_and_energies_equal_those_of_exact_arithmetic(rule, update, probl
     (patterns, cues), threshold = problem, level * (rule in WEIGHTED)
     ours = recalled(patterns, cues, rule, power, update=update, threshold=threshold, max_steps=4)
     exact = oracle.Network(patterns, rule, threshold, power)
-    history = list(ours.replay(np.arange(len(cues))))
+    history = list(Replay(ours, np.arange(len(cues))).states())
     for cue, state in enumerate(cues.astype(int)):
         for step, energy in enumerate(ours.runs.energy(cue)):
             assert history[step][cue].tolist() == state.tolist()
@@ -65,7 +67,7 @@ def test_states_and_energies_equal_those_of_exact_arithmetic(rule, update, probl
                 state,
                 exact.sync(state) if update == "sync" else exact.visit(state, order),
             )
-        still_moving = ours.verdicts.outcome(cue) in ("cycle", "step_limit")
+        still_moving = ours.outcomes.name(cue) in ("cycle", "step_limit")
         assert still_moving == (last.tolist() != state.tolist())
 
 
@@ -125,10 +127,10 @@ def test_weights_equal_the_dense_formula_when_thin_and_when_full(rule, count, un
         F = X - X.mean() * (rule == "centered_hebb")
         W = np.linalg.pinv(F) @ F if rule == "projection" else F.T @ F / count
         np.fill_diagonal(W, 0)
-    network = store(PatternSet.numbered(X), rule).network
+    energy = store(PatternSet.numbered(X), rule).energy
     for run in (1, 4):
         pooled = W.reshape(units // run, run, units // run, run).sum(axis=(1, 3))
-        ours = network.weights.block_sums(np.arange(0, units, run)) / network.divisor
+        ours = energy.weights.block_sums(np.arange(0, units, run)) / energy.divisor
         np.testing.assert_allclose(ours, pooled, atol=1e-10)
 
 
@@ -139,7 +141,7 @@ def test_projection_copes_with_repeated_dependent_and_nearly_equal_patterns():
     crossed = np.r_[a[:500], b[500:]], np.r_[b[:500], a[500:]]  # these two sum to a + b
     patterns = np.array([a, a, -a, b, near, *crossed])
     memory = store(PatternSet.numbered(patterns), "projection")
-    assert len(memory.network.weights.factors) == 4
+    assert len(memory.energy.weights.factors) == 4
     assert recalled(patterns, patterns, "projection").runs.steps.tolist() == [0] * 7
 
 
@@ -150,17 +152,17 @@ def test_projection_finds_the_span_of_many_dependent_patterns(count, varied):
     X[:, varied:] = 1
     W = np.linalg.pinv(X, 1e-10) @ X
     np.fill_diagonal(W, 0)
-    ours = store(PatternSet.numbered(X), "projection").network.weights.block_sums(np.arange(600))
+    ours = store(PatternSet.numbered(X), "projection").energy.weights.block_sums(np.arange(600))
     np.testing.assert_allclose(ours, W, atol=1e-11)
 
 
 @pytest.mark.parametrize("rule", WEIGHTED)
-def test_a_network_of_many_strips_updates_as_its_dense_matrix_does(rule):
+def test_a_memory_of_many_strips_updates_as_its_dense_matrix_does(rule):
     rng = np.random.default_rng(0)
     X, cues = rng.choice(np.int8([-1, 1]), (9, 1300)), rng.choice(np.int8([-1, 0, 1]), (140, 1300))
     ours = recalled(X, cues, rule, threshold=0.0123, max_steps=1)
-    network = ours.memory.network
-    fields = cues @ network.weights.block_sums(np.arange(1300)) / network.divisor
+    energy = ours.memory.energy
+    fields = cues @ energy.weights.block_sums(np.arange(1300)) / energy.divisor
     assert np.array_equal(ours.runs.states, np.where(fields > 0.0123, 1, -1))
     energies = -(fields * cues).sum(axis=1) / 2 + 0.0123 * cues.sum(axis=1)
     np.testing.assert_allclose(ours.runs.energies[0], energies, atol=1e-8)
@@ -188,7 +190,7 @@ def test_temperature_turns_units_on_with_the_logistic_probability(rule, weight, 
 
 
 def test_visiting_orders_are_uniform_shuffles():
-    orders = visiting_orders(draw_keys(24_000, 0), 1, 4)
+    orders = visiting_orders(random_keys(24_000, 0), 1, 4)
     kinds, counts = np.unique(orders, axis=0, return_counts=True)
     assert (np.sort(kinds) == np.arange(4)).all()
     assert len(kinds) == 24
@@ -204,8 +206,8 @@ def test_a_hot_run_replays_alone_as_it_went_among_many(update):
     )
     ours = recalled(patterns, cues, "hebb", update=update, temperature=100, max_steps=4)
     assert ours.runs.steps.tolist() == [4] * 300
-    alone = np.array([217])
-    energies = [ours.energies(alone, states)[0] for states in ours.replay(alone)]
+    alone = Replay(ours, np.array([217]))
+    energies = [alone.energies(states)[0] for states in alone.states()]
     assert energies == ours.runs.energy(217).tolist()
 
 
@@ -239,7 +241,11 @@ def test_jobs_need_no_kernel_that_warming_up_did_not_compile():
     warm_up()
     compiled = [kernel for kernel in vars(kernels).values() if hasattr(kernel, "signatures")]
     before = [len(kernel.signatures) for kernel in compiled]
-    for rule, count, update, heat in product(RULES, (2, 20), ("sync", "async"), (0, 1)):
-        dynamics = {"update": update, "temperature": heat * (rule in WEIGHTED), "max_steps": 2}
+    for rule, count, update, temperature in product(RULES, (2, 20), ("sync", "async"), (0, 1)):
+        dynamics = {
+            "update": update,
+            "temperature": temperature * (rule in WEIGHTED),
+            "max_steps": 2,
+        }
         recall(patterns=random_patterns(count, 16), rule=rule, dynamics=dynamics)
     assert [len(kernel.signatures) for kernel in compiled] == before

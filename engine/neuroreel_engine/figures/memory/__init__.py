@@ -1,1 +1,1 @@
-"""Pictures of memories, recalls and sweeps."""
+"""Figures and animations of memories, recalls and sweeps, laid out from `panels`."""

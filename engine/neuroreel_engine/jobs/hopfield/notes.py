@@ -2,21 +2,20 @@
 
 import numpy as np
 
-from neuroreel_engine.hopfield.memory import PLAIN, Memory
+from neuroreel_engine.hopfield.memory import Memory
+from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.recalling import Recalled
-from neuroreel_engine.hopfield.stability import Checkup
-from neuroreel_engine.hopfield.sweeping import Sweep
+from neuroreel_engine.hopfield.recall import Recalls
+from neuroreel_engine.hopfield.rules import HEBB_CAPACITY
+from neuroreel_engine.hopfield.stability import MOST_COMPARED, Stability
+from neuroreel_engine.hopfield.sweeps import Sweep
 from neuroreel_engine.phrases import counted
+from neuroreel_engine.specs.hopfield.jobs import HopfieldSweep
 from neuroreel_engine.specs.hopfield.patterns import NoisyCues
-from neuroreel_engine.specs.hopfield.results import AlikePair, RecallOutcome
+from neuroreel_engine.specs.hopfield.results import AlikePair
+from neuroreel_engine.specs.hopfield.settings import Dynamics
 
-HEBB_CAPACITY = 0.138  # patterns a unit (Amit, Gutfreund and Sompolinsky)
-ALIKE = 0.95  # the share of units that two patterns agree in
-COMPARED = 2000  # patterns; comparing costs their number squared
-LISTED_PAIRS = 10
-
-_EXPLANATIONS: dict[RecallOutcome, str] = {
+_EXPLANATIONS: dict[Outcome, str] = {
     "cycle": 'swung between two states, as "sync" updates can. With "async" every run settles.',
     "step_limit": 'had not settled by the last step. Raise "max_steps".',
     "other_pattern": "settled on another stored pattern, which the cue must have resembled.",
@@ -27,28 +26,17 @@ _EXPLANATIONS: dict[RecallOutcome, str] = {
 }
 
 
-def alike_pairs(patterns: PatternSet) -> list[AlikePair]:
-    compared = patterns.values[:COMPARED]
-    differing = (patterns.n_units - compared @ compared.T) / 2
-    first, second = np.nonzero(np.triu(differing <= (1 - ALIKE) * patterns.n_units, 1))
-    closest = np.argsort(differing[first, second], kind="stable")[:LISTED_PAIRS]
-    return [
-        AlikePair(patterns=(a, b), differing_units=int(differing[a, b]))
-        for a, b in zip(first[closest].tolist(), second[closest].tolist(), strict=True)
-    ]
-
-
-def storage_notes(checkup: Checkup) -> list[str]:
-    memory, stable = checkup.memory, checkup.stable
+def storage_notes(memory: Memory, stability: Stability) -> list[str]:
+    stable = stability.stable
     notes = _centering_notes(memory)
     if not stable.all():
         notes.append(
             f'Under "{memory.rule}" at threshold 0, an update changes {(~stable).sum():,} of '
             f"{counted(len(stable), 'stored pattern')}. {_cause(memory)}"
         )
-    if checkup.better_rule:
+    if stability.better_rule:
         notes.append(
-            f'The rule "{checkup.better_rule}" keeps {checkup.better_count:,} of '
+            f'The rule "{stability.better_rule}" keeps {stability.better_count:,} of '
             f"{len(stable):,} stable."
         )
     return notes
@@ -65,18 +53,18 @@ def likeness_notes(patterns: PatternSet, alike: list[AlikePair]) -> list[str]:
             if differing
             else f'"{first}" and "{second}" are the same pattern.'
         )
-    if patterns.count > COMPARED:
-        notes.append(f"Only the first {COMPARED:,} patterns were compared for likeness.")
+    if patterns.count > MOST_COMPARED:
+        notes.append(f"Only the first {MOST_COMPARED:,} patterns were compared for likeness.")
     return notes
 
 
-def recall_notes(recalled: Recalled, checkup: Checkup | None) -> list[str]:
-    memory, dynamics = recalled.memory, recalled.conditions.dynamics
-    tally, cues = recalled.verdicts.tally(), counted(len(recalled.cues), "cue")
+def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
+    memory, dynamics = recalls.memory, recalls.conditions.dynamics
+    counts, cues = recalls.outcomes.counts(), counted(len(recalls.cues), "cue")
     notes = [
-        f"{tally[outcome]:,} of {cues} {explanation}"
+        f"{counts[outcome]:,} of {cues} {explanation}"
         for outcome, explanation in _EXPLANATIONS.items()
-        if outcome in tally
+        if outcome in counts
     ]
     if not notes:
         return _centering_notes(memory)
@@ -84,15 +72,15 @@ def recall_notes(recalled: Recalled, checkup: Checkup | None) -> list[str]:
         notes.append(
             "Above temperature 0 units keep flipping by chance. Lower it for exact recall."
         )
-    if dynamics.threshold and "blank" in tally:
+    if dynamics.threshold and "blank" in counts:
         notes.append(
             'A threshold beyond the fields blanks a state. "hopfield.sweep" finds the best.'
         )
-    if not checkup:
+    if not stability:
         return notes
-    notes += storage_notes(checkup)
+    notes += storage_notes(memory, stability)
     plain = not (dynamics.temperature or dynamics.threshold)
-    if plain and memory.rule != "exponential" and checkup.stable.all() and "spurious" in tally:
+    if plain and memory.rule != "exponential" and stability.stable.all() and "spurious" in counts:
         notes.append(
             "Every pattern is stable, but some cues lay outside their reach. The "
             'rule "exponential" goes to the nearest pattern from any cue.'
@@ -100,17 +88,19 @@ def recall_notes(recalled: Recalled, checkup: Checkup | None) -> list[str]:
     return notes
 
 
-def sweep_notes(sweep: Sweep) -> list[str]:
-    spec, parameter, notes = sweep.spec, sweep.spec.over.parameter, []
+def sweep_notes(spec: HopfieldSweep, sweep: Sweep) -> list[str]:
+    parameter, values, notes = sweep.plan.parameter, sweep.plan.values, []
     settings = spec.cues.model_dump() | spec.dynamics.model_dump()
-    if settings.get(parameter) != (NoisyCues().model_dump() | PLAIN.model_dump()).get(parameter):
+    if settings.get(parameter) != (NoisyCues().model_dump() | Dynamics().model_dump()).get(
+        parameter
+    ):
         notes.append(f"The swept values replace the {parameter} of {settings[parameter]:g}.")
     for rule, name in enumerate(sweep.rules):
         if not sweep.exact[rule].any():
             notes.append(f'"{name}" recalled no cue exactly, at any {parameter} tried.')
-        if parameter == "threshold" and len(sweep.values) > 2:
-            best, wrong = sweep.values[sweep.best(rule)], sweep.wrong[rule, sweep.best(rule)]
-            if wrong.any() and best in (sweep.values.min(), sweep.values.max()):
+        if parameter == "threshold" and len(values) > 2:
+            best, wrong = values[sweep.best(rule)], sweep.wrong[rule, sweep.best(rule)]
+            if wrong.any() and best in (values.min(), values.max()):
                 notes.append(
                     f'"{name}" did best at the edge of the range, {best:g}. Try beyond it.'
                 )

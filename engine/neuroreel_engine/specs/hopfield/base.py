@@ -1,4 +1,4 @@
-"""What the specs of the Hopfield jobs share: the memory, the cues, and the room they take."""
+"""What the specs of the Hopfield jobs share: the memory, the cues, and the checks on their size."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
@@ -6,7 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.limits import MIB, Limits
+from neuroreel_engine.estimates import hopfield as estimates
+from neuroreel_engine.hopfield.names import DEFAULT_POWER, RULES_WITHOUT_WEIGHTS, RuleChoice
+from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.base import Id, JobSpec, Reference, UploadedFile
 from neuroreel_engine.specs.hopfield.patterns import (
     CuePictures,
@@ -16,13 +18,7 @@ from neuroreel_engine.specs.hopfield.patterns import (
     PatternPictures,
     Patterns,
 )
-from neuroreel_engine.specs.hopfield.settings import (
-    DEFAULT_POWER,
-    RULES_WITHOUT_WEIGHTS,
-    Dynamics,
-    Power,
-    RuleChoice,
-)
+from neuroreel_engine.specs.hopfield.settings import Dynamics, Power
 from neuroreel_engine.specs.view import View
 
 StoredMemory = Annotated[
@@ -48,19 +44,8 @@ def _uploads(source: object, pointer: str) -> list[Reference]:
 
 
 def with_weights(rules: Sequence[str]) -> list[str]:
+    """Replace `auto` by the rule that it chooses when weights are needed."""
     return ["projection" if rule == "auto" else rule for rule in rules]
-
-
-def _rule_bytes(rule: str, count: int, units: int) -> int:
-    """Estimate what a rule holds, at its peak, beyond the patterns themselves."""
-    cells, rank = count * units, min(count, units)
-    if rule in RULES_WITHOUT_WEIGHTS or (rule == "auto" and 8 * count > units):
-        return 0
-    if rule == "storkey":
-        return 64 * cells if 4 * count <= units else 48 * units**2
-    if rule in ("projection", "auto"):
-        return 16 * cells + 32 * rank**2
-    return 16 * cells + (12 * units**2 if 2 * count > units else 0)
 
 
 class HopfieldJob(JobSpec):
@@ -112,17 +97,20 @@ class HopfieldJob(JobSpec):
             limits.enforce("max_storkey_units", units, "/rule")
         if self.needs_weights():
             rules = with_weights(rules)
-        stored = 5 * count * units + sum(_rule_bytes(rule, count, units) for rule in set(rules))
         cues = self._cues_at_once(limits, count, cues)
-        batch = 32 * min(2**23, max(count, cues) * max(count, units))
-        drawing = 32 * self.view.width * self.view.height + 32 * MIB
-        limits.enforce("max_job_bytes", stored + batch + drawing + self._kept_bytes(cues, units))
+        needed = (
+            estimates.memories_bytes(count, units, rules)
+            + estimates.batch_bytes(count, units, cues)
+            + estimates.drawing_bytes(self.view.width, self.view.height)
+            + self._output_bytes(cues, units)
+        )
+        limits.enforce("max_job_bytes", needed)
 
     def _cues_at_once(self, limits: Limits, count: int, cues: int) -> int:
         return count  # each pattern is tried as a cue
 
-    def _kept_bytes(self, cues: int, units: int) -> int:
-        return 3 * cues * units  # the file, as it is written
+    def _output_bytes(self, cues: int, units: int) -> int:
+        return estimates.memory_file_bytes(cues, units)
 
 
 class CuedJob(HopfieldJob):
@@ -143,7 +131,7 @@ class CuedJob(HopfieldJob):
         return given
 
     @model_validator(mode="after")
-    def _sensible(self) -> Self:
+    def _check_sources(self) -> Self:
         for name in ("patterns", "rule"):
             if (getattr(self, name) is None) == (self.memory is None):
                 raise InputError(

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.estimates import hopfield as estimates
+from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS, RuleChoice
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.hopfield.base import CuedJob, HopfieldJob, RuleOrRules, with_weights
 from neuroreel_engine.specs.hopfield.patterns import (
@@ -22,12 +24,7 @@ from neuroreel_engine.specs.hopfield.results import (
     HopfieldSweepResult,
     HopfieldTrainResult,
 )
-from neuroreel_engine.specs.hopfield.settings import (
-    RULES_WITHOUT_WEIGHTS,
-    Over,
-    RuleChoice,
-    patterns_at,
-)
+from neuroreel_engine.specs.hopfield.settings import Over, patterns_at
 from neuroreel_engine.specs.outputs import Outputs
 
 __all__ = [
@@ -90,10 +87,9 @@ class HopfieldRecall(CuedJob):
     ] = ("recall.gif", "recall.png")
     """The artifacts to make. The extension picks the format."""
 
-    def _kept_bytes(self, cues: int, units: int) -> int:
-        # A cue, its last state and their file; then an energy a step, as a number and as text.
-        a_step = 80 if "recalls.csv" in self.outputs else 8
-        return cues * (4 * units + a_step * (self.dynamics.max_steps + 1))
+    def _output_bytes(self, cues: int, units: int) -> int:
+        writes_csv = "recalls.csv" in self.outputs
+        return estimates.recall_bytes(cues, units, self.dynamics.max_steps, writes_csv)
 
 
 class HopfieldSweep(CuedJob):
@@ -160,11 +156,9 @@ class HopfieldSweep(CuedJob):
             rules = with_weights(rules)  # which `auto` takes at the lower loads
         super().check_size(limits, count, units, rules, cues)
 
-    def _kept_bytes(self, cues: int, units: int) -> int:
-        # Each rule's runs at this value and the last; and a few states a value, for the film.
-        rules = len(self.rules()) or 1
-        a_run = units + 8 * (self.dynamics.max_steps + 1)
-        return 2 * (rules + 1) * cues * a_run + self.over.count() * (2 * rules + 1) * units
+    def _output_bytes(self, cues: int, units: int) -> int:
+        n_rules, n_values = len(self.rules()) or 1, self.over.count()
+        return estimates.sweep_bytes(cues, units, self.dynamics.max_steps, n_rules, n_values)
 
     def _repeats(self) -> int:
         # Trials run side by side, except over load, where each has a memory of its own.

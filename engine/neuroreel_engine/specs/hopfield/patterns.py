@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
+from neuroreel_engine.hopfield.names import Side
 from neuroreel_engine.specs.base import Id, Value
 from neuroreel_engine.specs.rows import rectangular
 
@@ -12,7 +13,6 @@ MNIST_SAMPLES = 20  # of each digit, in the package data
 
 Count = Annotated[int, Field(ge=1, le=2**40)]
 Shape = tuple[Count, Count]
-Side = Literal["bottom", "top", "left", "right"]
 
 
 def _one_convention(row: tuple[int, ...]) -> tuple[int, ...]:
@@ -183,8 +183,8 @@ class CuePictures(Value):
         return len(self.uploads)
 
 
-# These unions have no tag field, so a telling key picks the member. An error then names a field of
-# that member alone.
+# These unions have no tag field, so a key that only one member has chooses that member. An error
+# then names a field of that member alone.
 _NAMED = {"letters": Letters, "mnist": Mnist, "random": RandomPatterns}
 _PATTERN_KEYS = {"values": PatternValues, "uploads": PatternPictures, "text": PatternText}
 _CUE_KEYS = {"hide": HiddenCues, "random": RandomCues, "values": CueValues, "uploads": CuePictures}

@@ -1,15 +1,10 @@
 """What the Hopfield jobs report."""
 
-from typing import Literal
-
+from neuroreel_engine.hopfield.names import Outcome, Rule, RuleChoice
 from neuroreel_engine.specs.base import Value
-from neuroreel_engine.specs.hopfield.settings import Rule, RuleChoice
 
 LISTED = 100  # patterns or cues that a result lists one by one
-
-RecallOutcome = Literal[
-    "cycle", "step_limit", "exact", "other_pattern", "inverse", "blank", "mixture", "spurious"
-]
+LISTED_PAIRS = 10
 
 
 class AlikePair(Value):
@@ -43,7 +38,7 @@ class HopfieldTrainResult(Value):
 
 
 class Recall(Value):
-    outcome: RecallOutcome
+    outcome: Outcome
     """How the run ended."""
     source: int | None
     """The position of the stored pattern that the cue was made from, if that is known."""
@@ -64,7 +59,7 @@ class HopfieldRecallResult(Value):
     """How many cues were tried."""
     exact: int
     """How many of them were recalled exactly."""
-    outcomes: dict[RecallOutcome, int]
+    outcomes: dict[Outcome, int]
     """How many cues ended in each way."""
     recalls: tuple[Recall, ...]
     """The first 100 cues, one by one."""

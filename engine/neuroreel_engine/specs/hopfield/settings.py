@@ -3,17 +3,13 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from neuroreel_engine.hopfield.names import Parameter, Update
 from neuroreel_engine.specs.base import Value
 
-Rule = Literal["hebb", "centered_hebb", "storkey", "projection", "dense", "exponential"]
-RuleChoice = Literal["auto", Rule]
-RULES_WITHOUT_WEIGHTS = ("dense", "exponential")
-
-DEFAULT_POWER = 3
 MAX_POWER = 20
 Power = Annotated[int, Field(ge=2, le=MAX_POWER)]
 Level = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -22,7 +18,7 @@ Level = Annotated[float, Field(ge=-1e9, le=1e9)]
 class Dynamics(Value):
     """How the units are updated."""
 
-    update: Literal["sync", "async"] = "sync"
+    update: Update = "sync"
     """Update all units at once, or one at a time in random order."""
     threshold: Level = 0.0
     """A unit turns on when its field is above this. The scale of a field depends on the rule."""
@@ -41,7 +37,7 @@ _USUAL_VALUES = {
 class Over(Value):
     """The setting to vary. Give `values`, or `start`, `stop` and `step`."""
 
-    parameter: Literal["noise", "threshold", "temperature", "load"] = "noise"
+    parameter: Parameter = "noise"
     """What to vary. Load is stored patterns ÷ units, and draws fresh random patterns."""
     values: Annotated[tuple[Level, ...], Field(min_length=1, fail_fast=True)] | None = None
     """The values to try. Noise goes from 0 to 0.5 by default, and load from 0.02 to 0.3."""
@@ -62,7 +58,7 @@ class Over(Value):
         return given
 
     @model_validator(mode="after")
-    def _sensible(self) -> Self:
+    def _check_values(self) -> Self:
         bounds = [bound for bound in (self.start, self.stop, self.step) if bound is not None]
         if len(bounds) != (0 if self.values else 3):
             raise ValueError('Give either "values", or all of "start", "stop" and "step"')

@@ -2,34 +2,33 @@
 
 from functools import cache
 from itertools import combinations_with_replacement
-from math import ceil, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.page import Legend
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color, Theme, mix
-from neuroreel_engine.hopfield.states import Indices, States
+from neuroreel_engine.figures.memory.layouts import TileShape
+from neuroreel_engine.hopfield.states import States
 
 Marks = NDArray[np.int8]
 OFF, HIDDEN, ON, WRONGLY_OFF, WRONGLY_ON = range(5)
 
 # A pixel is the mean of four marks. That smooths a shrunken pattern, and fades one state into the
-# next, with a fixed set of 70 colors. In base 5, a sum of four marks' digits names their mix.
+# next, with a fixed set of 70 colors. In base 5, the sum of their digits identifies the mix.
 LAYERS = 4
 _MIXES = np.array(list(combinations_with_replacement(range(5), LAYERS)))
 _DIGITS = (5 ** np.arange(5)).astype(np.int16)
 _MIX_OF_SUM = np.zeros(LAYERS * _DIGITS[-1] + 1, np.uint8)
 _MIX_OF_SUM[_DIGITS[_MIXES].sum(axis=1)] = np.arange(len(_MIXES))
 
-MOST_OBLONG = 12
-LONGEST_ROW = 64  # a single row of more units is wrapped, like text
-
 
 def marks(states: States, targets: States | None = None) -> Marks:
+    """Return the mark of each unit. With `targets`, units of the opposite sign are wrong."""
     plain: Marks = states + np.int8(1)
     if targets is None:
         return plain
@@ -37,19 +36,15 @@ def marks(states: States, targets: States | None = None) -> Marks:
     return plain + wrong * (np.int8(3) - (states > 0).view(np.int8))
 
 
-class Tiles:
-    """Paints states of one shape."""
+class TwoToneTiles:
+    """Paints states of one shape, whose units are on or off."""
 
     def __init__(self, shape: tuple[int, int], theme: Theme) -> None:
         self.n_units = shape[0] * shape[1]
-        if shape[0] == 1 and shape[1] > LONGEST_ROW:
-            columns = ceil(sqrt(self.n_units))
-            shape = ceil(self.n_units / columns), columns
-        self.shape, self.theme = shape, theme
+        self.shape, self.theme = TileShape.of_pattern(*shape), theme
         self._units_under = cache(_units_under)
-        self.aspect = min(max(shape[1] / shape[0], 1 / MOST_OBLONG), MOST_OBLONG)
-        panel = mix(theme.ground, theme.ink, 0.07)
-        self._pure = [panel, theme.grid, theme.ink, mix(panel, theme.alarm, 0.36), theme.alarm]
+        off = mix(theme.ground, theme.ink, 0.07)
+        self._pure = [off, theme.grid, theme.ink, mix(off, theme.alarm, 0.36), theme.alarm]
         means = np.array(self._pure)[_MIXES].mean(axis=1).round().astype(int)
         self.colors: list[Color] = [(red, green, blue) for red, green, blue in means.tolist()]
 
@@ -57,45 +52,40 @@ class Tiles:
         entries = [("wrongly on", WRONGLY_ON), ("wrongly off", WRONGLY_OFF)] if wrong else []
         return [(name, self._pure[mark]) for name, mark in entries + [("hidden", HIDDEN)] * hidden]
 
-    def size_within(self, width: float, height: float) -> tuple[int, int]:
-        """Return the largest size that fits, in whole pixels a unit unless that wastes much."""
-        rows, columns = self.shape
-        width = max(min(width, height * self.aspect), 1)
-        pixels = int(width / columns)
-        if self.aspect == columns / rows and (pixels >= 5 or pixels * columns >= 0.84 * width):
-            return pixels * columns, pixels * rows
-        return int(width), max(int(width / self.aspect), 1)
-
     def paint(
         self, surface: Surface, box: Box, now: Marks, before: Marks | None = None, fade: int = 0
     ) -> None:
         """Paint the marks `now`, with `fade` quarters of `before` still showing."""
-        rows, columns = self.shape
+        shape = rows, columns = self.shape.rows, self.shape.columns
         whole = box.width % columns == 0 and box.height % rows == 0
         # Vector formats resample for themselves, at a finer grain than the page's pixels.
         resampled = not whole and isinstance(surface, Canvas)
-        size = (box.height, box.width) if resampled else self.shape
-        units = self._units_under(self.shape, size, self.n_units)
+        size = (box.height, box.width) if resampled else shape
+        units = self._units_under(shape, size, self.n_units)
         seen = _digits(now, units)
         if before is not None and fade:
             seen = np.array(np.broadcast_to(seen, (LAYERS, *size)))
             seen[:fade] = _digits(before, units[:fade])
         sums = seen.sum(axis=0, dtype=np.int16) * (LAYERS // len(seen))
         if size[1] < columns and not fade:
-            self._keep_strays(sums, now)
+            self._keep_wrong_units(sums, now)
         surface.image(box, _MIX_OF_SUM.take(sums), self.colors)
-        self._part_units(surface, box)
+        self._separate_units(surface, box)
 
-    def _keep_strays(self, sums: NDArray[np.int16], now: Marks) -> None:
+    def _keep_wrong_units(self, sums: NDArray[np.int16], now: Marks) -> None:
         """Give each of a few wrong units a pixel, since shrinking would lose them."""
         wrong = now >= WRONGLY_OFF
         if 0 < np.count_nonzero(wrong) <= sums.size // 50:
-            rows, columns = np.divmod(np.flatnonzero(wrong), self.shape[1])
-            pixels = rows * len(sums) // self.shape[0], columns * sums.shape[1] // self.shape[1]
+            rows, columns = np.divmod(np.flatnonzero(wrong), self.shape.columns)
+            pixels = (
+                rows * len(sums) // self.shape.rows,
+                columns * sums.shape[1] // self.shape.columns,
+            )
             sums[pixels] = LAYERS * _DIGITS[WRONGLY_ON]
 
-    def _part_units(self, surface: Surface, box: Box) -> None:
-        (rows, columns), ground = self.shape, self.theme.ground
+    def _separate_units(self, surface: Surface, box: Box) -> None:
+        """Clear the cells after the last unit, and draw thin gaps between large units."""
+        rows, columns, ground = self.shape.rows, self.shape.columns, self.theme.ground
         across, down = box.width / columns, box.height / rows
         if spare := rows * columns - self.n_units:
             surface.fill(box.inset(box.width - spare * across, box.height - down), ground)

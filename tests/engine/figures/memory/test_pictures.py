@@ -10,7 +10,7 @@ from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import ALIGNMENT
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.drawing.theme import THEMES
-from neuroreel_engine.figures.memory.tiles import Tiles, marks
+from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
 from neuroreel_engine.specs.view import View
 from tests.engine.hopfield.running import (
     EXAMPLES,
@@ -37,7 +37,7 @@ def area(picture, color):
     return int((picture == color).all(axis=-1).sum())
 
 
-def film(**fields):
+def animation(**fields):
     return frames(job("recall", outputs=["recall.gif"], **fields).artifacts["recall.gif"])
 
 
@@ -52,7 +52,7 @@ def test_an_example_makes_its_outputs_with_the_same_bytes_each_time(name):
     assert made == run(spec)
 
 
-def test_the_sheet_shows_the_stored_pattern_the_cue_and_the_result():
+def test_the_figure_shows_the_stored_pattern_the_cue_and_the_result():
     letter = stored()[1]
     cue = letter.copy()
     cue[0, 4] = 1
@@ -73,40 +73,40 @@ def test_the_sheet_shows_the_stored_pattern_the_cue_and_the_result():
 
 
 def test_async_units_are_mended_a_few_at_a_time_within_one_step():
-    shown = film(patterns=SIX_DIGITS | {"digits": [3]}, dynamics={"update": "async"})
+    shown = animation(patterns=SIX_DIGITS | {"digits": [3]}, dynamics={"update": "async"})
     wrong = [area(picture[:480], LIGHT.alarm) for picture, _ in shown]  # above the legend
     assert wrong == sorted(wrong, reverse=True)
     assert len(set(wrong)) > 25
     assert wrong[-1] == 0
 
 
-def test_the_energy_curve_grows_and_the_film_rests_at_both_ends():
-    shown = film(patterns=SIX_DIGITS | {"digits": [3]}, view={"colors": ["#00ff00"]})
+def test_the_energy_curve_grows_and_the_animation_rests_at_both_ends():
+    shown = animation(patterns=SIX_DIGITS | {"digits": [3]}, view={"colors": ["#00ff00"]})
     curve = [area(picture, (0, 255, 0)) for picture, _ in shown]
     assert curve[0] < curve[len(curve) // 2] < curve[-1]
     assert min(shown[0][1], shown[-1][1]) >= 1000
 
 
 def test_a_hidden_half_is_gray_until_it_is_filled_in():
-    shown = film(patterns=SIX_DIGITS | {"digits": [3]}, cues={"hide": "left"})
+    shown = animation(patterns=SIX_DIGITS | {"digits": [3]}, cues={"hide": "left"})
     assert area(shown[0][0], LIGHT.grid) > 50_000 > 1000 > area(shown[-1][0], LIGHT.grid)
 
 
-def test_a_long_run_makes_a_short_film():
+def test_a_long_run_makes_a_short_animation():
     dynamics = {"temperature": 0.5, "max_steps": 1000}
-    assert 100 < len(film(dynamics=dynamics, view={"width": 320, "height": 240})) <= 151
+    assert 100 < len(animation(dynamics=dynamics, view={"width": 320, "height": 240})) <= 151
 
 
 def test_one_wrong_unit_still_shows_in_a_shrunken_picture():
     page, state = Page(View()), np.ones(512 * 512, np.int8)
-    tiles = Tiles((512, 512), page.theme)
+    tiles = TwoToneTiles((512, 512), page.theme)
     canvas = page.canvas(fills=tiles.colors)
     state[1000] = -1
     tiles.paint(canvas, Box(0, 0, 60, 60), marks(state, np.abs(state)))
     assert area(canvas.palette.colors[canvas.pixels], LIGHT.alarm) == 1
 
 
-def test_the_threshold_film_pauses_longest_at_the_best_value():
+def test_the_threshold_animation_pauses_longest_at_the_best_value():
     made = run(example("classic-thresholds"))
     durations = [duration for _, duration in frames(made.artifacts["sweep.gif"])]
     assert len(durations) == 80
@@ -164,7 +164,7 @@ def test_a_sample_is_stated_and_holds_a_failure(written):
     assert f"recall.png shows {shown} of 600 cues." in made.result.notes
 
 
-def test_every_energy_on_a_sheet_is_worded_alike(written):
+def test_every_energy_on_a_figure_is_worded_alike(written):
     job("recall", patterns={"name": "mnist"}, rule="hebb", outputs=["recall.png"])
     prefixes = [text.partition("−")[0] for _, text, _ in written if "−" in text]
     assert (len(prefixes), len(set(prefixes))) == (30, 1)
@@ -204,7 +204,7 @@ def test_no_text_overlaps_another_or_leaves_the_picture(written, size, patterns)
         for name in names + [f"{kind}.gif"] * (kind != "train"):
             written.clear()
             job(kind, patterns=patterns, rule="hebb", view=view, outputs=[name], **over)
-            # A film's last frame holds what stands still and what was painted on that frame.
+            # A animation's last frame holds what stands still and what was painted on that frame.
             ends = written[0][0], written[-1][0]
             boxes = [
                 (text, box) for on, text, box in written if text and any(on is end for end in ends)

@@ -1,4 +1,4 @@
-"""`memory.npz`: the patterns and the rule, from which the network is always built afresh."""
+"""`memory.npz`: the patterns and the rule, from which the memory is built on each use."""
 
 import io
 import math
@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.memory import Memory
+from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
 from neuroreel_engine.hopfield.states import signs
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import printable
-from neuroreel_engine.specs.hopfield.settings import DEFAULT_POWER, MAX_POWER, Rule
+from neuroreel_engine.specs.hopfield.settings import MAX_POWER
 
 VERSION = 1
 LONGEST_LABEL = 100
 
-# Each array's kinds of type, its number of axes, and the same in words.
+# For each array: the allowed kinds of dtype, the number of axes, and both in words.
 _ARRAYS = {
     "version": ("iu", 0, "a whole number"),
     "rule": ("U", 0, "a text"),
@@ -102,7 +103,7 @@ def _read(archive: zipfile.ZipFile, limits: Limits) -> SavedMemory:
     if len(labels) != count:
         raise _refusal(f"it has {len(labels):,} labels for {count:,} patterns")
     texts = [printable(label) for label in labels.astype(f"U{LONGEST_LABEL}").tolist()]
-    return SavedMemory(PatternSet.pictured(on, texts), cast(Rule, rule), power)
+    return SavedMemory(PatternSet.from_pictures(on, texts), cast(Rule, rule), power)
 
 
 def _scalar(archive: zipfile.ZipFile, name: str, limits: Limits) -> Any:

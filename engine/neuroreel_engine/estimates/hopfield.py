@@ -1,0 +1,48 @@
+"""How many bytes a Hopfield job needs at its peak. `count` is the number of patterns."""
+
+from collections.abc import Iterable
+
+from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS
+from neuroreel_engine.limits import MIB
+
+
+def memories_bytes(count: int, units: int, rules: Iterable[str]) -> int:
+    """The patterns, as int8 and as float32, and what each rule adds to them."""
+    return 5 * count * units + sum(_rule_bytes(rule, count, units) for rule in set(rules))
+
+
+def batch_bytes(count: int, units: int, cues: int) -> int:
+    """The fields and overlaps of the cues that are updated together."""
+    return 32 * min(2**23, max(count, cues) * max(count, units))
+
+
+def drawing_bytes(width: int, height: int) -> int:
+    return 32 * width * height + 32 * MIB
+
+
+def memory_file_bytes(count: int, units: int) -> int:
+    """`memory.npz`, while it is written."""
+    return 3 * count * units
+
+
+def recall_bytes(cues: int, units: int, max_steps: int, writes_csv: bool) -> int:
+    """Each cue, its last state and their file, and its energies as numbers and perhaps as text."""
+    per_step = 80 if writes_csv else 8
+    return cues * (4 * units + per_step * (max_steps + 1))
+
+
+def sweep_bytes(cues: int, units: int, max_steps: int, n_rules: int, n_values: int) -> int:
+    """Each rule's runs at two values, and a few states at every value for the animation."""
+    per_run = units + 8 * (max_steps + 1)
+    return 2 * (n_rules + 1) * cues * per_run + n_values * (2 * n_rules + 1) * units
+
+
+def _rule_bytes(rule: str, count: int, units: int) -> int:
+    cells, rank = count * units, min(count, units)
+    if rule in RULES_WITHOUT_WEIGHTS or (rule == "auto" and 8 * count > units):
+        return 0
+    if rule == "storkey":
+        return 64 * cells if 4 * count <= units else 48 * units**2
+    if rule in ("projection", "auto"):
+        return 16 * cells + 32 * rank**2
+    return 16 * cells + (12 * units**2 if 2 * count > units else 0)

@@ -1,0 +1,34 @@
+"""Stored patterns side by side, with the unstable ones outlined."""
+
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.figures.memory.layouts import Slot, count_that_fits, gallery
+from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
+from neuroreel_engine.hopfield.patterns import PatternSet
+from neuroreel_engine.hopfield.states import Flags, evenly_spaced
+
+
+def paint_pattern_gallery(
+    surface: Surface, page: Page, box: Box, tiles: TwoToneTiles, patterns: PatternSet, stable: Flags
+) -> tuple[Indices, list[str]]:
+    """Paint as many patterns as fit. Return their positions, and the labels that were written."""
+
+    def slots_for(count: int, labeled: bool) -> list[Slot]:
+        gap = page.gap * (1.2 if count <= 12 else 0.5 if labeled else 0.4)
+        return gallery(page, box, tiles.shape, count, above=0, below=labeled, gap=gap)
+
+    count = count_that_fits(
+        patterns.count, 240, 100, lambda count: slots_for(count, False)[0].is_at_least(26)
+    )
+    labeled = slots_for(count, True)[0].is_at_least(42)
+    chosen, labels = evenly_spaced(patterns.count, count), []
+    for index, slot in zip(chosen.tolist(), slots_for(count, labeled), strict=True):
+        tiles.paint(surface, slot.box, marks(patterns.states[index]))
+        if not stable[index]:
+            page.outline(surface, slot.box, page.theme.alarm)
+        if labeled:
+            slot.caption(surface, 0, patterns.labels[index], page.theme.ink)
+            labels.append(patterns.labels[index])
+    return chosen, labels

@@ -1,0 +1,152 @@
+"""The figures of a recall: stored pattern, cue and result; the state at each step; the energies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.figures.memory.captions import number, step_name
+from neuroreel_engine.figures.memory.layouts import (
+    Slot,
+    TileRows,
+    TileShape,
+    count_that_fits,
+    gallery,
+)
+from neuroreel_engine.figures.memory.panels.energy_chart import paint_energy_chart
+from neuroreel_engine.figures.memory.panels.heading import paint_facts, paint_heading
+from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
+from neuroreel_engine.figures.memory.recall_data import RecallData
+from neuroreel_engine.figures.memory.rendering import Rendering
+from neuroreel_engine.hopfield.states import evenly_spaced
+from neuroreel_engine.hopfield.trajectories import Trajectories
+
+
+def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
+    page, theme = rendering.page, rendering.page.theme
+    tiles = TwoToneTiles(data.shape, theme)
+
+    def paint(surface: Surface) -> None:
+        legend = data.legend(tiles, cues_marked=False)
+        line, body = paint_heading(surface, page, "Stored, cue and result", legend)
+        layout = _lay_out_three_rows(page, body, tiles.shape, data)
+        layout.paint_names(surface)
+        shown = data.sample(len(layout.slots[0]))
+        rows = marks(shown.targets), marks(shown.cues), marks(shown.results, data.answers(shown))
+        energies = (
+            shown.replay.energies(shown.targets),
+            shown.energies_at(0),
+            shown.energies_at(data.most_steps),
+        )
+        prefix = _energy_prefix(layout.slots[0][0], np.concatenate(energies))
+        facts = [*data.facts(shown, rendering), "" if prefix else "energy under each"]
+        paint_facts(surface, page, line, facts)
+        for row in zip(layout.slots, rows, energies, strict=True):
+            for slot, state, energy in zip(*row, strict=True):
+                tiles.paint(surface, slot.box, state)
+                slot.caption(surface, 0, prefix + number(energy), theme.muted)
+        for column, (label, outcome) in enumerate(zip(shown.labels, shown.outcomes, strict=True)):
+            layout.slots[0][column].caption(surface, -1, label, theme.ink, bold=True)
+            word, color = data.outcome_caption(outcome, theme)
+            layout.slots[2][column].caption(surface, 1, word, color, bold=True)
+
+    return page.figure(rendering.format, paint, [theme.alarm], tiles.colors)
+
+
+def _lay_out_three_rows(page: Page, box: Box, shape: TileShape, data: RecallData) -> TileRows:
+    names = ["Nearest" if data.cues.sources is None else "Stored", "Cue", "Result"]
+
+    def layout_for(count: int) -> TileRows:
+        return TileRows.lay_out(page, box, shape, names, count, headed=True, lines=[1, 1, 2])
+
+    def fits(count: int) -> bool:
+        slot, largest = layout_for(count).slots[0][0], layout_for(1).slots[0][0]
+        return slot.caption_width >= 4.8 * page.small and slot.box.width >= 0.45 * largest.box.width
+
+    sample = 14 * box.width // (3 * box.height) + 1
+    return layout_for(count_that_fits(len(data.cues), 14, sample, fits))
+
+
+def steps_figure(data: RecallData, rendering: Rendering) -> bytes:
+    page, theme = rendering.page, rendering.page.theme
+    tiles = TwoToneTiles(data.shape, theme)
+
+    def paint(surface: Surface) -> None:
+        line, body = paint_heading(surface, page, "Step by step", data.legend(tiles))
+        shown, steps, slots = _lay_out_steps(surface, page, body, tiles.shape, data)
+        n_states = int(shown.steps.max()) + 1
+        skipped = f"{len(steps)} of {n_states} states" if len(steps) < n_states else ""
+        sample, *others = data.facts(shown, rendering)
+        paint_facts(surface, page, line, [sample, skipped, *others])
+        prefix = _energy_prefix(slots[0][0], np.concatenate(shown.energies))
+        for step, states in enumerate(shown.replay.states()):
+            rendering.progress(step / n_states)
+            if step not in steps:
+                continue
+            place, energies = steps.index(step), shown.energies_at(step)
+            for cue, state in enumerate(marks(states, data.answers(shown))):
+                # A run that ended between two shown steps has its last state in the later one.
+                if place == 0 or shown.steps[cue] > steps[place - 1]:
+                    tiles.paint(surface, slots[cue][place].box, state)
+                    caption = prefix + number(energies[cue])
+                    slots[cue][place].caption(surface, 0, caption, theme.muted)
+
+    return page.figure(rendering.format, paint, [theme.alarm], tiles.colors)
+
+
+def _lay_out_steps(
+    surface: Surface, page: Page, box: Box, shape: TileShape, data: RecallData
+) -> tuple[Trajectories, list[int], Sequence[Sequence[Slot]]]:
+    """Name the rows and columns. Return the cues and the steps to show, and slots[cue][step].
+
+    One cue's steps wrap. Many cues take a row each or, if their runs are short, a column each.
+    """
+    row_height = page.stroke(56) / max(shape.aspect, 1) + 2 * page.line_height(page.small)
+    most_rows = max(1, int(box.height / row_height))
+    most_columns = max(2, int(box.width / (6.2 * page.small)) - 1)
+    by_column = data.most_steps < most_rows < len(data.cues)
+    shown = data.sample(min(len(data.cues), most_columns if by_column else most_rows))
+    n_states, alone = int(shown.steps.max()) + 1, len(shown.labels) == 1
+
+    def wrapped(count: int) -> list[Slot]:
+        return gallery(page, box, shape, count, above=1, below=1, gap=page.gap)
+
+    if alone:
+        fitting = count_that_fits(n_states, 28, 18, lambda count: wrapped(count)[0].is_at_least(56))
+        most_columns = max(2, fitting)
+    steps = evenly_spaced(n_states, n_states if by_column else most_columns).tolist()
+    rows, columns = shown.labels, [step_name(step) for step in steps]
+    if by_column:
+        rows, columns = columns, rows
+    if alone:
+        slots = [wrapped(len(steps))]
+    else:
+        layout = TileRows.lay_out(page, box, shape, rows, len(columns), True, [1] * len(rows))
+        layout.paint_names(surface)
+        slots = layout.slots
+    for slot, heading in zip(slots[0], columns, strict=True):
+        slot.caption(surface, -1, heading, page.theme.ink, bold=True)
+    return shown, steps, list(zip(*slots, strict=True)) if by_column else slots
+
+
+def energy_figure(data: RecallData, rendering: Rendering) -> bytes:
+    page, shown = rendering.page, data.sample(min(len(data.cues), 10))
+    colors = [page.theme.color(index) for index in range(len(shown.labels))]
+
+    def paint(surface: Surface) -> None:
+        legend = list(zip(shown.labels, colors, strict=True))
+        line, body = paint_heading(surface, page, "Energy at each step", legend)
+        paint_facts(surface, page, line, data.facts(shown, rendering))
+        paint_energy_chart(surface, page, body, shown.energies, colors)
+
+    return page.figure(rendering.format, paint, colors)
+
+
+def _energy_prefix(slot: Slot, energies: Floats) -> str:
+    """Return the longest prefix that fits before every energy, so that all are written alike."""
+    longest = max(map(number, energies.tolist()), key=len)
+    prefixes = {f"{prefix}{longest} ": prefix for prefix in ("E = ", "E ", "")}
+    return prefixes[slot.first_that_fits(*prefixes)]

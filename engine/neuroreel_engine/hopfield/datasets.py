@@ -1,0 +1,41 @@
+"""The built-in patterns: three letters, and handwritten digits."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from neuroreel_engine.hopfield.patterns import PatternSet
+from neuroreel_engine.hopfield.states import Flags
+
+LETTERS = """
+    ..#.. ###.. .###.
+    .#.#. #..#. #....
+    .#.#. ###.. #....
+    .###. #..#. #....
+    .#.#. ###.. .###.
+"""
+
+
+def letters() -> PatternSet:
+    on = np.array([mark == "#" for mark in "".join(LETTERS.split())])
+    return PatternSet.from_pictures(on.reshape(5, 3, 5).swapaxes(0, 1), list("ABC"))
+
+
+def mnist(digits: Sequence[int], samples: range) -> PatternSet:
+    """Return these samples of each of these digits."""
+    chosen = _all_digits()[list(digits), samples.start : samples.stop]
+    labels = [
+        f"{digit} #{sample}" if len(samples) > 1 else str(digit)
+        for digit in digits
+        for sample in samples
+    ]
+    return PatternSet.from_pictures(chosen.reshape(-1, 28, 28), labels)
+
+
+@cache
+def _all_digits() -> Flags:
+    """Return the digits in the package, shape (digit, sample, 784)."""
+    with files("neuroreel_engine.hopfield").joinpath("data", "mnist.npy").open("rb") as file:
+        return np.unpackbits(np.load(file), axis=-1).view(np.bool_)

@@ -1,0 +1,44 @@
+"""Make the artifacts that a spec asks for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from neuroreel_engine.context import Context
+from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.figures.memory.rendering import Rendering
+from neuroreel_engine.progress import Progress
+from neuroreel_engine.specs.outputs import ANIMATION_FORMATS
+from neuroreel_engine.specs.view import View
+
+Draw = Callable[[Rendering], bytes]
+
+
+@dataclass(frozen=True)
+class Makers:
+    """How to make each artifact. Files go by their whole name, and pictures by their stem."""
+
+    figures: Mapping[str, Draw]
+    files: Mapping[str, Callable[[Progress], bytes]]
+    animations: Mapping[str, Draw] = field(default_factory=dict)
+
+
+def make_artifacts(
+    names: Sequence[str], makers: Makers, view: View, context: Context
+) -> tuple[dict[str, bytes], list[str]]:
+    """Make each named artifact once. Return them, and the notes about the pictures."""
+    names = list(dict.fromkeys(names))
+    check_frames = partial(context.limits.enforce, "max_frames", pointer="/outputs")
+    artifacts, notes = {}, []
+    for index, name in enumerate(names):
+        progress = context.phase("drawing", index / len(names), (index + 1) / len(names))
+        progress(0)
+        if name in makers.files:
+            artifacts[name] = makers.files[name](progress)
+            continue
+        stem, _, format = name.partition(".")
+        pictures = makers.animations if format in ANIMATION_FORMATS else makers.figures
+        rendering = Rendering(Page(view), format, progress, check_frames)
+        artifacts[name] = pictures[stem](rendering)
+        notes += rendering.notes(name)
+    return artifacts, list(dict.fromkeys(notes))

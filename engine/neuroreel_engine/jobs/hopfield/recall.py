@@ -1,0 +1,58 @@
+"""`hopfield.recall`: let a memory settle from each cue."""
+
+from functools import partial
+
+from neuroreel_engine.context import Context, JobOutput
+from neuroreel_engine.figures.memory.recall_animation import recall_animation
+from neuroreel_engine.figures.memory.recall_data import RecallData
+from neuroreel_engine.figures.memory.recall_figures import (
+    energy_figure,
+    recall_figure,
+    steps_figure,
+)
+from neuroreel_engine.hopfield.dynamics import Conditions, random_keys
+from neuroreel_engine.hopfield.recall import Recalls, recall_cues
+from neuroreel_engine.hopfield.stability import check_after_failure
+from neuroreel_engine.hopfield.trajectories import sample_trajectories
+from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes
+from neuroreel_engine.jobs.hopfield.results import recall_result, recalls_csv
+from neuroreel_engine.jobs.hopfield.sources import dynamics_of, load_cues, load_memories
+from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
+
+
+def run(spec: HopfieldRecall, context: Context) -> JobOutput:
+    (memory,), pattern_notes = load_memories(spec, context.part(0, 0.2))
+    cues, cue_notes = load_cues(spec, [memory], context.part(0.2, 0.25))
+    conditions = Conditions.of(dynamics_of(spec), random_keys(len(cues), spec.seed))
+    recalls = recall_cues(memory, cues, conditions, context.phase("recalling", 0.25, 0.55))
+    stability = check_after_failure(recalls, context.phase("checking", 0.55, 0.6))
+    data = recall_data(recalls)
+    makers = Makers(
+        animations={"recall": partial(recall_animation, data)},
+        figures={
+            "recall": partial(recall_figure, data),
+            "steps": partial(steps_figure, data),
+            "energy": partial(energy_figure, data),
+        },
+        files={
+            "recalls.csv": partial(recalls_csv, recalls),
+            "states.npy": lambda progress: npy_bytes(recalls.runs.states),
+        },
+    )
+    artifacts, picture_notes = make_artifacts(spec.outputs, makers, spec.view, context.part(0.6, 1))
+    notes = [*pattern_notes, *cue_notes]
+    notes += [note for note in picture_notes if note not in notes]
+    return JobOutput(recall_result(recalls, stability, notes), artifacts)
+
+
+def recall_data(recalls: Recalls) -> RecallData:
+    return RecallData(
+        shape=recalls.memory.patterns.shape,
+        rule=recalls.memory.rule,
+        dynamics=recalls.conditions.dynamics,
+        cues=recalls.cues,
+        outcomes=recalls.outcomes,
+        most_steps=int(recalls.runs.steps.max()),
+        sample=partial(sample_trajectories, recalls),
+    )

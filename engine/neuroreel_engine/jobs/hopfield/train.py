@@ -1,0 +1,37 @@
+"""`hopfield.train`: store patterns, and check which of them the memory holds."""
+
+from functools import partial
+
+from neuroreel_engine.context import Context, JobOutput
+from neuroreel_engine.figures.memory.stored_figures import (
+    overlaps_figure,
+    patterns_figure,
+    weights_figure,
+)
+from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS
+from neuroreel_engine.hopfield.stability import check_stability
+from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.memory_file import write_memory
+from neuroreel_engine.jobs.hopfield.results import train_result
+from neuroreel_engine.jobs.hopfield.sources import load_memories
+from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
+
+
+def run(spec: HopfieldTrain, context: Context) -> JobOutput:
+    (memory,), pattern_notes = load_memories(spec, context.part(0, 0.4))
+    stability = check_stability(memory, context.phase("checking", 0.4, 0.6))
+    names, notes = [*spec.outputs, "memory.npz"], [*pattern_notes]
+    if memory.rule in RULES_WITHOUT_WEIGHTS and any("weights." in name for name in names):
+        names = [name.replace("weights.", "overlaps.") for name in names]
+        notes.append(f'The rule "{memory.rule}" has no weights, so the overlaps are drawn instead.')
+    makers = Makers(
+        figures={
+            "patterns": partial(patterns_figure, memory.patterns, stability.stable, memory.rule),
+            "weights": partial(weights_figure, memory),
+            "overlaps": partial(overlaps_figure, memory.patterns),
+        },
+        files={"memory.npz": lambda progress: write_memory(memory)},
+    )
+    artifacts, picture_notes = make_artifacts(names, makers, spec.view, context.part(0.6, 1))
+    notes += [note for note in picture_notes if note not in notes]
+    return JobOutput(train_result(memory, stability, notes), artifacts)

@@ -1,0 +1,21 @@
+"""Compile the Hopfield kernels before the first job needs them."""
+
+from neuroreel_engine.context import Context
+from neuroreel_engine.jobs.hopfield import recall
+from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
+from neuroreel_engine.specs.hopfield.patterns import RandomPatterns
+from neuroreel_engine.specs.hopfield.settings import Dynamics
+
+
+def warm_up() -> None:
+    """Compile each kernel, by running the smallest job that needs it."""
+    crowded = RandomPatterns(count=3, units=4)
+    for spec in (
+        HopfieldRecall(dynamics=Dynamics(update="async", temperature=1, max_steps=1)),
+        HopfieldRecall(
+            patterns=crowded, rule="hebb", dynamics=Dynamics(update="async"), outputs=()
+        ),
+        HopfieldRecall(outputs=()),
+        HopfieldRecall(rule="exponential", dynamics=Dynamics(update="async"), outputs=()),
+    ):
+        recall.run(spec, Context())
