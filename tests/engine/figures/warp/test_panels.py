@@ -116,12 +116,13 @@ def test_each_unit_is_painted_in_its_tile_on_its_own_scale():
 def test_the_caption_shows_its_words_and_marks_its_layer():
     box = BOX._replace(bottom=BOX.top + caption_height(PAGE))
 
-    def picture(name="Layer", detail="3 units", depth=1):
-        caption = Caption(name, "tanh", detail, "", depth)
+    def picture(name="Layer", detail="3 units", depth=1, marks_wires=True):
+        caption = Caption(name, "tanh", detail, "", depth, marks_wires)
         return painted(lambda on: paint_caption(on, PAGE, box, caption, [2, 3, 2]))
 
     assert picture() != picture(name="Block")
     assert picture() != picture(detail="4 units")
+    assert picture() != picture(marks_wires=False)
     marked = [where(picture(depth=depth).crop((600, 0, 720, 540)), THEME.ink) for depth in range(3)]
     assert np.diff([pixels[:, 0].mean() for pixels in marked]).min() > 15
     gaps = [(np.diff(np.unique(pixels[:, 1])) > 1).sum() for pixels in marked]
