@@ -83,7 +83,8 @@ def test_the_warp_shows_rows_and_grid_and_closes_on_the_regions():
     assert all(len(where(opening.crop(box), color)) > 10 for color in DOTS.colors)
     (bare, _), *_ = frames_of(drawn("warp.gif", grid="none"))
     assert_grid(opening.crop(box), bare.crop(box))
-    assert opening.crop((0, 0, 360, 40)) != closing.crop((0, 0, 360, 40))  # The captions.
+    titles = [picture.crop((0, 0, 360, 40)).tobytes() for picture in (opening, closing)]
+    assert titles[0] != titles[1]
 
 
 def test_the_stages_show_rows_and_grid_and_end_on_the_regions():
