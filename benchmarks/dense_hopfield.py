@@ -1,4 +1,4 @@
-"""Hopfield networks as people write them with NumPy: a float64 N × N matrix.
+"""Hopfield memories as people write them with NumPy: a float64 N × N matrix.
 
 These peers do less than a job does: they work out no energies and name no outcomes.
 """
@@ -83,8 +83,8 @@ def one_unit_at_a_time(patterns, cues, rule):
                     state[unit] = 1.0 if matrix[unit].dot(state) > 0 else -1.0
                     continue
                 rest = overlaps - columns[unit] * state[unit]
-                pulls = 3 * rest * rest + 1 if rule == "dense" else np.exp(rest - rest.max())
-                state[unit] = 1.0 if columns[unit].dot(pulls) > 0 else -1.0
+                votes = 3 * rest * rest + 1 if rule == "dense" else np.exp(rest - rest.max())
+                state[unit] = 1.0 if columns[unit].dot(votes) > 0 else -1.0
                 overlaps = rest + columns[unit] * state[unit]
             if np.array_equal(state, before):
                 break

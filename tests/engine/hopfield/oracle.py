@@ -1,4 +1,4 @@
-"""The rules and updates written out literally, in exact fractions, for small networks."""
+"""The rules and updates written out literally, in exact fractions, for small memories."""
 
 from fractions import Fraction
 from itertools import permutations
@@ -30,7 +30,7 @@ def weights(patterns, rule):
     return W
 
 
-class Network:
+class Memory:
     def __init__(self, patterns, rule, threshold=0, power=3):
         self.X, self.rule, self.power = np.array(patterns, int), rule, power
         self.threshold = Fraction(str(threshold))

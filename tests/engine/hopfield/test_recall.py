@@ -121,14 +121,17 @@ def test_a_run_cut_short_says_so_but_one_that_just_arrived_does_not():
     slow = {"patterns": SIX_DIGITS, "rule": "centered_hebb", "cues": {"random": 1}}
     (whole,) = recall(**slow, dynamics={"threshold": 30}).recalls
     (arrived,) = recall(**slow, dynamics={"threshold": 30, "max_steps": whole.steps}).recalls
-    cut = recall(**slow, dynamics={"threshold": 30, "max_steps": whole.steps - 1})
+    stopped = recall(**slow, dynamics={"threshold": 30, "max_steps": whole.steps - 1})
     assert arrived == whole
     assert whole.outcome == "spurious"
-    assert (cut.recalls[0].outcome, cut.recalls[0].energy) == ("step_limit", whole.energy[:-1])
-    assert "max_steps" in cut.notes[0]
+    assert (stopped.recalls[0].outcome, stopped.recalls[0].energy) == (
+        "step_limit",
+        whole.energy[:-1],
+    )
+    assert "max_steps" in stopped.notes[0]
 
 
-def test_a_warm_run_takes_every_step_and_its_last_state_is_judged():
+def test_a_run_above_temperature_0_takes_every_step_and_its_last_state_is_judged():
     result = recall(dynamics={"temperature": 0.01, "max_steps": 7})
     assert [(run.outcome, run.steps, len(run.energy)) for run in result.recalls] == [
         ("exact", 7, 8)

@@ -56,7 +56,7 @@ def recalled(patterns, cues, rule, power=3, **dynamics):
 def test_states_and_energies_equal_those_of_exact_arithmetic(rule, update, problem, level, power):
     (patterns, cues), threshold = problem, level * (rule in WEIGHTED)
     ours = recalled(patterns, cues, rule, power, update=update, threshold=threshold, max_steps=4)
-    exact = oracle.Network(patterns, rule, threshold, power)
+    exact = oracle.Memory(patterns, rule, threshold, power)
     history = list(Replay(ours, np.arange(len(cues))).states())
     for cue, state in enumerate(cues.astype(int)):
         for step, energy in enumerate(ours.runs.energy(cue)):
@@ -75,7 +75,7 @@ def test_states_and_energies_equal_those_of_exact_arithmetic(rule, update, probl
 @given(problems())
 def test_stable_patterns_are_the_exact_fixed_points(rule, problem):
     patterns, _ = problem
-    exact = oracle.Network(patterns, rule)
+    exact = oracle.Memory(patterns, rule)
     fixed = [(exact.sync(x) == x).all() for x in patterns.astype(int)]
     assert store(PatternSet.numbered(patterns), rule).stable().tolist() == fixed
 
@@ -198,7 +198,7 @@ def test_visiting_orders_are_uniform_shuffles():
 
 
 @pytest.mark.parametrize("update", ["sync", "async"])
-def test_a_hot_run_replays_alone_as_it_went_among_many(update):
+def test_a_stochastic_run_replays_alone_as_it_went_among_many(update):
     rng = np.random.default_rng(0)
     patterns, cues = (
         rng.choice(np.int8([-1, 1]), (5, 1500)),
