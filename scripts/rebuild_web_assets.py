@@ -16,9 +16,9 @@ from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from neuroreel_engine.drawing.theme import THEMES
 from neuroreel_engine.kinds import run
-from neuroreel_engine.mlp.datasets import generate
+from neuroreel_engine.mlp.datasets import BuiltInSet, generate
 from neuroreel_engine.specs import SPEC
-from neuroreel_engine.specs.mlp.data import BuiltInData, SetName
+from neuroreel_engine.specs.mlp.data import SetName
 
 ROOT = Path(__file__).parent.parent
 WEB = ROOT / "api/neuroreel_api/web"
@@ -59,7 +59,7 @@ def thumbnail(example: dict[str, Any], theme: str) -> Image.Image:
     return ImageOps.expand(fitted, MARGIN, ground)
 
 
-def scatter(spec: BuiltInData, dot: int) -> str:
+def scatter(spec: BuiltInSet, dot: int) -> str:
     """Draw a data set as an SVG, with dots this many thousandths of it across."""
     data = generate(spec, np.random.default_rng(0))
     slant = np.array([[1, 0], [0, -1], [0.3, -0.55]])[: data.points.shape[1]]
@@ -95,8 +95,8 @@ for path in FONTS.glob("*.otf"):
 
 folder = fresh(WEB / "pictures/sets")
 for name in get_args(SetName):
-    (folder / f"{name}.svg").write_text(scatter(BuiltInData(name=name, points_per_class=90), 56))
-welcome = scatter(BuiltInData(points_per_class=320, noise=0.022), 15)
+    (folder / f"{name}.svg").write_text(scatter(BuiltInSet(name, points_per_class=90), 56))
+welcome = scatter(BuiltInSet("spirals", points_per_class=320, noise=0.022), 15)
 (WEB / "pictures/spirals.svg").write_text(welcome)
 
 folder = fresh(WEB / "pictures/examples")
