@@ -52,11 +52,11 @@ def thumbnail(example: dict[str, Any], theme: str) -> Image.Image:
     with Image.open(BytesIO(run(spec).artifacts[output])) as file:
         box = INSIDE_THE_PLOT if output == "warp.gif" else WITHOUT_CAPTIONS
         picture = max((frame.crop(box) for frame in middle_frames(file)), key=detail)
-    ground = THEMES[theme].ground
-    marks = ImageChops.difference(picture, Image.new("RGB", picture.size, ground)).getbbox()
+    background = THEMES[theme].background
+    marks = ImageChops.difference(picture, Image.new("RGB", picture.size, background)).getbbox()
     inner = (THUMBNAIL[0] - 2 * MARGIN, THUMBNAIL[1] - 2 * MARGIN)
-    fitted = ImageOps.pad(picture.crop(marks), inner, Image.Resampling.LANCZOS, ground)
-    return ImageOps.expand(fitted, MARGIN, ground)
+    fitted = ImageOps.pad(picture.crop(marks), inner, Image.Resampling.LANCZOS, background)
+    return ImageOps.expand(fitted, MARGIN, background)
 
 
 def scatter(spec: BuiltInSet, dot: int) -> str:

@@ -34,7 +34,7 @@ class Canvas:
 
     @classmethod
     def blank(cls, palette: Palette, width: int, height: int) -> Self:
-        pixels = np.full((height, width), palette.index(palette.ground), np.uint8)
+        pixels = np.full((height, width), palette.index(palette.background), np.uint8)
         return cls(palette, pixels, Box(0, 0, width, height))
 
     def copy(self) -> Self:

@@ -105,7 +105,7 @@ class Page:
             return write_png(canvas.pixels, canvas.palette.colors)
         from neuroreel_engine.drawing.vector import write_vector  # matplotlib is slow to load
 
-        return write_vector(format, self.view.width, self.view.height, self.theme.ground, paint)
+        return write_vector(format, self.view.width, self.view.height, self.theme.background, paint)
 
     def _legend(self, surface: Surface, box: Box, legend: Legend) -> Box:
         """Center the entries along the bottom, and shorten names that need too many rows."""

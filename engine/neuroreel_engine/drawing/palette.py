@@ -23,9 +23,9 @@ class Palette:
     def __init__(
         self, theme: Theme, inks: Sequence[Color] = (), fills: Sequence[Color] = (), shades: int = 6
     ) -> None:
-        self.ground, self._max_shades = theme.ground, shades
+        self.background, self._max_shades = theme.background, shades
         inks = list(dict.fromkeys([*inks, theme.ink, theme.grid]))
-        solids = dict.fromkeys([theme.ground, theme.muted, theme.faint, *inks, *fills])
+        solids = dict.fromkeys([theme.background, theme.muted, theme.faint, *inks, *fills])
         if len(solids) > CAPACITY:
             raise ValueError(f"A palette holds {CAPACITY} colors, not {len(solids)}.")
 
@@ -34,8 +34,8 @@ class Palette:
         backgrounds = fills if len(fills) <= len(inks) else ()  # more fills are a gradient
         # A ramp is the shades from one color to another. The first ones get the room first.
         ramps = (
-            (list(product([theme.ground], inks)), shades),
-            (list(product([theme.ground], backgrounds)), 3),
+            (list(product([theme.background], inks)), shades),
+            (list(product([theme.background], backgrounds)), 3),
             (list(product(backgrounds, [theme.ink, theme.grid])), shades),
             (list(product(backgrounds, inks)), shades // 2 + 1),
             (list(permutations(inks, 2)), shades // 3),
@@ -84,7 +84,7 @@ class Palette:
 
     def _steps(self, ink: Color) -> int:
         """Return the length of an ink's ramp. An ink close to the background needs fewer steps."""
-        contrast = max(abs(a - b) for a, b in zip(ink, self.ground, strict=True)) / 255
+        contrast = max(abs(a - b) for a, b in zip(ink, self.background, strict=True)) / 255
         return min(max(round(self._max_shades * contrast * 1.6), 4), self._max_shades)
 
     def _blend(self, ink: Color) -> NDArray[np.uint8]:

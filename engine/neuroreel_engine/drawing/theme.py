@@ -13,7 +13,7 @@ DISTINCT = 150  # colors this far apart in RGB are easy to tell apart
 
 @dataclass(frozen=True)
 class Theme:
-    ground: Color  # the background
+    background: Color  # the background
     ink: Color  # headings and strong marks
     muted: Color  # captions and tick labels
     grid: Color
@@ -25,7 +25,7 @@ class Theme:
         return self.series[index % len(self.series)]
 
     def tint(self, color: Color, share: float = 0.16) -> Color:
-        return mix(self.ground, color, share)
+        return mix(self.background, color, share)
 
 
 def mix(start: Color, end: Color, share: float) -> Color:

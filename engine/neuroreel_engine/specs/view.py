@@ -32,7 +32,7 @@ class View(Value):
     loop: bool = True
     """Whether an animation starts again when it ends."""
     theme: Literal["light", "dark"] = "light"
-    """Dark marks on a light ground, or the reverse."""
+    """Dark marks on a light background, or the reverse."""
     colors: Annotated[tuple[Color, ...], Field(max_length=64, fail_fast=True)] = ()
     """CSS colors for the classes or curves, in order. The theme's colors fill in the rest."""
     title: Annotated[str, Field(max_length=200)] | None = None

@@ -175,7 +175,7 @@ def test_a_short_chart_has_two_ticks_to_give_it_a_scale(y, height):
     canvas = PAGE.canvas()
     Chart.paint(canvas, PAGE, Box(0, 0, 160, height), Axis(0, 1, bare=True), y)
     rules = canvas.pixels[:, 100] == canvas.palette.index(PAGE.theme.faint)
-    written = (canvas.pixels[:, :25] != canvas.palette.index(PAGE.theme.ground)).any(axis=1)
+    written = (canvas.pixels[:, :25] != canvas.palette.index(PAGE.theme.background)).any(axis=1)
     assert np.count_nonzero(np.diff(written, prepend=False) & written) >= 2
     assert rules.any()
 

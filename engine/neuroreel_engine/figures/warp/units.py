@@ -96,12 +96,12 @@ def draw_units(
 
 
 def map_colors(page: Page) -> tuple[Color, ...]:
-    return _colors_through(page.theme.ground)
+    return _colors_through(page.theme.background)
 
 
 @lru_cache(maxsize=4)
-def _colors_through(ground: Color) -> tuple[Color, ...]:
-    return tuple(gradient(NEGATIVE, ground, POSITIVE, steps=LEVELS))
+def _colors_through(background: Color) -> tuple[Color, ...]:
+    return tuple(gradient(NEGATIVE, background, POSITIVE, steps=LEVELS))
 
 
 def _tiles(page: Page, box: Box, counts: list[int]) -> list[list[Box]]:

@@ -7,7 +7,7 @@ from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.grid import NO_GRID, Grid, grid_over
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.stages import Stage, choose_stages
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 
 
 @dataclass(frozen=True, eq=False)

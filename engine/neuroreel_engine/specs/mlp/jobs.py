@@ -24,8 +24,9 @@ from neuroreel_engine.specs.mlp.model_file import (
     check_hidden_layers,
     model_references,
 )
-from neuroreel_engine.specs.mlp.settings import Network, Training, WarpView
+from neuroreel_engine.specs.mlp.settings import Network, Training
 from neuroreel_engine.specs.outputs import Outputs
+from neuroreel_engine.specs.warp_view import WarpView
 
 MODEL_FIGURES = ("stages", "boundary", "units")
 

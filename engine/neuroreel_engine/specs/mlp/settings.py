@@ -1,4 +1,4 @@
-"""How a network is built, trained and shown."""
+"""How a network is built and trained."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,7 +6,6 @@ from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator,
 
 from neuroreel_engine.specs.base import Value
 from neuroreel_engine.specs.mlp.model_file import ActivationName
-from neuroreel_engine.specs.view import View
 
 SGD_LEARNING_RATE = 0.05
 
@@ -77,22 +76,3 @@ class Training(Value):
         if isinstance(fields, dict) and fields.get("optimizer") in ("sgd", "momentum"):
             return {"learning_rate": SGD_LEARNING_RATE, **fields}
         return fields
-
-
-class WarpView(View):
-    """How the pictures of a network look."""
-
-    projection: Literal["aligned", "first_units", "3d"] = "aligned"
-    """How a wide layer is shown: on its principal axes, by its first two units, or turning."""
-    camera: Literal["fit", "fixed"] = "fit"
-    """Follow the data so that every point stays in view, or keep a window of ±1.5."""
-    grid: Literal["lines", "dots", "polar", "none"] = "lines"
-    """The grid that is carried through the layers with the data."""
-    motion: Literal["smooth", "straight"] = "smooth"
-    """Eased moves that turn and stretch space, or plain blends from one stage to the next."""
-    frames_per_move: Annotated[int, Field(ge=1)] = 24
-    """How many frames each move takes."""
-
-    @property
-    def dimensions(self) -> int:
-        return 3 if self.projection == "3d" else 2

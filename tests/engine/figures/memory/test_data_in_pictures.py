@@ -181,8 +181,8 @@ def test_the_sweep_figures_band_is_the_spread_of_the_trials(charts):
     result, (picture,) = draw("sweep", "sweep.png", rule="projection", over={"values": [0.4, 0.45]})
     points = [(p.value, p.exact_share, p.exact_spread) for p in result.curve]
     x, mean, spread = np.mean(points, axis=0)
-    assert not shows(picture, charts[0], x, mean - 0.75 * spread, LIGHT.ground)
-    assert shows(picture, charts[0], x, mean - 1.25 * spread, LIGHT.ground)
+    assert not shows(picture, charts[0], x, mean - 0.75 * spread, LIGHT.background)
+    assert shows(picture, charts[0], x, mean - 1.25 * spread, LIGHT.background)
 
 
 def test_the_sweep_figure_rings_the_best_threshold(charts):
@@ -190,7 +190,7 @@ def test_the_sweep_figure_rings_the_best_threshold(charts):
     result, (picture,) = draw("sweep", "sweep.png", rule="projection", over=over, view=VIEW)
     assert result.best == {"projection": 0}
     x, y = charts[1].place(0, result.curve[1].wrong_share)[0]
-    assert picture[[int(y), int(y - 4.5)], int(x)].tolist() == [list(LIGHT.ground), list(GREEN)]
+    assert picture[[int(y), int(y - 4.5)], int(x)].tolist() == [list(LIGHT.background), list(GREEN)]
 
 
 @pytest.mark.parametrize("name", ["sweep.png", "sweep.gif"])
@@ -199,7 +199,7 @@ def test_hebbs_limit_is_dashed_at_its_load(charts, name):
     _, pictures = draw("sweep", name, rule="hebb", over=over, trials=1)
     chart = charts[0]
     column = pictures[0][chart.box.top : chart.box.bottom, int(chart.place(0.138, 0)[0, 0])]
-    assert np.count_nonzero(np.diff(where(column, LIGHT.ground))) > 0.15 * len(column)
+    assert np.count_nonzero(np.diff(where(column, LIGHT.background))) > 0.15 * len(column)
 
 
 def test_the_sweep_animation_shows_each_values_recall_and_point(charts):

@@ -25,8 +25,8 @@ def painted(paint, fills=()):
     returned = paint(canvas)
     picture = canvas.palette.colors[canvas.pixels]
     outside = picture.copy()
-    outside[BOX.top - 2 : BOX.bottom + 2, BOX.left - 2 : BOX.right + 2] = THEME.ground
-    assert (outside == THEME.ground).all()
+    outside[BOX.top - 2 : BOX.bottom + 2, BOX.left - 2 : BOX.right + 2] = THEME.background
+    assert (outside == THEME.background).all()
     return picture, returned
 
 
@@ -128,7 +128,8 @@ def test_a_sweep_curve_joins_a_dot_at_each_mean(sweep_chart):
 
 def test_a_band_spans_one_deviation_on_each_side(sweep_chart):
     tinted = [
-        color_in_chart(*sweep_chart, 0.25, y) != THEME.ground for y in (0.7, 0.74, 0.86, 0.9, 0.14)
+        color_in_chart(*sweep_chart, 0.25, y) != THEME.background
+        for y in (0.7, 0.74, 0.86, 0.9, 0.14)
     ]
     assert tinted == [False, True, True, False, False]
 
@@ -136,10 +137,10 @@ def test_a_band_spans_one_deviation_on_each_side(sweep_chart):
 def test_the_best_value_has_a_ring(sweep_chart):
     picture, chart = sweep_chart
     x, y = chart.place(0, 0.1)[0]
-    assert (color_at(picture, x, y), color_at(picture, x, y - 4.5)) == (THEME.ground, BLUE)
+    assert (color_at(picture, x, y), color_at(picture, x, y - 4.5)) == (THEME.background, BLUE)
 
 
 def test_the_limit_is_a_dashed_line(sweep_chart):
     picture, chart = sweep_chart
     column = picture[chart.box.top : chart.box.bottom, int(chart.place(0.85, 0)[0, 0])]
-    assert np.count_nonzero(np.diff((column == THEME.ground).all(axis=-1))) > 50
+    assert np.count_nonzero(np.diff((column == THEME.background).all(axis=-1))) > 50

@@ -19,7 +19,7 @@ from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.layers.stages import project_inputs
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 
 HALF = np.array([300, 200])
 seeds = st.integers(0, 2**20)

@@ -16,7 +16,7 @@ from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.progress import no_progress
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 from tests.engine.figures.warp.pixels import frames_of, near, picture_of, where
 
 CLASSES = ("left", "right")

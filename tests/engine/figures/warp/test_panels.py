@@ -22,7 +22,7 @@ from neuroreel_engine.figures.warp.stages import paint_stages
 from neuroreel_engine.figures.warp.units import NEGATIVE, POSITIVE, UnitsPanel, map_colors
 from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.activations import Activations
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 from tests.engine.figures.warp.pixels import near, picture_of, where
 
 PAGE = Page(WarpView())
@@ -35,8 +35,8 @@ RED, GREEN = (255, 0, 0), (0, 160, 0)
 def painted(paint, inks=DOTS.colors, fills=DOTS.tints):
     picture = picture_of(PAGE.figure("png", paint, inks, fills))
     outside = picture.copy()
-    outside.paste(THEME.ground, BOX.shrunk(-PAGE.hairline))  # An outline lies just outside.
-    assert outside.getcolors() == [(720 * 540, THEME.ground)]
+    outside.paste(THEME.background, BOX.shrunk(-PAGE.hairline))  # An outline lies just outside.
+    assert outside.getcolors() == [(720 * 540, THEME.background)]
     return picture
 
 

@@ -12,7 +12,7 @@ from neuroreel_engine.figures.warp.stages import draw_stages
 from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.stages import Stage
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 from tests.engine.figures.warp.pixels import frames_of, picture_of, where
 
 LABELS = np.arange(200) % 2

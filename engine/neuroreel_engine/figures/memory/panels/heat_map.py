@@ -23,7 +23,7 @@ class HeatMap:
 
 
 def heat_map_colors(theme: Theme) -> list[Color]:
-    low, high, middle = theme.color(1), theme.color(0), mix(theme.ground, theme.ink, 0.04)
+    low, high, middle = theme.color(1), theme.color(0), mix(theme.background, theme.ink, 0.04)
     ends = mix(low, theme.ink, 0.45), mix(high, theme.ink, 0.45)
     return gradient(ends[0], low, middle, high, ends[1], steps=SHADES)
 
@@ -80,4 +80,4 @@ def write_values(surface: Surface, page: Page, cells: Box, heat_map: HeatMap) ->
         strong = abs(value) - palest > 0.45 * (heat_map.high - palest)
         x, y = cells.left + (column + 0.5) * side, cells.top + (row + 0.5) * side
         text = number(round(float(value), 2) + 0.0)
-        surface.text(x, y, text, theme.ground if strong else theme.ink, size, "center")
+        surface.text(x, y, text, theme.background if strong else theme.ink, size, "center")

@@ -36,7 +36,7 @@ def paint_sweep_chart(
     paint_sweep_lines(surface, page, chart, place_curves(chart, curves), colors, len(curves.values))
     for point, color in zip(curves.best, colors, strict=False):
         surface.dots(chart.place(*point), [color], page.stroke(6))
-        surface.dots(chart.place(*point), [page.theme.ground], page.stroke(3.2))
+        surface.dots(chart.place(*point), [page.theme.background], page.stroke(3.2))
     return chart
 
 

@@ -43,7 +43,7 @@ class TwoToneTiles:
         self.n_units = shape[0] * shape[1]
         self.shape, self.theme = TileShape.of_pattern(*shape), theme
         self._units_under = cache(_units_under)
-        off = mix(theme.ground, theme.ink, 0.07)
+        off = mix(theme.background, theme.ink, 0.07)
         self._pure = [off, theme.grid, theme.ink, mix(off, theme.alarm, 0.36), theme.alarm]
         means = np.array(self._pure)[_MIXES].mean(axis=1).round().astype(int)
         self.colors: list[Color] = [(red, green, blue) for red, green, blue in means.tolist()]
@@ -85,18 +85,18 @@ class TwoToneTiles:
 
     def _separate_units(self, surface: Surface, box: Box) -> None:
         """Clear the cells after the last unit, and draw thin gaps between large units."""
-        rows, columns, ground = self.shape.rows, self.shape.columns, self.theme.ground
+        rows, columns, background = self.shape.rows, self.shape.columns, self.theme.background
         across, down = box.width / columns, box.height / rows
         if spare := rows * columns - self.n_units:
-            surface.fill(box.inset(box.width - spare * across, box.height - down), ground)
+            surface.fill(box.inset(box.width - spare * across, box.height - down), background)
         if min(across, down) >= 9:
             thickness = max(1, round(min(across, down) / 18))
             for column in range(1, columns):
                 left = round(box.left + column * across) - thickness // 2
-                surface.fill(box._replace(left=left, right=left + thickness), ground)
+                surface.fill(box._replace(left=left, right=left + thickness), background)
             for row in range(1, rows):
                 top = round(box.top + row * down) - thickness // 2
-                surface.fill(box._replace(top=top, bottom=top + thickness), ground)
+                surface.fill(box._replace(top=top, bottom=top + thickness), background)
 
 
 def _digits(marks: Marks, units: Indices) -> NDArray[np.int16]:

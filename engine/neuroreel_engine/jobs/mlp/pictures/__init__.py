@@ -10,7 +10,7 @@ from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.phrases import quote
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 
 LEAST_CONTRAST = 45  # A color nearer than this to the background, in RGB, is hard to see.
 
@@ -38,7 +38,7 @@ def _notes(pictures: ModelPictures) -> list[str]:
     model, view, n_rows = pictures.model, pictures.view, len(pictures.dataset.labels)
     notes = undrawable_notes([view.title, *model.classes, *(model.features or ())[:2]])
     for name, color in zip(model.classes, pictures.dots.colors, strict=True):
-        if dist(color, pictures.page.theme.ground) < LEAST_CONTRAST:
+        if dist(color, pictures.page.theme.background) < LEAST_CONTRAST:
             notes.append(f'The color of {quote(name)} is lost on the "{view.theme}" theme.')
     if len(pictures.rows) < n_rows:
         notes.append(

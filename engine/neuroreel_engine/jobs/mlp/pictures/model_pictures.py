@@ -25,7 +25,7 @@ from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.progress import Progress
-from neuroreel_engine.specs.mlp.settings import WarpView
+from neuroreel_engine.specs.warp_view import WarpView
 
 
 @dataclass(frozen=True, eq=False)

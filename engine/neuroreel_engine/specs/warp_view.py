@@ -1,0 +1,26 @@
+"""How a warp is shown, whichever network it comes from."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from neuroreel_engine.specs.view import View
+
+
+class WarpView(View):
+    """How the pictures of a network look."""
+
+    projection: Literal["aligned", "first_units", "3d"] = "aligned"
+    """How a wide layer is shown: on its principal axes, by its first two units, or turning."""
+    camera: Literal["fit", "fixed"] = "fit"
+    """Follow the data so that every point stays in view, or keep a window of ±1.5."""
+    grid: Literal["lines", "dots", "polar", "none"] = "lines"
+    """The grid that is carried through the layers with the data."""
+    motion: Literal["smooth", "straight"] = "smooth"
+    """Eased moves that turn and stretch space, or plain blends from one stage to the next."""
+    frames_per_move: Annotated[int, Field(ge=1)] = 24
+    """How many frames each move takes."""
+
+    @property
+    def dimensions(self) -> int:
+        return 3 if self.projection == "3d" else 2
