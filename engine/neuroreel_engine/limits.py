@@ -18,8 +18,8 @@ class Limits(BaseModel):
     max_picture_pixels: int = Field(default=100_000_000, description="pixels in a picture")
 
     max_rows: int = Field(default=1_000_000, description="rows")
-    max_features: int = Field(default=1024, description="features")
-    max_classes: int = Field(default=20, description="classes")
+    max_features: int = Field(default=4096, description="features")
+    max_classes: int = Field(default=100, description="classes")
     max_hidden_layers: int = Field(default=16, description="hidden layers")
     max_layer_width: int = Field(default=1024, description="units in a layer")
     max_steps: int = Field(default=10_000_000, description="steps")
