@@ -43,6 +43,7 @@ class LabeledTable:
     label: str
     rows_dropped: int
     notes: list[str]
+    targets: NDArray[np.float64] | None = None  # (n_rows,); if given, there are no classes
 
 
 @contextmanager
@@ -63,6 +64,7 @@ def read_labeled(
     *,
     features: Sequence[str | int] | None = None,
     label: str | int | None = None,
+    target: str | int | None = None,
     count: int | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
@@ -81,7 +83,9 @@ def read_labeled(
     features = features or ()
     are_named = not count or roles.identifies_columns(table, features)
     columns = roles.choose_features(table, features) if are_named else []
-    if label is None:
+    if target is not None:
+        label_column = table.find(target, f"{pointer}/target")
+    elif label is None:
         label_column = roles.infer_label(table, columns, limits.max_classes)
     else:
         label_column = table.find(label, f"{pointer}/label")
@@ -95,6 +99,16 @@ def read_labeled(
     columns = columns or roles.infer_features(table, label_column)
     limits.enforce("max_features", len(columns), f"{pointer}/features")
 
+    if target is not None:
+        keep, notes = _complete_rows(
+            table, {each: each.missing for each in [*columns, label_column]}
+        )
+        points, targets = table.points(columns, keep), table.points([label_column], keep)[:, 0]
+        labels, dropped = np.zeros(len(points), np.intp), len(keep) - len(points)
+        notes = [*table.notes, *notes]
+        return LabeledTable(
+            points, labels, [], _names(columns), label_column.name, dropped, notes, targets
+        )
     names, labels = _read_classes(label_column, limits, f"{pointer}/label")
     keep, missing_notes = _complete_rows(
         table, {each: each.missing for each in columns} | {label_column: labels < 0}

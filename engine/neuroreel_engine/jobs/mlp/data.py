@@ -62,6 +62,7 @@ def split_data(dataset: Dataset, spec: MlpTrain) -> tuple[Dataset, Dataset | Non
 
 
 def _from_inline(data: InlineData) -> Dataset:
+    assert data.labels
     names = list(map(label_text, data.labels))
     given = dict(zip(names, data.labels, strict=True))
     numeric = not any(isinstance(label, str) for label in data.labels)

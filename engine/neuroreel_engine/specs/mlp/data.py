@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import webencodings
 from pydantic import (
@@ -58,9 +58,13 @@ Column = Annotated[
 Columns = Annotated[tuple[Column, ...], Field(min_length=1, fail_fast=True)]
 Encoding = Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)]
 
-SetName = Literal[
+Scaling = Literal["auto", "each", "together", "none"]
+
+ClassSetName = Literal[
     "spirals", "waves", "annulus", "moons", "blobs", "xor", "checkerboard", "intervals", "links"
 ]
+TargetSetName = Literal["sine", "steps", "peaks"]
+SetName = Literal[ClassSetName, TargetSetName]
 SETS_WITH = {"turns": ("spirals",), "classes": ("spirals", "blobs")}
 
 
@@ -68,11 +72,14 @@ class BuiltInData(Value):
     """A data set that Neuroreel generates."""
 
     name: SetName = "spirals"
-    """Which set. `intervals` lies on a line, `links` in three dimensions, the rest in a plane."""
+    """Which set. `sine`, `steps` and `peaks` have targets to fit, and the rest have classes.
+    `intervals`, `sine` and `steps` lie on a line, `links` in three dimensions, the rest in a plane.
+    """
     points_per_class: Annotated[int, Field(ge=1)] = 500
-    """How many points each class has."""
+    """How many points each class has. A set with targets has this many in all."""
     noise: Annotated[float, Field(ge=0, le=10)] = 0.0
-    """The standard deviation of Gaussian noise on each coordinate. The sets span about ±1."""
+    """The standard deviation of Gaussian noise on each coordinate, or else on each target. The
+    sets span about ±1."""
     turns: Annotated[float, Field(gt=0, le=20)] | None = None
     """How often each arm of `spirals` winds around. The classic spirals make 0.756 turns."""
     classes: Annotated[int, Field(ge=2)] | None = None
@@ -86,34 +93,51 @@ class BuiltInData(Value):
             raise ValueError(f"this applies only to {' and '.join(sets)}; leave it out")
         return value
 
+    def has_targets(self) -> bool:
+        return self.name in get_args(TargetSetName)
+
     def size(self) -> "DataSize":
-        classes = self.classes or 2
-        features = {"intervals": 1, "links": 3}.get(self.name, 2)
-        return DataSize(self.points_per_class * classes, features, classes)
+        classes = 0 if self.has_targets() else self.classes or 2
+        features = {"intervals": 1, "sine": 1, "steps": 1, "links": 3}.get(self.name, 2)
+        return DataSize(self.points_per_class * max(classes, 1), features, classes)
 
 
-class InlineData(Value):
+class OwnData(Value):
+    scaling: Scaling = "auto"
+    """How the features are scaled for training: `each` by its own spread, `together` by one
+    spread, which keeps shapes, or `none`. `auto` chooses between the first two."""
+
+
+class InlineData(OwnData):
     """Your own points, in the spec."""
 
     points: Matrix
     """One row of numbers for each point."""
-    labels: Annotated[tuple[Label, ...], Field(fail_fast=True)]
+    labels: Annotated[tuple[Label, ...], Field(fail_fast=True)] | None = None
     """Each point's class, as text or a number."""
+    targets: Annotated[tuple[float, ...], Field(fail_fast=True)] | None = None
+    """Each point's number to fit, in place of `labels`."""
     features: Annotated[tuple[str, ...], Field(fail_fast=True)] | None = None
     """A name for each coordinate."""
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
-        if len(self.labels) != len(self.points):
+        if (self.labels is None) == (self.targets is None):
+            raise ValueError('give either "labels", for classes, or "targets", for numbers to fit')
+        word = "target" if self.has_targets() else "label"
+        if (count := len(self.labels or self.targets or ())) != len(self.points):
             raise ValueError(
-                f"there are {len(self.points)} points but {len(self.labels)} labels; "
-                "give one label for each point"
+                f"there are {len(self.points)} points but {count} {word}s; "
+                f"give one {word} for each point"
             )
         check_feature_names(self.features, len(self.points[0]))
         return self
 
+    def has_targets(self) -> bool:
+        return self.targets is not None
+
     def size(self) -> "DataSize":
-        classes = set(map(label_text, set(self.labels)))
+        classes = set(map(label_text, set(self.labels or ())))
         return DataSize(len(self.points), len(self.points[0]), len(classes))
 
 
@@ -131,17 +155,28 @@ class TableOptions(Value):
         return self.model_dump(include=set(TableOptions.model_fields))
 
 
-class UploadedData(TableOptions, UploadedFile):
+class UploadedData(OwnData, TableOptions, UploadedFile):
     """Your own table: CSV, TSV or xlsx."""
 
     features: Columns | None = None
     """The columns of numbers to learn from, by name or position from 0. Inferred if left out."""
     label: Column | None = None
     """The column of classes, by name or position from 0. Inferred if left out."""
+    target: Column | None = None
+    """The column of numbers to fit, in place of `label`. It is never inferred."""
+
+    @model_validator(mode="after")
+    def _label_or_target(self) -> Self:
+        if self.label is not None and self.has_targets():
+            raise ValueError('give "label", for classes, or "target", for numbers to fit; not both')
+        return self
+
+    def has_targets(self) -> bool:
+        return self.target is not None
 
     def size(self) -> "DataSize":
         """Return the smallest possible size. The true one is known once the table is read."""
-        return DataSize(1, len(self.features) if self.features else 1, 2)
+        return DataSize(1, len(self.features or ()) or 1, 0 if self.has_targets() else 2)
 
 
 def label_text(label: Label) -> str:
@@ -162,9 +197,9 @@ def has_field(value: object, name: str) -> bool:
 
 
 def _data_form(value: object) -> str:
-    if has_field(value, "upload") or has_field(value, "label"):
+    if any(has_field(value, name) for name in ("upload", "label", "target")):
         return "UploadedData"
-    if has_field(value, "points") or has_field(value, "labels"):
+    if any(has_field(value, name) for name in ("points", "labels", "targets")):
         return "InlineData"
     return "BuiltInData"
 
@@ -185,7 +220,7 @@ def data_references(data: Data | None) -> list[Reference]:
 class DataSize:
     rows: int
     features: int
-    classes: int
+    classes: int  # 0 in a regression
 
     def check_limits(self, limits: Limits, pointer: str = "/dataset") -> None:
         limits.enforce("max_classes", self.classes, pointer)
