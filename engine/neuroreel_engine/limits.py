@@ -24,6 +24,8 @@ class Limits(BaseModel):
     max_layer_width: int = Field(default=1024, description="units in a layer")
     max_steps: int = Field(default=10_000_000, description="steps")
     max_restarts: int = Field(default=100, description="restarts")
+    max_recorded_layers: int = Field(default=32, description="layers in a layers file")
+    max_recorded_units: int = Field(default=16_384, description="units in a recorded layer")
 
     max_frames: int = Field(default=5000, description="frames")
     max_side: int = Field(default=3840, description="pixels on a side")
