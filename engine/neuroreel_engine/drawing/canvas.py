@@ -1,9 +1,9 @@
-"""A surface of palette indices: every frame, and every PNG."""
+"""A surface of pixels: every frame, and every PNG."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,21 +11,24 @@ from PIL import Image, ImageDraw
 
 from neuroreel_engine.drawing import raster
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.formats.animation import Frame
-from neuroreel_engine.drawing.palette import Palette
+from neuroreel_engine.drawing.formats.animation import Frame, Pixels
+from neuroreel_engine.drawing.palette import FULL, Palette
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Surface
 from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.drawing.true_color import TrueColor
 
 POLYGON_SAMPLES = 3  # for each pixel, along each axis
+# Blends that paint a mask from 0 to 255, keeping the larger coverage where marks overlap.
+LARGER_COVERAGE = np.maximum.outer(np.arange(FULL + 1) * 17, np.arange(256)).astype(np.uint8)[None]
 
 
 @dataclass(frozen=True)
 class Canvas:
     """See `Surface` for what each method paints."""
 
-    palette: Palette
-    pixels: NDArray[np.uint8]  # (height, width), indices into the palette
+    palette: Palette | TrueColor
+    pixels: Pixels
     clip: Box
     # Copies share this cache, so a caption is rendered once for all the frames that show it.
     _text_mask: Callable[[str, int, bool], NDArray[np.uint8]] = field(
@@ -33,8 +36,13 @@ class Canvas:
     )
 
     @classmethod
-    def blank(cls, palette: Palette, width: int, height: int) -> Self:
-        pixels = np.full((height, width), palette.index(palette.background), np.uint8)
+    def blank(
+        cls, palette: Palette | TrueColor, width: int, height: int, background: Color | None
+    ) -> Self:
+        """Only a canvas in true color can be without a background."""
+        pixels = np.full((height, width), palette.indices(background or (0, 0, 0))[0])
+        if not background:
+            pixels.fill(0)
         return cls(palette, pixels, Box(0, 0, width, height))
 
     def copy(self) -> Self:
@@ -42,15 +50,20 @@ class Canvas:
 
     def fade(self, other: "Canvas", n_frames: int) -> Iterator[Frame]:
         """Yield the frames of a cross-fade from this picture to another, without the two ends."""
+        shares = [step / (n_frames + 1) for step in range(1, n_frames + 1)]
+        if isinstance(self.palette, TrueColor):
+            yield from (Frame(raster.cross_fade(self.pixels, other.pixels, s)) for s in shares)
+            return
         # Each distinct pair of palette indices is mixed once, not once for each pixel.
         pairs = self.pixels.astype(np.intp) << 8 | other.pixels
         present, mixed = np.flatnonzero(np.bincount(pairs.ravel())), np.zeros(2**16, np.uint8)
-        for step in range(1, n_frames + 1):
-            mixed[present] = self.palette.between(*divmod(present, 256), step / (n_frames + 1))
+        for share in shares:
+            mixed[present] = self.palette.between(*divmod(present, 256), share)
             yield Frame(mixed.take(pairs))
 
     def copy_to(self, surface: Surface, box: Box) -> None:
         """Paint a part of this picture on another surface, in the same place."""
+        assert isinstance(self.palette, Palette)
         left, top, right, bottom = box = self._visible(box)
         colors = list(map(tuple, self.palette.colors.tolist()))
         surface.image(box, self.pixels[top:bottom, left:right], colors)
@@ -74,8 +87,7 @@ class Canvas:
 
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None:
         corners = np.asarray(points, np.float64)
-        low, high = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
-        box = self._visible(Box(*map(int, low), *map(int, high)))
+        box = self._around(corners, 0)
         if box.width and box.height:
             mask = Image.new("L", (box.width * POLYGON_SAMPLES, box.height * POLYGON_SAMPLES))
             outline = (corners - (box.left, box.top)) * POLYGON_SAMPLES
@@ -83,8 +95,20 @@ class Canvas:
             self._paint_mask(box.left, box.top, np.array(mask.reduce(POLYGON_SAMPLES)), color)
 
     def lines(self, points: ArrayLike, color: Color, width: float, opacity: float = 1) -> None:
-        blend, opacity = self.palette.blends(color)[0], min(max(float(opacity), 0.0), 1.0)
-        raster.paint_lines(self.pixels, self._bounds, _points(points), float(width), opacity, blend)
+        corners, width, opacity = _points(points), float(width), min(max(float(opacity), 0.0), 1.0)
+        if isinstance(self.palette, Palette):
+            blends = self.palette.blends(color)
+            raster.paint_lines(self.pixels, self._bounds, corners, width, opacity, blends)
+        elif len(finite := corners[np.isfinite(corners).all(axis=1)]):
+            # Through a mask, or else the joints would be painted twice.
+            left, top, *_ = box = self._around(finite, width)
+            mask, bounds = (
+                np.zeros((box.height, box.width), np.uint8),
+                (0, 0, box.width, box.height),
+            )
+            shifted = _points(corners - (left, top))
+            raster.paint_lines(mask, bounds, shifted, width, opacity, LARGER_COVERAGE)
+            self._paint_mask(left, top, mask, color)
 
     def dots(
         self,
@@ -92,15 +116,17 @@ class Canvas:
         colors: Sequence[Color],
         radius: float,
         labels: Indices | None = None,
+        hollow: Indices | None = None,
     ) -> None:
         centers, radius = _points(points), float(radius)
-        color_indices = (
-            np.zeros(len(centers), np.uint8) if labels is None else labels.astype(np.uint8)
+        inks, rings = (
+            np.zeros(len(centers), np.uint8) if each is None else each.astype(np.uint8)
+            for each in (labels, None if hollow is None else hollow != 0)
         )
-        if len(color_indices) != len(centers) or color_indices.max(initial=0) >= len(colors):
+        if not len(inks) == len(rings) == len(centers) or inks.max(initial=0) >= len(colors):
             raise ValueError("Each dot needs a label, and each label a color.")
         stamps, blends = raster.disc_stamps(radius), self.palette.blends(*colors)
-        raster.paint_dots(self.pixels, self._bounds, centers, color_indices, radius, stamps, blends)
+        raster.paint_dots(self.pixels, self._bounds, centers, inks, rings, radius, stamps, blends)
 
     def text(
         self,
@@ -117,12 +143,16 @@ class Canvas:
         self._paint_mask(round(left), round(y) - len(mask) // 2, mask, color)
 
     def _paint_mask(self, left: int, top: int, mask: NDArray[np.uint8], color: Color) -> None:
-        raster.paint_mask(self.pixels, self._bounds, left, top, mask, self.palette.blends(color)[0])
+        raster.paint_mask(self.pixels, self._bounds, left, top, mask, self.palette.blends(color))
 
     @property
     def _bounds(self) -> raster.Clip:
         left, top, right, bottom = map(int, self.clip)
         return left, top, right, bottom
+
+    def _around(self, points: NDArray[np.floating[Any]], margin: float) -> Box:
+        low, high = np.floor(points.min(axis=0) - margin), np.ceil(points.max(axis=0) + margin)
+        return self._visible(Box(*map(int, low), *map(int, high)))
 
     def _visible(self, box: Box) -> Box:
         left = min(max(box.left, self.clip.left), self.clip.right)

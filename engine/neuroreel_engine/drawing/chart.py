@@ -44,11 +44,14 @@ class Axis:
         """Return the text of each tick, by its value."""
         if self.bare:
             return {}
-        if self.log and self.high / self.low > 30:
-            powers = _round_numbers(log10(self.low), log10(self.high), max_gaps, whole=True)
-            values = [10.0**power for power in powers]
-            if len(values) == 1 and self.high / self.low < 100 and max_gaps > 2:
-                values = [values[0] * factor for factor in (0.3, 1, 3)]
+        if self.log and self.high / self.low > 8:
+            low, high = log10(self.low), log10(self.high)
+            values = [10.0**power for power in _round_numbers(low, high, max_gaps, whole=True)]
+            # Over few powers of ten, add ticks between them, as many as there is room for.
+            for factors in (1, 3), (1, 2, 5):
+                if (high - low) * len(factors) <= max_gaps and high - low < 2:
+                    powers = range(floor(low), ceil(high) + 1)
+                    values = [factor * 10.0**power for power in powers for factor in factors]
             return {
                 v: _format_number(v) for v in values if 0 <= round(float(self.shares(v)), 6) <= 1
             }
@@ -56,6 +59,11 @@ class Axis:
         return {
             v: f"{_format_number(v * 100)}%" if self.percent else _format_number(v) for v in values
         }
+
+    def ticks_across(self, width: int, size: int) -> dict[float, str]:
+        """Return as many ticks as fit side by side in `width` pixels, at this font size."""
+        widest = max((text_width(text, size) for text in self.ticks(8).values()), default=0)
+        return self.ticks(min(max(int(width / (widest + 2 * size)), 1), 8))
 
 
 @dataclass(frozen=True)
@@ -81,9 +89,11 @@ class Chart:
 
         A `ruled` chart has a horizontal line at each y tick. Any other has an outline.
         """
-        theme, size = page.theme, page.small
+        theme, size = page.theme, page.tiny
         line, thickness, tick = page.line_height(size), page.hairline, size // 3
-        above, below = line * (0.5 + bool(y.label)), line * (1.2 + bool(x.label))
+        label_line = page.line_height(page.small)
+        above = line * 0.5 + label_line * bool(y.label)
+        below = line * 1.2 + label_line * bool(x.label)
         y_ticks = _vertical_ticks(y, (box.height - above - below) / line, line, size)
         indent = max((text_width(text, size) for text in y_ticks.values()), default=0) + size * 0.6
         indent = max(indent, size * 3.2) if ruled else indent  # so that stacked charts line up
@@ -92,11 +102,10 @@ class Chart:
 
         around = plot.inset(-indent, -above, -size / 2, -below)
         if y.label:
-            page.label(surface, around, y.label, theme.muted, size)
+            page.label(surface, around, y.label, theme.muted, page.small)
         if x.label:
-            page.label(
-                surface, around.inset(top=around.height - line), x.label, theme.muted, size, "right"
-            )
+            last_line = around.inset(top=around.height - label_line)
+            page.label(surface, last_line, x.label, theme.muted, page.small, "right")
         for value, text in y_ticks.items():
             top = round(chart.place(x.low, value)[0, 1])
             left, right = (plot.left, plot.right) if ruled else (plot.left - tick, plot.left)
@@ -110,8 +119,7 @@ class Chart:
             )
         else:
             page.outline(surface, plot, theme.grid)
-        widest = max((text_width(text, size) for text in x.ticks(8).values()), default=0)
-        for value, text in x.ticks(min(max(int(plot.width / (widest + 2 * size)), 1), 8)).items():
+        for value, text in x.ticks_across(plot.width, size).items():
             left, half = round(chart.place(value, y.low)[0, 0]), text_width(text, size) / 2
             surface.fill(Box(left, plot.bottom, left + thickness, plot.bottom + tick), theme.grid)
             middle = min(max(left, around.left + half), around.right - half)
@@ -142,7 +150,7 @@ def _vertical_ticks(axis: Axis, lines: float, line: int, size: int) -> dict[floa
 def _round_numbers(low: float, high: float, max_gaps: int, whole: bool) -> list[float]:
     """Return the multiples of a round step (1, 2 or 5 × 10ⁿ), with at most `max_gaps` gaps."""
     low, high = sorted([low, high])
-    rough = max((high - low) / max_gaps, 1 if whole else 0)
+    rough = max((high - low) / max_gaps, 1 if whole else 1e-300)
     power = 10.0 ** floor(log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
     return [i * step for i in range(ceil(low / step - 1e-9), floor(high / step + 1e-9) + 1)]

@@ -1,20 +1,24 @@
 """What all of a job's pictures share: size, theme, font sizes, heading and legend."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats import WRITERS
-from neuroreel_engine.drawing.formats.animation import Animation, Frame
+from neuroreel_engine.drawing.formats.animation import Animation, Frame, held
 from neuroreel_engine.drawing.formats.png import write_png
+from neuroreel_engine.drawing.legend import Legend as Legend
+from neuroreel_engine.drawing.legend import paint_legend
 from neuroreel_engine.drawing.palette import FULL, Palette
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Painter, Surface
 from neuroreel_engine.drawing.text import LINE_HEIGHT, shortened, text_width
 from neuroreel_engine.drawing.theme import Color, theme_of
+from neuroreel_engine.drawing.true_color import TrueColor
 from neuroreel_engine.specs.view import View
 
-Legend = Sequence[tuple[str, Color]]
 MIN_FONT_SIZE = 9
+MOST_INKS = 24  # With more, a palette has too little room for the shades of their edges.
 
 
 class Page:
@@ -23,14 +27,10 @@ class Page:
         self.theme = theme_of(view)
         # Lengths are given for a 720 × 540 picture, and multiplied by this.
         self.scale = min(view.width / 720, view.height / 540)
-        # Font sizes, in pixels.
-        self.small, self.normal, self.large = (
-            max(round(size * self.scale), min_size)
-            for size, min_size in (
-                (12, MIN_FONT_SIZE),
-                (15, MIN_FONT_SIZE + 1),
-                (20, MIN_FONT_SIZE + 3),
-            )
+        # Font sizes, in pixels. Where the picture fills a slide, they are also its points.
+        self.tiny, self.small, self.normal, self.large = (
+            max(round(max(size * self.scale, min_size) * view.text_scale), MIN_FONT_SIZE)
+            for size, min_size in ((13, 9), (16, 9), (19, 10), (24, 12))
         )
         self.gap = max(round(14 * self.scale), 5)
         self.hairline = max(1, round(self.scale))
@@ -67,7 +67,11 @@ class Page:
         if title := self.view.title or title:
             box = self.label(surface, box, title, self.theme.ink, self.large, bold=True)
             box = box.inset(top=self.gap / 3)
-        return self._legend(surface, box, legend) if legend else box
+        if legend:
+            size = self.small if len(legend) <= 8 else self.tiny
+            height = paint_legend(surface, self.theme, box, legend, size)
+            box = box.inset(bottom=height + self.gap / 2)
+        return box
 
     def outline(self, surface: Surface, box: Box, color: Color | None = None) -> None:
         """Draw a thin line around the box, just outside it."""
@@ -82,18 +86,41 @@ class Page:
             surface.fill(side, color or self.theme.faint)
 
     def canvas(
-        self, inks: Sequence[Color] = (), fills: Sequence[Color] = (), shades: int = 6
+        self,
+        inks: Sequence[Color] = (),
+        fills: Sequence[Color] = (),
+        shades: int = 6,
+        format: str = "gif",
     ) -> Canvas:
-        """Return a blank canvas. Paint what does not move once, then `copy` it for each frame."""
-        return Canvas.blank(
-            Palette(self.theme, inks, fills, shades), self.view.width, self.view.height
-        )
+        """Return a blank canvas. Paint what does not move once, then `copy` it for each frame.
 
-    def animation(self, format: str, palette: Palette, frames: Iterable[Frame]) -> bytes:
-        view = self.view
-        animation = Animation(
-            frames, palette.colors, view.width, view.height, view.frame_ms, view.loop
+        It has a palette, which is faster, unless the picture needs true color and `format` has it.
+        """
+        view, is_clear = self.view, self.view.transparent and format == "png"
+        palette = (
+            TrueColor()
+            if is_clear or (format != "gif" and len(inks) > MOST_INKS)
+            else Palette(self.theme, inks, fills, shades)
         )
+        background = None if is_clear else self.theme.background
+        return Canvas.blank(palette, view.width, view.height, background)
+
+    def loops(self, format: str) -> bool:
+        return self.view.loop and format in ("gif", "webp")
+
+    def animation(
+        self,
+        format: str,
+        palette: Palette | TrueColor,
+        frames: Iterable[Frame],
+        back_to_start: Iterable[Frame] = (),
+    ) -> bytes:
+        """`frames` end on the result. Only an animation that loops goes on to `back_to_start`."""
+        view, loops = self.view, self.loops(format)
+        if view.hold_frames:
+            frames = held(frames, view.hold_frames)
+        frames = chain(frames, back_to_start if loops else ())
+        animation = Animation(frames, palette.colors, view.width, view.height, view.frame_ms, loops)
         return WRITERS[format](animation)
 
     def figure(
@@ -101,39 +128,9 @@ class Page:
     ) -> bytes:
         """Return a PNG, SVG or PDF. `inks` and `fills` are the painter's colors; see `Palette`."""
         if format == "png":
-            paint(canvas := self.canvas(inks, fills, shades=FULL))
+            paint(canvas := self.canvas(inks, fills, FULL, format))
             return write_png(canvas.pixels, canvas.palette.colors)
         from neuroreel_engine.drawing.vector import write_vector  # matplotlib is slow to load
 
-        return write_vector(format, self.view.width, self.view.height, self.theme.background, paint)
-
-    def _legend(self, surface: Surface, box: Box, legend: Legend) -> Box:
-        """Center the entries along the bottom, and shorten names that need too many rows."""
-        size = self.small if len(legend) > 6 else round((self.small + self.normal) / 2)
-        height, key, space = self.line_height(size), size * 1.0, size * 1.1
-        max_rows = max(1, box.height // 5 // height)
-
-        def wrapped(longest: float, room: float) -> list[list[tuple[str, Color, float]]]:
-            rows: list[list[tuple[str, Color, float]]] = [[]]
-            for name, color in legend:
-                name = shortened(name, size, longest)
-                width = key + text_width(name, size) + space
-                if rows[-1] and sum(entry[2] for entry in rows[-1]) + width - space > room:
-                    rows.append([])
-                rows[-1].append((name, color, width))
-            return rows
-
-        longest, room = box.width - key, box.width
-        while len(rows := wrapped(longest, room)) > max_rows and longest >= 2 * size:
-            longest *= 0.8
-        # Balance the rows: make them narrower for as long as that adds no row.
-        while (room := room - size) > 0 and 1 < len(rows) == len(even := wrapped(longest, room)):
-            rows = even
-        for number, row in enumerate(rows):
-            x = box.center[0] - (sum(entry[2] for entry in row) - space) / 2
-            y = box.bottom - (len(rows) - number - 0.5) * height
-            for name, color, width in row:
-                surface.dots([(x + size * 0.35, y)], [color], size * 0.35)
-                surface.text(x + key, y, name, self.theme.ink, size)
-                x += width
-        return box.inset(bottom=len(rows) * height + self.gap / 2)
+        background = None if self.view.transparent else self.theme.background
+        return write_vector(format, self.view.width, self.view.height, background, paint)

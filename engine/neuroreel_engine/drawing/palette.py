@@ -23,7 +23,7 @@ class Palette:
     def __init__(
         self, theme: Theme, inks: Sequence[Color] = (), fills: Sequence[Color] = (), shades: int = 6
     ) -> None:
-        self.background, self._max_shades = theme.background, shades
+        self.background, self._max_shades, self._inks = theme.background, shades, {*inks}
         inks = list(dict.fromkeys([*inks, theme.ink, theme.grid]))
         solids = dict.fromkeys([theme.background, theme.muted, theme.faint, *inks, *fills])
         if len(solids) > CAPACITY:
@@ -42,7 +42,7 @@ class Palette:
         )
         for pairs, max_steps in ramps:
             room = CAPACITY - len(solids) - len(self._shades)
-            for under, ink in pairs:
+            for under, ink in pairs if len(pairs) <= room else ():
                 steps = min(max_steps, self._steps(ink), room // len(pairs) + 1)
                 for step in range(1, steps):
                     if (shade := mix(under, ink, step / steps)) not in solids:
@@ -102,7 +102,12 @@ class Palette:
         shares = np.maximum(coverage[:, None], existing_share)
         table = np.zeros((FULL + 1, 256), np.uint8)
         wanted = under + (np.array(ink, np.float32) - under) * shares[..., None]
-        table[:, : len(under)] = self._nearest(wanted)
+        nearest = self._nearest(wanted)
+        # An edge must not take the color of another class, as it could in a crowded palette.
+        is_other = np.zeros(len(under), bool)
+        is_other[[self._indices[other] for other in self._inks - {ink, self.background}]] = True
+        unmixed = np.where(shares > 0.5, self.index(ink), np.arange(len(under)))
+        table[:, : len(under)] = np.where(is_other[nearest], unmixed, nearest)
         return table
 
     def _nearest(self, wanted: NDArray[np.float32]) -> NDArray[np.intp]:

@@ -1,20 +1,24 @@
-"""Compiled loops that paint anti-aliased marks straight into palette indices.
+"""Compiled loops that paint anti-aliased marks straight into a canvas's pixels.
 
-Each takes tables from `Palette.blends`, indexed by [coverage, index before], and stays inside
-`clip`. Indices are unsigned in the inner loops, so that Numba does not test for negative ones.
+Each takes `blends` from the canvas's palette, and stays inside `clip`. Indices are unsigned in the
+inner loops, so that Numba does not test for negative ones.
 """
 
 from functools import lru_cache
 from math import ceil, floor, sqrt
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy import uintp
 from numpy.typing import NDArray
 
+from neuroreel_engine.drawing.formats.animation import Pixels
 from neuroreel_engine.drawing.palette import FULL
+from neuroreel_engine.drawing.surface import ring_width
 
 Bytes = NDArray[np.uint8]
+Blends = NDArray[np.uint8] | NDArray[np.uint32]
 Points = NDArray[np.float32]
 Clip = tuple[int, int, int, int]
 
@@ -23,50 +27,69 @@ SUBPIXELS = 4
 
 @lru_cache(maxsize=32)
 def disc_stamps(radius: float) -> Bytes:
-    """Return a disc's coverage for each subpixel offset (y, x).
+    """Return the coverage of a disc and of a ring, for each subpixel offset (y, x).
 
-    The shape is (SUBPIXELS, SUBPIXELS, side, side).
+    The shape is (2, SUBPIXELS, SUBPIXELS, side, side).
     """
     side = ceil(2 * radius) + 1
     centers = radius + (np.arange(SUBPIXELS) + 0.5) / SUBPIXELS
     offsets = np.arange(side) + 0.5 - centers[:, None]
     distances = np.hypot(offsets[:, None, :, None], offsets[None, :, None, :])
-    return (np.clip(radius + 0.5 - distances, 0, 1) * FULL).round().astype(np.uint8)
+    disc, hole = (np.clip(r + 0.5 - distances, 0, 1) for r in (radius, radius - ring_width(radius)))
+    return (np.array([disc, disc - hole]) * FULL).round().astype(np.uint8)
+
+
+@njit(cache=True, nogil=True)
+def mixed(start: Any, end: Any, share: Any) -> Any:
+    """Return the true color that is `share` ÷ 256 of the way. Two channels are mixed at a time."""
+    start, end, share, pair = np.int64(start), np.int64(end), np.int64(share), 0x00FF00FF
+    even = (start & pair) * (256 - share) + (end & pair) * share + 0x00800080
+    odd = (start >> 8 & pair) * (256 - share) + (end >> 8 & pair) * share + 0x00800080
+    return np.uint32(even >> 8 & pair | odd & pair << 8)
+
+
+@njit(cache=True, nogil=True)
+def _painted(before: Any, blends: Any, ink: Any, coverage: Any) -> Any:
+    if blends.ndim == 1:  # Numba decides this when it compiles.
+        return mixed(before, blends[ink], np.int64(coverage) * 256 // FULL)
+    return blends[ink, coverage, before]
 
 
 @njit(cache=True, nogil=True)
 def paint_dots(
-    pixels: Bytes,
+    pixels: Pixels,
     clip: Clip,
     points: Points,
     labels: Bytes,
+    hollow: Bytes,
     radius: float,
     stamps: Bytes,
-    blends: Bytes,
+    blends: Blends,
 ) -> None:
     left, top, right, bottom = clip
-    side = stamps.shape[2]
-    last = (0, 0, -1)
+    side = stamps.shape[3]
+    last = (0, 0, -1, 0)
     for point in range(len(points)):
         x, y = points[point, 0] - radius, points[point, 1] - radius
         if not (left - side < x < right and top - side < y < bottom):
             continue
         fine_x, fine_y, label = floor(x * SUBPIXELS), floor(y * SUBPIXELS), int(labels[point])
-        if (fine_x, fine_y, label) == last:
+        shape = int(hollow[point])
+        if (fine_x, fine_y, label, shape) == last:
             continue
-        last = (fine_x, fine_y, label)
+        last = (fine_x, fine_y, label, shape)
         x0, y0 = fine_x // SUBPIXELS, fine_y // SUBPIXELS
         part_x, part_y = uintp(fine_x % SUBPIXELS), uintp(fine_y % SUBPIXELS)
         for row in range(max(top - y0, 0), min(bottom - y0, side)):
             for column in range(max(left - x0, 0), min(right - x0, side)):
                 at = uintp(y0 + row), uintp(x0 + column)
-                coverage = stamps[part_y, part_x, uintp(row), uintp(column)]
-                pixels[at] = blends[uintp(label), coverage, pixels[at]]
+                coverage = stamps[uintp(shape), part_y, part_x, uintp(row), uintp(column)]
+                pixels[at] = _painted(pixels[at], blends, uintp(label), coverage)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def paint_lines(
-    pixels: Bytes, clip: Clip, points: Points, width: float, opacity: float, blend: Bytes
+    pixels: Pixels, clip: Clip, points: Points, width: float, opacity: float, blends: Blends
 ) -> None:
     left, top, right, bottom = clip
     reach = width / 2 + 0.5
@@ -92,15 +115,25 @@ def paint_lines(
                 distance = sqrt((px - along * dx) ** 2 + (py - along * dy) ** 2)
                 coverage = min(max(reach - distance, 0), 1) * opacity
                 at = uintp(row), uintp(column)
-                pixels[at] = blend[uintp(coverage * FULL + 0.5), pixels[at]]
+                pixels[at] = _painted(pixels[at], blends, 0, uintp(coverage * FULL + 0.5))
 
 
 @njit(cache=True, nogil=True)
-def paint_mask(pixels: Bytes, clip: Clip, x0: int, y0: int, mask: Bytes, blend: Bytes) -> None:
+def paint_mask(pixels: Pixels, clip: Clip, x0: int, y0: int, mask: Bytes, blends: Blends) -> None:
     """Paint coverage from 0 to 255, with its top left corner at (x0, y0)."""
     left, top, right, bottom = clip
     for row in range(max(top - y0, 0), min(bottom - y0, mask.shape[0])):
         for column in range(max(left - x0, 0), min(right - x0, mask.shape[1])):
             at = uintp(y0 + row), uintp(x0 + column)
             coverage = (mask[uintp(row), uintp(column)] * FULL + 127) // 255
-            pixels[at] = blend[uintp(coverage), pixels[at]]
+            pixels[at] = _painted(pixels[at], blends, 0, uintp(coverage))
+
+
+@njit(cache=True, nogil=True)
+def cross_fade(start: Pixels, end: Pixels, share: float) -> Pixels:
+    """Mix two pictures in true color."""
+    pixels = np.empty_like(start)
+    for row in range(len(pixels)):
+        for column in range(pixels.shape[1]):
+            pixels[row, column] = mixed(start[row, column], end[row, column], round(share * 256))
+    return pixels

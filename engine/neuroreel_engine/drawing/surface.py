@@ -36,8 +36,12 @@ class Surface(Protocol):
         colors: Sequence[Color],
         radius: float,
         labels: Indices | None = None,
+        hollow: Indices | None = None,
     ) -> None:
-        """Draw a disc at each point, later ones on top, in `colors[label]` or else the first."""
+        """Draw a disc at each point, later ones on top, in `colors[label]` or else the first.
+
+        Where `hollow` is true, draw only a ring.
+        """
 
     def text(
         self,
@@ -50,6 +54,10 @@ class Surface(Protocol):
         bold: bool = False,
     ) -> None:
         """Write one line, exactly as given, with its middle at height `y`."""
+
+
+def ring_width(radius: float) -> float:
+    return radius * 0.4
 
 
 Painter = Callable[[Surface], None]

@@ -16,7 +16,7 @@ from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
 
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Painter
+from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Painter, ring_width
 from neuroreel_engine.drawing.text import BASELINE_DROP, font_runs, text_width
 from neuroreel_engine.drawing.theme import Color
 
@@ -26,9 +26,12 @@ POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
 METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 SETTINGS = {"svg.hashsalt": "neuroreel", "pdf.compression": 2}
 DOT_BATCHES = 6
+SHORT_LINE = Path([(-0.02, 0), (0.02, 0)], [Path.MOVETO, Path.LINETO])
 
 
-def write_vector(format: str, width: int, height: int, background: Color, paint: Painter) -> bytes:
+def write_vector(
+    format: str, width: int, height: int, background: Color | None, paint: Painter
+) -> bytes:
     # Call the renderer directly: a matplotlib artist for each mark would cost ten times more.
     class Painting(Artist):
         def draw(self, renderer: RendererBase) -> None:
@@ -37,7 +40,9 @@ def write_vector(format: str, width: int, height: int, background: Color, paint:
 
     file, inches = BytesIO(), (width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
     with style.context(["default", SETTINGS]):
-        figure = Figure(inches, facecolor=_unit_rgb(background))
+        figure = Figure(
+            inches, facecolor=_unit_rgb(background or (0, 0, 0)), frameon=bool(background)
+        )
         figure.add_artist(Painting())
         figure.savefig(file, format=format, dpi=72, metadata=METADATA[format])
     return file.getvalue()
@@ -78,20 +83,23 @@ class VectorSurface:
         colors: Sequence[Color],
         radius: float,
         labels: Indices | None = None,
+        hollow: Indices | None = None,
     ) -> None:
         # A dot is a very short line with round ends, so one path holds many dots of one color.
         # They are drawn in a few batches, so that no color covers all the others.
         places = np.reshape(points, (-1, 2))
-        color_indices = np.zeros(len(places), int) if labels is None else labels.astype(int)
+        inks = np.zeros(len(places), int) if labels is None else labels.astype(int)
+        kinds = 2 * inks + (0 if hollow is None else hollow != 0)
         for batch in np.array_split(np.arange(len(places)), DOT_BATCHES):
-            for color_index in dict.fromkeys(color_indices[batch].tolist()):
-                centers = places[batch[color_indices[batch] == color_index]]
-                ends = (centers[:, None] + [(-0.02, 0), (0.02, 0)]).reshape(-1, 2)
-                path = Path(ends, np.tile([Path.MOVETO, Path.LINETO], len(centers)))
+            for kind in dict.fromkeys(kinds[batch].tolist()):
+                ink, is_ring = divmod(kind, 2)
+                width = ring_width(radius) if is_ring else 2 * radius
+                shape = Path.circle(radius=radius - width / 2) if is_ring else SHORT_LINE
+                centers = places[batch[kinds[batch] == kind]]
+                corners = (centers[:, None] + shape.vertices).reshape(-1, 2)
+                path = Path(corners, np.tile(np.asarray(shape.codes), len(centers)))
                 path.should_simplify = False
-                self.renderer.draw_path(
-                    self._pen(colors[color_index], 2 * radius), path, self.to_points
-                )
+                self.renderer.draw_path(self._pen(colors[ink], width), path, self.to_points)
 
     def text(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -11,7 +11,9 @@ from PIL import Image
 
 from neuroreel_engine.drawing.box import Box
 
-Pixels = NDArray[np.uint8]  # (height, width), indices into a palette
+# (height, width): uint8 indices into a palette, or uint32 in true color (see `TrueColor`).
+Pixels = NDArray[np.unsignedinteger[Any]]
+Colors = NDArray[np.uint8] | None  # (n_colors, 3), the palette in RGB; None for true color
 
 
 class Frame(NamedTuple):
@@ -33,7 +35,7 @@ class Change(NamedTuple):
 @dataclass(frozen=True)
 class Animation:
     frames: Iterable[Frame]
-    colors: NDArray[np.uint8]  # (n_colors, 3), the palette in RGB
+    colors: Colors
     width: int
     height: int
     frame_ms: int
@@ -63,7 +65,23 @@ class Animation:
             yield pending
 
 
-def palette_image(pixels: Pixels, colors: NDArray[np.uint8]) -> Image.Image:
+def held(frames: Iterable[Frame], beats: int) -> Iterator[Frame]:
+    """Yield the frames, with the last picture shown for this many beats in all."""
+    last: Frame | None = None
+    for frame in frames:
+        if last and np.array_equal(last.pixels, frame.pixels):
+            frame = Frame(frame.pixels, last.beats + frame.beats)
+        elif last:
+            yield last
+        last = frame
+    if last:
+        yield Frame(last.pixels, beats)
+
+
+def as_image(pixels: Pixels, colors: Colors) -> Image.Image:
+    if colors is None:
+        image = Image.frombytes("RGBa", pixels.shape[::-1], pixels.tobytes()).convert("RGBA")
+        return image.convert("RGB") if pixels.min() >> 24 == 255 else image
     image = Image.fromarray(pixels)
     image.putpalette(colors.tobytes())
     return image
@@ -79,12 +97,12 @@ def _changed_box(before: Pixels, after: Pixels) -> Box | None:
 @njit(cache=True, nogil=True)
 def _differences(before: Pixels, after: Pixels) -> tuple[Pixels, Pixels]:
     """Return, in one pass, a value for each row and each column that is 0 if it is unchanged."""
-    rows, columns = np.zeros(before.shape[0], np.uint8), np.zeros(before.shape[1], np.uint8)
+    rows, columns = np.zeros_like(before[:, 0]), np.zeros_like(before[0])
     for row in range(len(rows)):
-        in_row = np.uint8(0)
+        in_row = rows[row]
         for column in range(len(columns)):
             difference = before[row, column] ^ after[row, column]
-            in_row = np.uint8(in_row | difference)
+            in_row = before.dtype.type(in_row | difference)
             columns[column] |= difference
         rows[row] = in_row
     return rows, columns

@@ -17,6 +17,7 @@ BLOCK = 255
 
 
 def write_gif(animation: Animation) -> bytes:
+    assert animation.colors is not None, "A GIF needs a palette."
     bits = max((len(animation.colors) - 1).bit_length(), 2)
     file, compress = BytesIO(), Compressor(bits)
     flags = EIGHT_BIT_GLOBAL_PALETTE | bits - 1

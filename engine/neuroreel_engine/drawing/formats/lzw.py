@@ -9,6 +9,8 @@ from numba import njit
 from numpy import uint8, uint16, uint64, uintp
 from numpy.typing import NDArray
 
+from neuroreel_engine.drawing.formats.animation import Pixels
+
 CODES = 4096
 EVERY_BYTE = uint64(0x0101010101010101)
 
@@ -21,7 +23,7 @@ class Compressor:
         self._extended = np.zeros(CODES << bits, uint16)
         self._runs = np.zeros((1 << bits, CODES), uint16)
 
-    def __call__(self, pixels: NDArray[uint8]) -> NDArray[uint8]:
+    def __call__(self, pixels: Pixels) -> NDArray[uint8]:
         words = np.empty(pixels.size // 8 + 1, uint64)
         flat = words.view(uint8)[: pixels.size]
         flat.reshape(pixels.shape)[:] = pixels

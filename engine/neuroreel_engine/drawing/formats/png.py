@@ -4,15 +4,12 @@ from io import BytesIO
 from itertools import count
 from zipfile import ZipFile, ZipInfo
 
-import numpy as np
-from numpy.typing import NDArray
-
-from neuroreel_engine.drawing.formats.animation import Animation, Pixels, palette_image
+from neuroreel_engine.drawing.formats.animation import Animation, Colors, Pixels, as_image
 
 
-def write_png(pixels: Pixels, colors: NDArray[np.uint8]) -> bytes:
+def write_png(pixels: Pixels, colors: Colors) -> bytes:
     file = BytesIO()
-    palette_image(pixels, colors).save(file, "PNG", compress_level=2)
+    as_image(pixels, colors).save(file, "PNG", compress_level=2)
     return file.getvalue()
 
 

@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from neuroreel_engine.drawing.formats.animation import Animation, palette_image
+from neuroreel_engine.drawing.formats.animation import Animation, as_image
 
 LONGEST_DURATION_MS = 2**24 - 1
 ANIMATED = b"\x02\0\0\0"
@@ -18,7 +18,7 @@ def write_webp(animation: Animation) -> bytes:
     for pixels, box, start_ms, stop_ms in animation.changes(LONGEST_DURATION_MS):
         # A frame's corner is stored in units of two pixels.
         x, y = box.left // 2, box.top // 2
-        image = palette_image(pixels[2 * y : box.bottom, 2 * x : box.right], animation.colors)
+        image = as_image(pixels[2 * y : box.bottom, 2 * x : box.right], animation.colors)
         still = BytesIO()
         image.convert("RGB").save(still, "WEBP", lossless=True, method=1, quality=0)
         place = _uint24s(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
