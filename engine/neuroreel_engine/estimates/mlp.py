@@ -3,7 +3,7 @@
 `widths` is the number of inputs, then of each layer's units.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
@@ -11,6 +11,12 @@ from neuroreel_engine.estimates.warp import DRAWN_ROWS
 JSON_BYTES_PER_NUMBER = 100  # At the peak of reading or writing JSON text.
 MAX_CHECKPOINTS = 120  # Each is a frame of the training animation.
 MAX_CHECKPOINT_WEIGHTS = 2**24  # In all the checkpoints of a run together.
+
+
+def input_count(features: int, extra_inputs: Collection[str]) -> int:
+    """Return how many inputs the first layer has."""
+    counts = {"squares": features, "products": features * (features - 1) // 2, "sines": features}
+    return features + sum(counts[kind] for kind in extra_inputs)
 
 
 def checkpoint_count(widths: Sequence[int]) -> int:
@@ -51,6 +57,16 @@ def animation_bytes(frames: int, pixels: int) -> int:
 def stages_file_bytes(rows: int, widths: Sequence[int]) -> int:
     """`stages.npz` has two float32 for each unit and row drawn, held in up to three copies."""
     return 24 * min(rows, DRAWN_ROWS) * sum(widths)
+
+
+def prediction_bytes(rows: int, features: int, outputs: int) -> int:
+    """The points as read and as an array; the logits and probabilities, and their float32."""
+    return rows * (16 * features + 20 * outputs + 32)
+
+
+def predictions_file_bytes(rows: int, outputs: int, label_bytes: int) -> int:
+    """`label_bytes` is the sum over the rows. The text is held twice while its buffer grows."""
+    return 2 * rows * (12 + 15 * outputs) + 4 * label_bytes
 
 
 def _weight_count(widths: Sequence[int]) -> int:

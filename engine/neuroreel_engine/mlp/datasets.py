@@ -1,52 +1,104 @@
-"""Labeled points, and the built-in sets of them."""
+"""Points with classes or with targets, and the built-in sets of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices, spread_rows
+from neuroreel_engine.mlp.features import Categories, input_names
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    points: Floats  # (n_samples, n_features), in the user's own units
+    """In a regression the rows have `targets`; there are no `classes`, and every label is 0."""
+
+    points: Floats  # (n_samples, n_features), in the user's own units. Words are one-hot.
     labels: Indices  # (n_samples,): each row's index in `classes`
     classes: tuple[str, ...]
     features: tuple[str, ...] | None
     numeric_classes: bool = False  # The classes were given as numbers, or as true and false.
+    categories: Categories = field(default_factory=dict)
+    targets: Floats | None = None  # (n_samples,), in the user's own units
+    target: str | None = None  # The name of the targets' column.
+    test: NDArray[np.bool_] | None = None  # (n_samples,): true for the rows that are held out
+
+    @classmethod
+    def of_targets(
+        cls,
+        points: Floats,
+        targets: Floats,
+        features: tuple[str, ...] | None = None,
+        target: str | None = None,
+        categories: Categories | None = None,
+    ) -> Self:
+        labels = np.zeros(len(points), np.intp)
+        return cls(points, labels, (), features, False, categories or {}, targets, target)
+
+    @property
+    def input_names(self) -> tuple[str, ...] | None:
+        return input_names(self.features, self.categories)
+
+    @property
+    def n_outputs(self) -> int:
+        return max(len(self.classes), 1)
+
+    def one_hot_columns(self) -> NDArray[np.bool_]:
+        """Return whether each column of `points` stands for a word."""
+        if not self.features:
+            return np.zeros(self.points.shape[1], bool)
+        counts = [len(self.categories.get(name, [name])) for name in self.features]
+        return np.repeat([name in self.categories for name in self.features], counts)
 
     def take(self, rows: Indices) -> Self:
-        return replace(self, points=self.points[rows], labels=self.labels[rows])
+        return replace(
+            self,
+            points=self.points[rows],
+            labels=self.labels[rows],
+            targets=None if self.targets is None else self.targets[rows],
+            test=None if self.test is None else self.test[rows],
+        )
 
     def sample(self, most: int) -> Self:
         """Return at most this many rows, spread over all of them."""
         return self.take(spread_rows(len(self.labels), most))
 
-    def split(self, test_share: float, rng: Generator) -> tuple[Self, Self | None]:
-        """Return the training rows and any test rows. Each class keeps a row to train on."""
-        held_out = np.zeros(len(self.labels), bool)
+    def hold_out(self, test_share: float, rng: Generator) -> Self:
+        """Mark this share of each class as test rows. Each class keeps a row to train on."""
+        test = np.zeros(len(self.labels), bool)
         for label, count in enumerate(np.bincount(self.labels).tolist()):
             if test_count := min(round(test_share * count), max(count - 1, 0)):
                 rows = np.flatnonzero(self.labels == label)
-                held_out[rng.choice(rows, test_count, replace=False)] = True
-        if not held_out.any():
-            return self, None
-        return self.take(np.flatnonzero(~held_out)), self.take(np.flatnonzero(held_out))
+                test[rng.choice(rows, test_count, replace=False)] = True
+        return replace(self, test=test if test.any() else None)
+
+    def training_rows(self) -> Self:
+        return self if self.test is None else self.take(np.flatnonzero(~self.test))
+
+    def test_rows(self) -> Self | None:
+        return None if self.test is None else self.take(np.flatnonzero(self.test))
+
+    def split(self, test_share: float, rng: Generator) -> tuple[Self, Self | None]:
+        marked = self.hold_out(test_share, rng)
+        return marked.training_rows(), marked.test_rows()
 
 
 @dataclass(frozen=True)
 class BuiltInSet:
-    name: str  # A key of `SHAPES`.
-    points_per_class: int
-    noise: float = 0  # The standard deviation of Gaussian noise on each coordinate.
+    name: str  # A key of `SHAPES` or of `FUNCTIONS`.
+    points_per_class: int  # In a set with targets, all the points.
+    noise: float = 0  # The standard deviation of Gaussian noise on each coordinate, or each target.
     turns: float | None = None  # Of spirals. None gives the classic curve.
     classes: int | None = None  # Of spirals and blobs. None gives two.
 
 
 def generate(settings: BuiltInSet, rng: Generator) -> Dataset:
+    if settings.name in FUNCTIONS:
+        points, targets = FUNCTIONS[settings.name](settings.points_per_class, rng)
+        return Dataset.of_targets(points, targets + rng.normal(0, settings.noise, len(targets)))
     groups = SHAPES[settings.name](settings, rng)
     points = np.concatenate(groups)
     if settings.noise:
@@ -132,3 +184,24 @@ SHAPES: dict[str, Callable[[BuiltInSet, Generator], list[Floats]]] = {
     "intervals": _intervals,
     "links": _links,
 }
+
+
+def _sine(count: int, rng: Generator) -> tuple[Floats, Floats]:
+    x = np.linspace(-1, 1, count)
+    return x[:, None], np.sin(2 * np.pi * x)
+
+
+def _steps(count: int, rng: Generator) -> tuple[Floats, Floats]:
+    x = np.linspace(-1, 1, count)
+    return x[:, None], np.array([-1, 0.2, -0.4, 1])[np.digitize(x, [-0.5, 0, 0.5])]
+
+
+def _peaks(count: int, rng: Generator) -> tuple[Floats, Floats]:
+    """Two round hills and a hollow."""
+    points = rng.uniform(-1, 1, (count, 2))
+    centers, heights = np.array([[-0.45, 0.4], [0.5, 0.3], [0, -0.45]]), np.array([1, 0.7, -1])
+    return points, np.exp(-6 * ((points[:, None] - centers) ** 2).sum(axis=2)) @ heights
+
+
+# Each gives this many points, and their targets.
+FUNCTIONS = {"sine": _sine, "steps": _steps, "peaks": _peaks}

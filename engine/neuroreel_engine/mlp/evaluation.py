@@ -1,4 +1,4 @@
-"""How well a network classifies some points, and how hard it stretches space to do so."""
+"""How well a network classifies or fits some points, and how hard it stretches space to do so."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,21 @@ from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.mlp.scaling import mean_and_deviation
 from neuroreel_engine.progress import Progress, no_progress
 
 SEPARATED_ACCURACY = 0.99
 LEARNED_ACCURACY = 0.9  # On a class's own rows, however rare it is.
 CLEAR_MARGIN = 3.0  # In logits: under a softmax, the right class is 20 times as likely as the next.
+CLEAR_SHARE = 0.999  # Training may stop once this share of the rows is right by that margin.
+FITTED_R2 = 0.99
+CLOSE_R2 = 0.9999  # Training may stop here: the error is a hundredth of the targets' spread.
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
+    """How well classes are told apart."""
+
     rows: Indices  # (n_classes,): how many rows each class has.
     correct: Indices  # (n_classes,): how many of those are classified rightly.
     loss: float  # The mean cross-entropy.
@@ -27,12 +33,57 @@ class Score:
         return float(self.correct.sum() / self.rows.sum())
 
     @property
-    def separated(self) -> bool:
+    def succeeded(self) -> bool:
         return self.accuracy >= SEPARATED_ACCURACY
+
+    @property
+    def finished(self) -> bool:
+        """Whether more training would change little."""
+        return self.clear_share >= CLEAR_SHARE and not self.unlearned_classes
+
+    @property
+    def quality(self) -> float:
+        return self.accuracy
 
     @property
     def unlearned_classes(self) -> list[int]:
         return np.flatnonzero(self.correct < LEARNED_ACCURACY * self.rows).tolist()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How well targets are predicted."""
+
+    loss: float  # Half the mean squared error of the standardized targets.
+    rmse: float  # In the target's own units.
+    r2: float  # The share of the targets' variance that is explained. NaN if they have none.
+
+    @property
+    def succeeded(self) -> bool:
+        return self.r2 >= FITTED_R2
+
+    @property
+    def finished(self) -> bool:
+        return self.r2 >= CLOSE_R2
+
+    @property
+    def quality(self) -> float:
+        return self.r2
+
+
+def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> Score | Fit:
+    return (fit if model.is_regression else score)(model, data, progress)
+
+
+def fit(model: Model, data: Dataset, progress: Progress = no_progress) -> Fit:
+    assert model.target and data.targets is not None
+    targets = model.target.standardize(data.targets)
+    parts = model.row_slices(len(targets), progress)
+    outputs = np.concatenate([model.logits(data.points[part])[:, 0] for part in parts])
+    error = float(np.mean((outputs - targets) ** 2))
+    variance = float(mean_and_deviation(targets[:, None])[1][0]) ** 2
+    r2 = 1 - error / variance if variance else np.nan
+    return Fit(error / 2, model.target.scale * error**0.5, r2)
 
 
 def score(model: Model, data: Dataset, progress: Progress = no_progress) -> Score:
@@ -65,7 +116,8 @@ def _softmax_loss(margins: Floats) -> float:
 def max_stretch(model: Model, data: Dataset) -> float:
     """Return the largest singular value of the hidden layers' Jacobian at any of the points.
 
-    Distances are in standardized units. For large data or wide layers, only a sample is used.
+    Distances are in standardized units, and extra inputs count as inputs. For large data or wide
+    layers, only a sample is used.
     """
     if not model.hidden:
         return 1.0
@@ -74,7 +126,7 @@ def max_stretch(model: Model, data: Dataset) -> float:
     work_per_point = len(jacobians) * sum(layer.weights.size for layer in model.hidden[1:])
     numbers_per_point = len(jacobians) * max(model.widths[1:])
     affordable = min(2**28 // (work_per_point + 1), 2**18 // numbers_per_point)
-    x = model.standardize(data.sample(max(1, affordable)).points)
+    x = model.expand(model.standardize(data.sample(max(1, affordable)).points))
     for index, layer in enumerate(model.hidden):
         z = layer.affine(x)
         x = layer.activate(z)

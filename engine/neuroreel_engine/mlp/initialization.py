@@ -7,19 +7,20 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from neuroreel_engine.arrays import Floats
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.model import Layer, Model
+from neuroreel_engine.mlp.model import Layer, Model, Target
+from neuroreel_engine.mlp.scaling import Scaling, input_scaling, mean_and_deviation
 
 INITIAL_BIAS = 0.01
 
 
 @dataclass(frozen=True)
 class Architecture:
-    widths: tuple[int, ...]  # The number of inputs, then of each layer's units.
+    widths: tuple[int, ...]  # The number of inputs, extra ones included, then of each layer's units.
     activations: tuple[str, ...]  # Each layer's activation function, the output layer's included.
     init: Literal["scaled", "uniform"] = "scaled"
+    extra_inputs: tuple[str, ...] = ()
 
 
 def random_layers(architecture: Architecture, rng: Generator) -> tuple[Layer, ...]:
@@ -36,20 +37,19 @@ def random_layers(architecture: Architecture, rng: Generator) -> tuple[Layer, ..
     return tuple(layers)
 
 
-def model_without_layers(data: Dataset, standardize: bool) -> Model:
-    """Return what the data alone decides about a model: its names and its input scaling."""
-    count = data.points.shape[1]
-    mean, scale = _mean_and_scale(data.points) if standardize else (np.zeros(count), np.ones(count))
-    return Model(data.classes, data.features, mean, scale, (), data.numeric_classes)
-
-
-def _mean_and_scale(points: Floats) -> tuple[Floats, Floats]:
-    """Return each feature's mean and standard deviation. A constant feature gets a scale of 1."""
-    low, span = points.min(axis=0), np.ptp(points, axis=0)
-    # Map each feature to [0, 1] first, so that no square overflows or underflows in any units.
-    scaled = points - low
-    scaled /= np.where(span > 0, span, 1)
-    mean = scaled.mean(axis=0)
-    scaled -= mean
-    deviation = span * np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(scaled))
-    return low + span * mean, np.where(deviation > 0, deviation, 1)
+def model_without_layers(data: Dataset, scaling: Scaling, extra_inputs: tuple[str, ...]) -> Model:
+    """Return what the data decides about a model: its names and its scaling."""
+    target = None
+    if data.targets is not None:
+        (mean,), (deviation,) = mean_and_deviation(data.targets[:, None])
+        target = Target(data.target, float(mean), float(deviation) or 1.0)
+    return Model(
+        data.classes,
+        data.features,
+        *input_scaling(data, scaling),
+        layers=(),
+        numeric_classes=data.numeric_classes,
+        categories=data.categories,
+        extra_inputs=extra_inputs,
+        target=target,
+    )

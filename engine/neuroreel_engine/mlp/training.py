@@ -8,22 +8,22 @@ from numpy.typing import NDArray
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import Score, score
+from neuroreel_engine.mlp.evaluation import Fit, Score, evaluate
 from neuroreel_engine.mlp.initialization import Architecture, model_without_layers, random_layers
 from neuroreel_engine.mlp.model import WORK_PER_SLICE, Model
 from neuroreel_engine.mlp.optimizers import GradientDescent
 from neuroreel_engine.mlp.random_streams import RandomStream
+from neuroreel_engine.mlp.scaling import Scaling
 from neuroreel_engine.progress import Progress, no_progress, progress_between
-
-EARLY_STOP_SHARE = 0.999  # Of the training rows, this share must be right by a clear margin.
 
 
 class DivergenceError(ArithmeticError):
     """A logit or a weight grew without bound."""
 
-    def __init__(self, step: int) -> None:
+    def __init__(self, step: int, checkpoints: dict[int, Model]) -> None:
         super().__init__(step)
         self.step = step  # Counted from 1.
+        self.checkpoints = checkpoints  # Those from before it, by step.
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class TrainingPlan:
     descent: GradientDescent
     steps: int  # The most that one start takes.
     seed: int = 0
-    standardize: bool = False  # Whether to scale each feature to mean 0 and deviation 1.
+    scaling: Scaling = "none"
     early_stop: bool = False
-    restarts: int = 0  # Further starts from new weights, until one separates the rows.
+    restarts: int = 0  # Further starts from new weights, until one separates or fits the rows.
     checkpoints: int = 0  # The most copies of the model to keep. They never change the weights.
 
 
@@ -46,7 +46,7 @@ class Run:
 
     start: int  # Counted from 0.
     steps: int
-    score: Score  # On the training rows.
+    score: Score | Fit  # On the training rows.
     model: Model
     checkpoints: dict[int, Model]  # By step.
 
@@ -57,29 +57,31 @@ class History:
 
     steps: Indices
     loss: Floats
-    accuracy: Floats
+    accuracy: Floats  # In a regression, R².
     test_loss: Floats | None
     test_accuracy: Floats | None
     snapshots: tuple[Model, ...]
+    rmse: Floats | None = None  # Only in a regression.
+    test_rmse: Floats | None = None
 
 
 def best_run(
     data: Dataset, plan: TrainingPlan, progress: Progress = no_progress
 ) -> tuple[Run, int]:
-    """Return the first start that separates the rows, or else the best, and how many starts ran.
+    """Return the first start that succeeds, or else the best, and how many starts ran.
 
     Raise `DivergenceError` if any of them diverges.
     """
-    base = model_without_layers(data, plan.standardize)
-    inputs = base.standardize(data.points).astype(np.float32, order="C")
+    base = model_without_layers(data, plan.scaling, plan.architecture.extra_inputs)
+    inputs = base.expand(base.standardize(data.points)).astype(np.float32, order="C")
     most_starts, best = 1 + plan.restarts if plan.steps else 1, None
     for start in range(most_starts):
         part = progress_between(
             progress, 0.9 * start / most_starts, 0.9 * (start + 1) / most_starts
         )
         run = _run(base, inputs, data, plan, start, part)
-        best = max(best or run, run, key=lambda run: (run.score.accuracy, -run.score.loss))
-        if run.score.separated:
+        best = max(best or run, run, key=lambda run: (run.score.quality, -run.score.loss))
+        if run.score.succeeded:
             break
     assert best is not None
     if plan.checkpoints and best.steps < plan.steps:
@@ -101,6 +103,7 @@ def _run(
     layers = random_layers(plan.architecture, RandomStream.WEIGHTS.generator(plan.seed, start))
     trainer = Trainer(layers, plan.descent)
     rng = RandomStream.BATCHES.generator(plan.seed, start)
+    answers = _answers(base, data).astype(np.float32)
     n_rows, batch_size = len(inputs), plan.descent.batch_size
     # The constants stand for what a layer and an update cost, however small they are.
     work_per_step = sum(layer.weights.size + 1000 for layer in layers) * (batch_size + 4)
@@ -111,22 +114,28 @@ def _run(
     def show_steps_taken(_: float = 0) -> None:
         progress(trainer.steps / max(plan.steps, 1))
 
-    checkpoints = {}
+    checkpoints: dict[int, Model] = {}
     for step in sorted({plan.steps, *to_record, *to_score}):
         while trainer.steps < step:
             show_steps_taken()
             count = min(steps_per_slice, step - trainer.steps)
             batches = rng.integers(0, n_rows, (count, batch_size), np.intp)
-            if not trainer.advance(inputs, data.labels, batches):
-                raise DivergenceError(max(trainer.steps, 1))
+            if not trainer.advance(inputs, answers, batches):
+                raise DivergenceError(max(trainer.steps, 1), checkpoints)
         model = replace(base, layers=trainer.layers())
         if step in to_record:
             checkpoints[step] = model
         if step in to_score or step == plan.steps:
-            latest = score(model, data, show_steps_taken)
-            if latest.clear_share >= EARLY_STOP_SHARE and not latest.unlearned_classes:
+            latest = evaluate(model, data, show_steps_taken)
+            if latest.finished:
                 break
     return Run(start, trainer.steps, latest, model, checkpoints)
+
+
+def _answers(base: Model, data: Dataset) -> Floats | Indices:
+    if base.target and data.targets is not None:
+        return base.target.standardize(data.targets)
+    return data.labels
 
 
 def _checkpoint_steps(steps: int, most: int) -> set[int]:
@@ -145,20 +154,30 @@ def _early_stop_steps(steps: int, steps_per_epoch: int) -> set[int]:
 
 
 def history_of(
-    run: Run, train: Dataset, test: Dataset | None, progress: Progress = no_progress
+    checkpoints: dict[int, Model],
+    train: Dataset,
+    test: Dataset | None,
+    progress: Progress = no_progress,
 ) -> History:
-    """Score each checkpoint of a run on these rows."""
+    """Score each checkpoint on these rows."""
     on_train, on_test = [], []
-    for index, model in enumerate(run.checkpoints.values()):
-        progress(index / len(run.checkpoints))
-        on_train.append(score(model, train))
+    for index, model in enumerate(checkpoints.values()):
+        progress(index / len(checkpoints))
+        on_train.append(evaluate(model, train))
         if test:
-            on_test.append(score(model, test))
+            on_test.append(evaluate(model, test))
     return History(
-        steps=np.array(list(run.checkpoints)),
+        steps=np.array(list(checkpoints)),
         loss=np.array([each.loss for each in on_train]),
-        accuracy=np.array([each.accuracy for each in on_train]),
+        accuracy=np.array([each.quality for each in on_train]),
         test_loss=np.array([each.loss for each in on_test]) if test else None,
-        test_accuracy=np.array([each.accuracy for each in on_test]) if test else None,
-        snapshots=tuple(run.checkpoints.values()),
+        test_accuracy=np.array([each.quality for each in on_test]) if test else None,
+        snapshots=tuple(checkpoints.values()),
+        rmse=_errors(on_train),
+        test_rmse=_errors(on_test),
     )
+
+
+def _errors(scores: list[Score | Fit]) -> Floats | None:
+    errors = [each.rmse for each in scores if isinstance(each, Fit)]
+    return np.array(errors) if errors else None

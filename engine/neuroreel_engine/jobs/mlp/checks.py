@@ -1,40 +1,65 @@
-"""Refuses points that a model cannot take."""
-
-from collections.abc import Iterable
+"""Refuses data that a model cannot take."""
 
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.phrases import quote, quote_all
+from neuroreel_engine.specs.mlp.model_file import LONGEST_NAME
 
 LARGEST_VALUE = 1e100  # Squares and sums of such numbers are still finite.
+LARGEST_PREDICTION = 1e306
+
+
+def check_names(data: Dataset) -> None:
+    """Refuse names that `model.json` could not hold."""
+    words = (word for values in data.categories.values() for word in values)
+    longest = max([data.target or "", *data.classes, *(data.features or ()), *words], key=len)
+    if len(longest) > LONGEST_NAME:
+        raise InputError(
+            f"The name {quote(longest)} has {len(longest):,} characters. Shorten it to "
+            f"{LONGEST_NAME:,}.",
+            "/dataset",
+        )
 
 
 def check_input_count(model: Model, count: int, pointer: str) -> None:
-    if count != model.widths[0]:
-        names = f" ({', '.join(model.features[:10])})" if model.features else ""
+    if count != model.n_features:
+        names = f" ({quote_all(model.input_names)})" if model.input_names else ""
         raise InputError(
-            f"The model takes {model.widths[0]} inputs{names}, but each point has {count}.", pointer
+            f"The model takes {model.n_features} inputs{names}, but each point has {count}.",
+            pointer,
+        )
+
+
+def check_overflow(model: Model, points: Floats, pointer: str) -> None:
+    """Refuse points and weights that could overflow, so that no result or picture holds NaN."""
+    if layer := overflowing_layer(model, points, pointer):
+        raise InputError(
+            f"The weights are so large that layer {layer} could overflow on these points. Train "
+            "the model with a lower learning rate."
         )
 
 
 @np.errstate(all="ignore")
-def check_overflow(models: Iterable[Model], points: Floats, pointer: str) -> None:
-    """Refuse points and weights that could overflow, so that no result or picture holds NaN."""
+def overflowing_layer(model: Model, points: Floats, pointer: str) -> int | None:
+    """Return the first layer, from 1, that could overflow. Refuse points that do so themselves."""
     extremes = np.stack([points.min(axis=0), points.max(axis=0)])
-    for model in models:
-        bounds = abs(model.standardize(extremes)).max(axis=0) + 1
+    bounds = abs(model.standardize(extremes)).max(axis=0) + 1
+    expanded = abs(model.expand(bounds[None])[0]) + 1
+    if not expanded.max() < LARGEST_VALUE:
+        raise InputError(
+            f"Feature {int(bounds.argmax()) + 1} has a value too far from those that the model "
+            "was made for. Check its units.",
+            pointer,
+        )
+    bounds = expanded
+    for number, layer in enumerate(model.layers, 1):
+        bounds = bounds @ abs(layer.weights) + abs(layer.bias) + 1  # |f(z)| ≤ |z| + 1
         if not bounds.max() < LARGEST_VALUE:
-            raise InputError(
-                f"Feature {int(bounds.argmax()) + 1} has a value too far from those that the model "
-                "was made for. Check its units.",
-                pointer,
-            )
-        for index, layer in enumerate(model.layers):
-            bounds = bounds @ abs(layer.weights) + abs(layer.bias) + 1  # |f(z)| ≤ |z| + 1
-            if not bounds.max() < LARGEST_VALUE:
-                raise InputError(
-                    f"The weights are so large that layer {index + 1} could overflow on these "
-                    "points. Train the model with a lower learning rate."
-                )
+            return number
+    if model.target and not bounds.max() * model.target.scale < LARGEST_PREDICTION:
+        return len(model.layers)
+    return None

@@ -11,7 +11,7 @@ from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates.mlp import JSON_BYTES_PER_NUMBER
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.mlp.model import Layer, Model
+from neuroreel_engine.mlp.model import Layer, Model, Target
 from neuroreel_engine.specs.mlp.data import Label, label_text
 from neuroreel_engine.specs.mlp.model_file import ModelFile, ModelSource
 
@@ -54,16 +54,18 @@ def write_model(model: Model) -> bytes:
         }
         for layer in model.layers
     ]
-    return to_json(
-        {
-            "version": 1,
-            "classes": class_labels(model),
-            **({"features": model.features} if model.features else {}),
-            "input_mean": model.input_mean.tolist(),
-            "input_scale": model.input_scale.tolist(),
-            "layers": layers,
-        }
-    )
+    fields = {
+        "version": 2 if model.target or model.categories or model.extra_inputs else 1,
+        "classes": class_labels(model),
+        "target": model.target,
+        "features": model.features,
+        "categories": dict(model.categories),
+        "input_mean": model.input_mean.tolist(),
+        "input_scale": model.input_scale.tolist(),
+        "extra_inputs": model.extra_inputs,
+        "layers": layers,
+    }
+    return to_json({name: value for name, value in fields.items() if value})
 
 
 def class_labels(model: Model) -> tuple[Label, ...]:
@@ -72,7 +74,7 @@ def class_labels(model: Model) -> tuple[Label, ...]:
 
 
 def _model_of(file: ModelFile) -> Model:
-    n_features = file.widths()[0]
+    n_features = file.n_features()
     return Model(
         classes=tuple(map(label_text, file.classes)),
         features=file.features,
@@ -83,4 +85,7 @@ def _model_of(file: ModelFile) -> Model:
             for layer in file.layers
         ),
         numeric_classes=not any(isinstance(label, str) for label in file.classes),
+        categories=file.categories,
+        extra_inputs=file.extra_inputs,
+        target=Target(**file.target.model_dump()) if file.target else None,
     )

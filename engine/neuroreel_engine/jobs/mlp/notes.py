@@ -1,11 +1,11 @@
-"""Says in words why a network did or did not separate its data."""
+"""Says in words why a network did or did not separate or fit its data."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import SEPARATED_ACCURACY, Score
+from neuroreel_engine.mlp.evaluation import FITTED_R2, SEPARATED_ACCURACY, Fit, Score
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import Run
 from neuroreel_engine.phrases import percent, quote
@@ -22,27 +22,32 @@ ENTANGLED = {
 FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space without widening it.
 
 
-def about_shape(model: Model, data: Data, score: Score, stretch: float) -> list[str]:
+def about_shape(model: Model, data: Data, score: Score | Fit, stretch: float) -> list[str]:
     """Say if the layers are the likely cause of a failure, or succeed only on this sample."""
     features, *hidden, _ = model.widths
     activations = {layer.activation for layer in model.hidden}
+    if model.extra_inputs:  # They bend and fold space before the first layer.
+        return []
     if activations <= {"linear"}:
         straight = (
-            f"With {'only linear' if hidden else 'no'} hidden layers the boundary is straight, "
-            'however long the net trains. Add a hidden layer with "tanh" to bend it.'
+            f"With {'only linear' if hidden else 'no'} hidden layers the "
+            f"{'fit' if model.is_regression else 'boundary'} is straight, however long the net "
+            'trains. Add a hidden layer with "tanh" to bend it.'
         )
-        return [] if score.separated else [straight]
+        return [] if score.succeeded else [straight]
+    if model.is_regression:
+        return []
     obstacle = ENTANGLED.get(data.name) if isinstance(data, BuiltInData) else None
     if obstacle and max(hidden) <= features and not activations & FOLDING:
         reason = f"{obstacle}, and parting them takes a layer of at least {features + 1} units"
-        if score.separated:
+        if score.succeeded:
             return [
                 f"This net separates the sample only by cheating: {reason}. It pulls the caught "
                 f"part thin between the points, stretching space up to {stretch:,.0f} times."
             ]
         return [f"Width, not luck, is the obstacle: {reason}."]
     # With many features, a layer narrower than the input is usual and rarely the trouble.
-    if not score.separated and min(hidden) <= min(features, 3):
+    if not score.succeeded and min(hidden) <= min(features, 3) and not _is_noisy(data):
         return [
             f"Width is the likely obstacle: a layer of width {min(hidden)} has no spare dimension "
             "in which to move one class past another. Widen it."
@@ -50,40 +55,52 @@ def about_shape(model: Model, data: Data, score: Score, stretch: float) -> list[
     return []
 
 
-def about_rare_classes(model: Model, score: Score) -> list[str]:
+def about_rare_classes(model: Model, score: Score | Fit) -> list[str]:
     """Name the classes that a high accuracy hides."""
+    if isinstance(score, Fit) or not score.succeeded:
+        return []
     return [
         f"The class {quote(model.classes[index])} has only {score.correct[index]:,} of its "
         f"{score.rows[index]:,} rows right, but is too rare for the accuracy to show it."
         for index in score.unlearned_classes
-        if score.separated
     ]
 
 
 def about_training(
-    spec: MlpTrain, run: Run, starts: int, data: Dataset, test: Score | None, explained: bool
+    spec: MlpTrain,
+    run: Run,
+    starts: int,
+    data: Dataset,
+    test: Score | Fit | None,
+    shape_notes: list[str],
 ) -> Iterator[str]:
-    """`explained` says that another note already gives the reason for a failure."""
-    settings = spec.training
-    overfits = test is not None and _is_clearly_worse(test, run.score.accuracy)
+    """Say how well the net did and what may help. Any test rows have the last word."""
+    settings, training = spec.training, run.score
+    overfits = test is not None and _is_clearly_worse(test, training)
     if not settings.steps:
         yield 'The net is untrained, because "steps" is 0.'
-    elif not run.score.separated:
+    elif not training.succeeded:
         best = f"The best of {starts} starts" if starts > 1 else "The net"
-        share = percent(run.score.accuracy)
-        goal = percent(SEPARATED_ACCURACY)
-        yield f"{best} gets {share} of the training rows right; separated is {goal}."
-        if not explained and not overfits:
-            yield _likely_cause(spec, run, data)
+        yield f"{best} {_shortfall(training, test)}."
+        if not shape_notes and not overfits:
+            yield _likely_cause(spec, run, data, tested=test is not None)
     elif starts > 1:
-        yield f"Start {starts} was the first to separate the training rows."
+        verb = "fit" if isinstance(training, Fit) else "separate"
+        yield f"Start {starts} was the first to {verb} the training rows."
     if settings.test_share and not test:
         yield 'There are too few rows for "test_share" to hold any out, so all were trained on.'
     if test and overfits and settings.steps:
-        yield (
-            f"Only {percent(test.accuracy)} of the test rows are right: the net has partly "
-            'memorized its training rows. More data, fewer units or an "l2" penalty may help.'
+        figure = (
+            f"R² on the test rows is only {_r2(test.r2)}"
+            if isinstance(test, Fit)
+            else f"Only {percent(test.accuracy)} of the test rows are right"
         )
+        yield (
+            f"{figure}: the net has partly memorized its training rows. More data, fewer units "
+            f'or {"a larger" if settings.l2 else "an"} "l2" penalty may help.'
+        )
+    else:  # More width is no advice for a net that memorizes.
+        yield from shape_notes
 
 
 def about_divergence(spec: MlpTrain, step: int) -> str:
@@ -93,33 +110,67 @@ def about_divergence(spec: MlpTrain, step: int) -> str:
         remedies.append(f'lower "l2" from {settings.l2:g}')
     if spec.network.init == "uniform":
         remedies.append('use "init": "scaled"')
+    if getattr(spec.dataset, "scaling", None) == "none":
+        remedies.append('use "scaling": "auto"')
     return (
         f"Training diverged at step {step:,}: the network's numbers grew without bound. "
         f"{', or '.join(remedies)}."
     )
 
 
-def _is_clearly_worse(test: Score, accuracy: float) -> bool:
-    """Return whether the test accuracy is lower by 5 points plus two standard errors."""
+def _r2(value: float) -> str:
+    """Round down, so that a near miss does not read as the goal."""
+    return f"{np.floor(value * 1000) / 1000:.3g}"
+
+
+def _shortfall(training: Score | Fit, test: Score | Fit | None) -> str:
+    if isinstance(training, Fit):
+        tested = f" and {_r2(test.quality)} on the test rows" if test and test.quality <= 1 else ""
+        return f"reaches an R² of {_r2(training.r2)} on the training rows{tested}; fitted is {FITTED_R2}"
+    tested = f", and {percent(test.quality)} of the test rows" if test else ""
+    return (
+        f"gets {percent(training.accuracy)} of the training rows right{tested}; "
+        f"separated is {percent(SEPARATED_ACCURACY)}"
+    )
+
+
+def _is_clearly_worse(test: Score | Fit, training: Score | Fit) -> bool:
+    """Return whether the test rows do worse by 5 points, and by more than chance explains."""
+    if isinstance(test, Fit):
+        # Compare the losses: R² on a few test rows also depends on how widely those are spread.
+        return test.loss > 1.5 * training.loss + 0.05 / 2
+    accuracy = training.quality
     standard_error = (accuracy * (1 - accuracy) / test.rows.sum()) ** 0.5
     return bool(test.accuracy < accuracy - 0.05 - 2 * standard_error)
 
 
-def _likely_cause(spec: MlpTrain, run: Run, data: Dataset) -> str:
-    settings = spec.training
+def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
+    """Advise a closer fit only where it cannot be a fit to noise, or test rows will show that."""
+    settings, score = spec.training, run.score
+    if isinstance(score, Fit):
+        overshoots, guesses = score.r2 < -1, score.r2 < 0.05
+    else:
+        overshoots = score.loss > 2 * np.log(len(data.classes)) + 1
+        guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
-    if not built_in and _has_contradictions(data.sample(20_000)):
+    if isinstance(score, Score) and not built_in and _has_contradictions(data.sample(20_000)):
         return "Some rows have the same features but different classes, which no net can part."
-    if run.score.loss > 2 * np.log(len(data.classes)) + 1:
+    if overshoots:
         return 'The loss is worse than guessing, so the steps overshoot. Lower "learning_rate".'
-    if settings.l1 or settings.l2:
+    if (settings.l1 or settings.l2) and (guesses or (built_in and not _is_noisy(spec.dataset))):
         return 'The penalty may hold the weights too small to fit. Lower "l1" or "l2".'
-    if isinstance(spec.dataset, BuiltInData) and spec.dataset.noise:
-        return 'The noise may make the classes overlap. Lower "noise", or accept some errors.'
-    if np.count_nonzero(run.score.correct) == 1:
-        return 'Only one class is ever right. If the units have died, lower "learning_rate".'
-    overlap = "" if built_in else " The classes may also overlap."
-    return f'Try more "steps", wider layers or another "learning_rate".{overlap}'
+    if guesses:
+        sign = "The fit is nearly flat" if isinstance(score, Fit) else "Only one class is ever right"
+        return f'{sign}. If the units have died, lower "learning_rate".'
+    if built_in and not _is_noisy(spec.dataset):
+        return 'Try more "steps", wider layers or another "learning_rate".'
+    noise = "The targets may be noisy" if isinstance(score, Fit) else "The classes may overlap"
+    advice = "Judge any change by the test rows" if tested else 'Set "test_share" to find out'
+    return f"{noise}, and then a closer fit would only memorize the training rows. {advice}."
+
+
+def _is_noisy(data: Data) -> bool:
+    return isinstance(data, BuiltInData) and data.noise > 0
 
 
 def _has_contradictions(data: Dataset) -> bool:

@@ -4,11 +4,12 @@ from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.jobs.mlp import notes, pictures
 from neuroreel_engine.jobs.mlp.checks import check_overflow
-from neuroreel_engine.jobs.mlp.data import load_data, split_data
+from neuroreel_engine.jobs.mlp.data import load_data
+from neuroreel_engine.jobs.mlp.train import with_test_rows
 from neuroreel_engine.jobs.mlp.matching import load_data_for
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, load_model, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
-from neuroreel_engine.mlp.evaluation import max_stretch, score
+from neuroreel_engine.mlp.evaluation import evaluate, max_stretch
 from neuroreel_engine.specs.mlp.data import UploadedData
 from neuroreel_engine.specs.mlp.jobs import MlpRender, MlpTrain
 from neuroreel_engine.specs.mlp.results import MlpRenderResult
@@ -20,25 +21,31 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
     if spec.dataset:
         source = spec.dataset
         loaded = load_data_for(model, source, spec.seed, context)
-        scored_rows = loaded.dataset
+        dataset = loaded.dataset
     else:
         training_spec = _training_spec(str(spec.model), context)
         source = training_spec.dataset
         loaded = load_data(source, training_spec.seed, context)
-        scored_rows, _ = split_data(loaded.dataset, training_spec)
+        dataset = with_test_rows(loaded.dataset, training_spec)
     spec.check_size(loaded.size(), model.widths, context.limits)
-    check_overflow([model], loaded.dataset.points, "/dataset")
+    check_overflow(model, dataset.points, "/dataset")
 
-    model_score = score(model, scored_rows, context.phase("predicting", 0, 0.05))
-    stretch = max_stretch(model, scored_rows)
+    train, test = dataset.training_rows(), dataset.test_rows()
+    score = evaluate(model, train, context.phase("predicting", 0, 0.04))
+    test_score = evaluate(model, test, context.phase("predicting", 0.04, 0.05)) if test else None
+    stretch = max_stretch(model, train)
     names = [name for name in spec.outputs if name != MODEL_FILE]
     artifacts, picture_notes = pictures.draw(
-        names, model, loaded.dataset, None, spec.view, context.part(0.05, 1)
+        names, model, dataset, None, spec.view, context.part(0.05, 1)
     )
     if MODEL_FILE in spec.outputs:
         artifacts[MODEL_FILE] = write_model(model)
-    more_notes = notes.about_shape(model, source, model_score, stretch) + picture_notes
-    result = MlpRenderResult(**shared_fields(model, loaded, model_score, stretch, more_notes))
+    more_notes = [
+        *notes.about_rare_classes(model, score),
+        *notes.about_shape(model, source, score, stretch),
+        *picture_notes,
+    ]
+    result = MlpRenderResult(**shared_fields(model, loaded, score, test_score, stretch, more_notes))
     return JobOutput(result, artifacts)
 
 

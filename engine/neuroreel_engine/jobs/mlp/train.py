@@ -2,23 +2,28 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates.mlp import checkpoint_count
 from neuroreel_engine.jobs.mlp import notes, pictures
-from neuroreel_engine.jobs.mlp.checks import check_overflow
-from neuroreel_engine.jobs.mlp.data import LoadedData, load_data, split_data
+from neuroreel_engine.jobs.mlp.checks import check_names, overflowing_layer
+from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
+from neuroreel_engine.jobs.mlp.history_file import HISTORY_FILE, history_columns
+from neuroreel_engine.jobs.csv_output import write_csv
+from neuroreel_engine.phrases import quote
+from neuroreel_engine.mlp.random_streams import RandomStream
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import max_stretch, score
+from neuroreel_engine.mlp.evaluation import evaluate, max_stretch
 from neuroreel_engine.mlp.initialization import Architecture
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.optimizers import GradientDescent
 from neuroreel_engine.mlp.training import (
     DivergenceError,
     History,
-    Run,
     TrainingPlan,
     best_run,
     history_of,
@@ -34,6 +39,7 @@ HISTORY_ROWS = 2000  # The most training rows, and test rows, that a checkpoint 
 @dataclass(frozen=True)
 class Trained:
     model: Model
+    dataset: Dataset  # With its test rows marked.
     history: History | None  # None unless one of the spec's outputs shows it.
     result: MlpTrainResult
 
@@ -46,10 +52,12 @@ def run(spec: MlpTrain, context: Context) -> JobOutput:
     except DivergenceError as error:
         message = notes.about_divergence(spec, error.step)
         raise InputError(message, "/training/learning_rate") from None
-    names = [name for name in spec.outputs if name != MODEL_FILE]
+    names = [name for name in spec.outputs if name not in (MODEL_FILE, HISTORY_FILE)]
     artifacts, picture_notes = pictures.draw(
-        names, trained.model, loaded.dataset, trained.history, spec.view, context.part(0.5, 1)
+        names, trained.model, trained.dataset, trained.history, spec.view, context.part(0.5, 1)
     )
+    if trained.history and HISTORY_FILE in spec.outputs:
+        artifacts[HISTORY_FILE] = write_csv(history_columns(trained.history))
     artifacts[MODEL_FILE] = write_model(trained.model)
     result = trained.result.model_copy(update={"notes": (*trained.result.notes, *picture_notes)})
     return JobOutput(result, artifacts)
@@ -70,49 +78,65 @@ def warm_up() -> None:
 def load_training_data(spec: MlpTrain, context: Context) -> LoadedData:
     """Load the spec's data, and refuse it if the spec's network cannot be trained on it."""
     loaded = load_data(spec.dataset, spec.seed, context)
-    if len(loaded.dataset.classes) < 2:
+    classes, targets = loaded.dataset.classes, loaded.dataset.targets
+    if len(classes) == 1:
         raise InputError(
-            f'Every row has the class "{loaded.dataset.classes[0]}", so there is nothing to tell '
-            "apart. Give rows of at least two classes.",
+            f"Every row has the class {quote(classes[0])}, so there is nothing to tell apart. "
+            "Give rows of at least two classes.",
             "/dataset",
         )
+    if targets is not None and targets.min() == targets.max():
+        raise InputError(
+            f"Every row has the target {targets[0]:g}, so there is nothing to fit. Give targets "
+            "that differ.",
+            "/dataset",
+        )
+    check_names(loaded.dataset)
     spec.check_size(loaded.size(), context.limits)
     return loaded
 
 
+def with_test_rows(dataset: Dataset, spec: MlpTrain) -> Dataset:
+    """Mark the rows that this spec holds out."""
+    return dataset.hold_out(spec.training.test_share, RandomStream.SPLIT.generator(spec.seed))
+
+
 def train_model(spec: MlpTrain, loaded: LoadedData, progress: Progress = no_progress) -> Trained:
     """Train and judge one network, and draw nothing. It may raise `DivergenceError`."""
-    train, test = split_data(loaded.dataset, spec)
+    dataset = with_test_rows(loaded.dataset, spec)
+    train, test = dataset.training_rows(), dataset.test_rows()
     best, starts = best_run(train, training_plan(spec, train), progress_between(progress, 0, 0.9))
-    check_overflow([best.model], loaded.dataset.points, "/dataset")
-    test_score = score(best.model, test, progress_between(progress, 0.9, 0.94)) if test else None
-    stretch = max_stretch(best.model, train)
-    shape_notes = notes.about_shape(best.model, spec.dataset, best.score, stretch)
+    model = best.model
+    if overflowing_layer(model, dataset.points, "/dataset"):
+        raise DivergenceError(max(best.steps, 1), best.checkpoints)
+    test_score = evaluate(model, test, progress_between(progress, 0.9, 0.94)) if test else None
+    stretch = max_stretch(model, train)
+    shape_notes = notes.about_shape(model, spec.dataset, best.score, stretch)
     run_notes = [
-        *notes.about_training(spec, best, starts, train, test_score, bool(shape_notes)),
-        *shape_notes,
+        *notes.about_rare_classes(model, best.score),
+        *notes.about_training(spec, best, starts, train, test_score, shape_notes),
     ]
     history = None
     if spec.needs_history():
-        history = _sampled_history(best, train, test, progress_between(progress, 0.94, 1))
+        history = sampled_history(best.checkpoints, dataset, progress_between(progress, 0.94, 1))
         if any(len(data.labels) > HISTORY_ROWS for data in (train, test) if data):
             run_notes.append(
                 f"The loss curves are measured on {HISTORY_ROWS:,} rows, spread over the data."
             )
     result = MlpTrainResult(
-        **shared_fields(best.model, loaded, best.score, stretch, run_notes),
-        test_accuracy=test_score.accuracy if test_score else None,
+        **shared_fields(model, loaded, best.score, test_score, stretch, run_notes),
         steps=best.steps,
         starts=starts,
     )
-    return Trained(best.model, history, result)
+    return Trained(model, dataset, history, result)
 
 
 def training_plan(spec: MlpTrain, data: Dataset) -> TrainingPlan:
     network, training = spec.network, spec.training
-    widths = (data.points.shape[1], *network.hidden, len(data.classes))
+    widths = tuple(network.widths(data.points.shape[1], len(data.classes)))
+    activations = network.activations(regression=data.targets is not None)
     return TrainingPlan(
-        Architecture(widths, network.activations(), network.init),
+        Architecture(widths, activations, network.init, network.extra_inputs),
         GradientDescent(
             training.optimizer,
             training.learning_rate,
@@ -122,17 +146,22 @@ def training_plan(spec: MlpTrain, data: Dataset) -> TrainingPlan:
         ),
         steps=training.steps,
         seed=spec.seed,
-        standardize=not isinstance(spec.dataset, BuiltInData),
+        scaling="none" if isinstance(spec.dataset, BuiltInData) else getattr(spec.dataset, "scaling", "auto"),
         early_stop=training.early_stop,
         restarts=training.restarts,
         checkpoints=checkpoint_count(widths) if spec.needs_history() else 0,
     )
 
 
-def _sampled_history(
-    best: Run, train: Dataset, test: Dataset | None, progress: Progress
+def sampled_history(
+    checkpoints: dict[int, Model], dataset: Dataset, progress: Progress = no_progress
 ) -> History:
-    train, test = train.sample(HISTORY_ROWS), test.sample(HISTORY_ROWS) if test else None
-    for data in filter(None, (train, test)):
-        check_overflow(best.checkpoints.values(), data.points, "/dataset")
-    return history_of(best, train, test, progress)
+    """Score the checkpoints on a sample of the rows, leaving out any that could overflow."""
+    train, test = dataset.training_rows().sample(HISTORY_ROWS), dataset.test_rows()
+    extremes = np.stack([dataset.points.min(axis=0), dataset.points.max(axis=0)])
+    bounded = {
+        step: model
+        for step, model in checkpoints.items()
+        if not overflowing_layer(model, extremes, "/dataset")
+    }
+    return history_of(bounded, train, test.sample(HISTORY_ROWS) if test else None, progress)

@@ -35,7 +35,7 @@ LAYER = np.dtype(
         )
     ]
 )
-SOFTMAX = len(ACTIVATION_FUNCTIONS)
+SOFTMAX, LINEAR = len(ACTIVATION_FUNCTIONS), list(ACTIVATION_FUNCTIONS).index("linear")
 DIVERGENCE_LIMIT = 1e12  # No run that is learning has a logit or a weight this large.
 ONE, ZEROS = 0, LANES  # The offsets of two constants in the buffer: a single 1, and a row of zeros.
 
@@ -84,7 +84,7 @@ def take_steps(
     storage: NDArray[np.float32],
     layers: NDArray[np.void],
     points: NDArray[np.float32],
-    labels: Indices,
+    answers: NDArray[np.float32],
     batches: Indices,
     rates: NDArray[np.float32],
     optimizer: int,
@@ -107,7 +107,7 @@ def take_steps(
                 return step
             _activate_layer(buffer, layers[index], batch)
 
-        _find_output_deltas(buffer, output, labels, batches, step)
+        _find_output_deltas(buffer, output, answers, batches, step)
         for index in range(len(layers) - 1, 0, -1):
             below, layer = layers[index - 1], layers[index]
             if index > 1:
@@ -154,8 +154,8 @@ def _prepare_logits(buffer: Any, output: Any, batch: int) -> bool:
 
 
 @_inlined
-def _find_output_deltas(buffer: Any, output: Any, labels: Any, batches: Any, step: int) -> None:
-    """For softmax and for sigmoids alike, the cross-entropy has ∂loss/∂z = y − target."""
+def _find_output_deltas(buffer: Any, output: Any, answers: Any, batches: Any, step: int) -> None:
+    """∂loss/∂z = y − target: for the cross-entropy, and for half the squared error of y = z."""
     batch = batches.shape[1]
     share = np.float32(1 / batch)  # The loss is the batch's mean.
     for row in range(batch):
@@ -167,7 +167,11 @@ def _find_output_deltas(buffer: Any, output: Any, labels: Any, batches: Any, ste
         scale = share / total if output.function == SOFTMAX else share
         for unit in range(output.units):
             buffer[deltas + unit] = buffer[outputs + unit] * scale
-        buffer[deltas + labels[batches[step, row]]] -= share
+        answer = answers[batches[step, row]]
+        if output.function == LINEAR:
+            buffer[deltas] -= share * answer
+        else:
+            buffer[deltas + int(answer)] -= share
 
 
 @_inlined

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neuroreel_engine.arrays import Indices
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
@@ -28,9 +28,10 @@ class Trainer:
         for layer, parameters in zip(layers, self._parameters(), strict=True):
             parameters[0], parameters[1:] = layer.bias, layer.weights
 
-    def advance(self, points: NDArray[np.float32], labels: Indices, batches: Indices) -> bool:
+    def advance(self, points: NDArray[np.float32], answers: ArrayLike, batches: Indices) -> bool:
         """Take a step on each row of `batches`, (n_steps, batch_size) indices into `points`.
 
+        `answers` are the points' labels or, for a linear output layer, their targets.
         Return whether the numbers stayed bounded. If not, `steps` counts those that were taken.
         """
         settings = self._settings
@@ -40,7 +41,7 @@ class Trainer:
             self._buffer,
             self._layout,
             points,
-            labels,
+            np.asarray(answers, np.float32),
             batches,
             rates.astype(np.float32),
             list(OPTIMIZERS).index(settings.optimizer),

@@ -44,9 +44,9 @@ def _check_size(
     pixels = view.width * view.height
     needed = (
         training_bytes
-        + estimates.data_bytes(size.rows, size.features)
+        + estimates.data_bytes(size.rows, max(size.features, widths[0]))
         + estimates.model_bytes(widths)
-        + estimates.drawing_bytes(size.rows, size.features, pixels)
+        + estimates.drawing_bytes(size.rows, widths[0], pixels)
     )
     for name in outputs:
         if name.startswith("warp."):
@@ -67,7 +67,7 @@ class MlpTrain(JobSpec):
     kind: Literal["mlp.train"]
     """The kind of job."""
     dataset: Data = BuiltInData()
-    """The points to classify: a built-in set, your own points, or an uploaded table."""
+    """The points to classify or fit: a built-in set, your own points, or an uploaded table."""
     network: Network = Network()
     """The layers."""
     training: Training = Training()
@@ -79,7 +79,7 @@ class MlpTrain(JobSpec):
         Outputs(
             animations=("warp", "training"),
             figures=(*MODEL_FIGURES, "loss"),
-            files=("model.json", "stages.npz"),
+            files=("model.json", "stages.npz", "history.csv"),
         ),
     ] = ("warp.gif", "stages.png", "model.json")
     """The artifacts to make. `model.json` is always kept."""
@@ -96,7 +96,9 @@ class MlpTrain(JobSpec):
 
     def check_size(self, size: DataSize, limits: Limits) -> None:
         """Refuse data of this size if it is too large, alone or together with the net."""
-        widths = [size.features, *self.network.hidden, size.classes]
+        size.check_limits(limits)
+        widths = self.network.widths(size.features, size.classes)
+        limits.enforce("max_features", widths[0], "/network/extra_inputs")
         training_bytes = estimates.batch_bytes(widths, self.training.batch_size)
         if self.needs_history():
             training_bytes += estimates.checkpoint_bytes(widths)
@@ -104,7 +106,7 @@ class MlpTrain(JobSpec):
 
     def needs_history(self) -> bool:
         """Return whether an output shows the course of training, and so needs checkpoints."""
-        return any(name.startswith(("training.", "loss.")) for name in self.outputs)
+        return any(name.startswith(("training.", "loss.", "history.")) for name in self.outputs)
 
 
 class MlpRender(JobSpec):
@@ -150,7 +152,7 @@ class MlpRender(JobSpec):
 
 
 class MlpPredict(TableOptions, JobSpec):
-    """Classify new points with a trained network."""
+    """Predict the classes or values of new points with a trained network."""
 
     kind: Literal["mlp.predict"]
     """The kind of job."""
@@ -182,3 +184,10 @@ class MlpPredict(TableOptions, JobSpec):
             self.model.check_limits(limits)
         if self.points:
             DataSize(len(self.points), len(self.points[0]), 2).check_limits(limits, "/points")
+
+    def check_size(self, rows: int, widths: Sequence[int], label_bytes: int, limits: Limits) -> None:
+        """Refuse so many rows if it is too much. Their predicted labels total `label_bytes`."""
+        needed = estimates.prediction_bytes(rows, widths[0], widths[-1])
+        if self.outputs:
+            needed += estimates.predictions_file_bytes(rows, widths[-1], label_bytes)
+        limits.enforce("max_job_bytes", needed, "/upload" if self.upload else "/points")

@@ -1,12 +1,15 @@
 """The format of `model.json`, and the ways in which a spec can name a model."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
+from neuroreel_engine.estimates.mlp import input_count
 from neuroreel_engine.limits import Limits
+from neuroreel_engine.phrases import quote
 from neuroreel_engine.specs.base import Id, Reference, UploadedFile, Value
 from neuroreel_engine.specs.mlp.data import (
     Label,
@@ -20,6 +23,25 @@ from neuroreel_engine.specs.mlp.data import (
 ActivationName = Literal[
     "tanh", "relu", "leaky_relu", "sigmoid", "softplus", "gelu", "sine", "linear"
 ]
+LONGEST_NAME = 1000  # Results and tables repeat a name for each row.
+
+
+def _short(label: Label) -> Label:
+    if len(text := label_text(label)) > LONGEST_NAME:
+        raise ValueError(f"this name has {len(text):,} characters; shorten it to {LONGEST_NAME:,}")
+    return label
+
+
+def _in_fixed_order(kinds: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(kind for kind in get_args(ExtraInput) if kind in kinds)
+
+
+Name = Annotated[str, AfterValidator(_short)]
+Names = Annotated[tuple[Name, ...], Field(min_length=1, fail_fast=True)]
+ExtraInput = Literal["squares", "products", "sines"]
+ExtraInputs = Annotated[
+    tuple[ExtraInput, ...], Field(fail_fast=True), AfterValidator(_in_fixed_order)
+]
 
 
 class LayerFile(Value):
@@ -30,7 +52,7 @@ class LayerFile(Value):
     bias: Row
     """One number for each unit."""
     activation: Literal[ActivationName, "softmax"]
-    """The last layer's is `softmax` or `sigmoid`."""
+    """The last layer's is `softmax` or `sigmoid`, or `linear` in a regression."""
 
     @model_validator(mode="after")
     def _one_bias_for_each_unit(self) -> Self:
@@ -42,26 +64,58 @@ class LayerFile(Value):
         return self
 
 
+class TargetFile(Value):
+    """What a regression predicts: mean + scale · (its one output)."""
+
+    name: Name | None = None
+    """The column that it was trained on."""
+    mean: Annotated[float, Field(ge=-1e300, le=1e300)] = 0.0
+    """What is added to the scaled output."""
+    scale: Annotated[float, Field(gt=0)] = 1.0
+    """What the output is multiplied by."""
+
+
 class ModelFile(Value):
     """A trained network, as `model.json` holds it."""
 
-    version: Literal[1] = 1
-    """The version of this format."""
-    classes: Annotated[tuple[Label, ...], Field(min_length=2, fail_fast=True)]
+    version: Literal[1, 2] = 1
+    """The version of this format. It is 2 only with `target`, `categories` or `extra_inputs`."""
+    classes: Annotated[
+        tuple[Annotated[Label, AfterValidator(_short)], ...], Field(fail_fast=True)
+    ] = ()
     """The class of each output unit. A single sigmoid unit gives the chance of the second."""
-    features: Annotated[tuple[str, ...], Field(fail_fast=True)] | None = None
-    """The name of each input. A table's columns are matched to these."""
+    target: TargetFile | None = None
+    """In place of `classes`, for a regression."""
+    features: Names | None = None
+    """The name of each feature. A table's columns are matched to these."""
+    categories: dict[Name, Names] = Field(default_factory=dict)
+    """The values of each feature of words. It takes an input of 0 or 1 for each, in this order."""
     input_mean: Row | None = None
     """The net sees (x − input_mean) / input_scale. All 0 if left out."""
     input_scale: Row | None = None
     """What each input is divided by. All 1 if left out."""
+    extra_inputs: ExtraInputs = ()
+    """Inputs that follow the scaled ones: all x², then xᵢxⱼ for i < j, then all sin πx."""
     layers: Annotated[tuple[LayerFile, ...], Field(min_length=1, fail_fast=True)]
     """The hidden layers in order, then the output layer."""
 
     @model_validator(mode="after")
     def _inputs_agree(self) -> Self:
-        count = self.widths()[0]
-        check_feature_names(self.features, count)
+        count = self.n_features()
+        if input_count(count, self.extra_inputs) != self.widths()[0]:
+            raise ValueError(
+                f"the first layer has {self.widths()[0]} rows of weights, which no number of "
+                'features gives with these "extra_inputs"'
+            )
+        named = set(self.features or ())
+        for name, words in self.categories.items():
+            if name not in named or len(set(words)) != len(words):
+                raise ValueError(
+                    f'"categories" has {quote(name)}, which must be one of "features" and must '
+                    "list each value once"
+                )
+        more_inputs = sum(len(words) - 1 for words in self.categories.values())
+        check_feature_names(self.features, count - more_inputs)
         for name, row in ("input_mean", self.input_mean), ("input_scale", self.input_scale):
             if row is not None and len(row) != count:
                 raise ValueError(f'"{name}" has {len(row)} numbers but the net has {count} inputs')
@@ -84,6 +138,12 @@ class ModelFile(Value):
     @model_validator(mode="after")
     def _outputs_match_classes(self) -> Self:
         activation, units, count = self.layers[-1].activation, self.widths()[-1], len(self.classes)
+        if self.target:
+            if (activation, units, count) != ("linear", 1, 0):
+                raise ValueError('a model with a "target" has no "classes", and ends in one linear unit')
+            return self
+        if count < 2:
+            raise ValueError('give at least two "classes", or a "target" for a regression')
         if activation not in ("softmax", "sigmoid"):
             raise ValueError(
                 f'the last layer is the output layer, so it cannot be "{activation}". If it gives '
@@ -98,8 +158,13 @@ class ModelFile(Value):
             raise ValueError('"classes" names a class twice')
         return self
 
+    def n_features(self) -> int:
+        """Return the number of inputs without the extra ones."""
+        inputs = self.widths()[0]
+        return bisect_left(range(inputs), inputs, key=lambda n: input_count(n, self.extra_inputs))
+
     def widths(self) -> list[int]:
-        """Return the number of inputs, then of each layer's units."""
+        """Return the number of inputs, extra ones included, then of each layer's units."""
         return [len(self.layers[0].weights), *(len(layer.bias) for layer in self.layers)]
 
     def check_limits(self, limits: Limits) -> None:

@@ -10,7 +10,7 @@ LISTED_ROWS = 1000  # The most predictions in a result.
 
 class _RowsResult(Value):
     classes: tuple[Label, ...]
-    """The model's classes, in the order of its outputs."""
+    """The model's classes, in the order of its outputs. A regression has none."""
     features: tuple[str, ...] | None
     """The names of the inputs, if they have any."""
     rows_used: int
@@ -22,16 +22,28 @@ class _RowsResult(Value):
 
 
 class MlpRenderResult(_RowsResult):
-    """How well a network does on the data that was drawn."""
+    """How well a network does on the data that was drawn. Test rows have figures of their own."""
 
-    label: str | None
+    label: str | None = None
     """The column that the classes came from, if the data is a table."""
-    verdict: Literal["separated", "not_separated"]
-    """`separated` if at least 99% of the rows counted in `accuracy` are right."""
-    accuracy: float
-    """The share of the rows that are classified rightly. Test rows are not counted."""
+    target: str | None = None
+    """The column that the targets came from, if the data is a table."""
+    verdict: Literal["separated", "not_separated", "fitted", "not_fitted"]
+    """`separated` if `accuracy` is at least 0.99; in a regression, `fitted` if `r2` is."""
+    accuracy: float | None = None
+    """The share of the rows that are classified rightly. Null in a regression."""
+    rmse: float | None = None
+    """A regression's root mean squared error, in the target's own units."""
+    r2: float | None = None
+    """The share of the targets' variance that a regression explains, if they have any."""
     loss: float
-    """The mean cross-entropy on those rows, without penalties."""
+    """The mean cross-entropy, or half the standardized targets' squared error. No penalties."""
+    test_accuracy: float | None = None
+    """`accuracy` on the test rows, if there are any."""
+    test_rmse: float | None = None
+    """`rmse` on the test rows, if there are any."""
+    test_r2: float | None = None
+    """`r2` on the test rows, if there are any."""
     max_stretch: float
     """The most that the hidden layers magnify a small distance at a data point."""
 
@@ -39,8 +51,6 @@ class MlpRenderResult(_RowsResult):
 class MlpTrainResult(MlpRenderResult):
     """How training went."""
 
-    test_accuracy: float | None
-    """The share of the test rows that are classified rightly, if there are any."""
     steps: int
     """How many steps the start that was kept took."""
     starts: int
@@ -52,7 +62,9 @@ class MlpPredictResult(_RowsResult):
 
     rows: tuple[int, ...]
     """The number of each row, from 1: in `points`, or in the table as a spreadsheet shows it."""
-    labels: tuple[Label, ...]
+    labels: tuple[Label, ...] = ()
     """Each row's most probable class."""
-    probabilities: tuple[tuple[float, ...], ...]
+    probabilities: tuple[tuple[float, ...], ...] = ()
     """Each row's probability of each class, in the order of `classes`."""
+    values: tuple[float, ...] = ()
+    """In a regression, each row's predicted value in the target's own units."""

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
 
+from neuroreel_engine.estimates.mlp import input_count
 from neuroreel_engine.specs.base import Value
-from neuroreel_engine.specs.mlp.model_file import ActivationName
+from neuroreel_engine.specs.mlp.model_file import ActivationName, ExtraInputs
 
 SGD_LEARNING_RATE = 0.05
 
@@ -24,9 +25,11 @@ class Network(Value):
     activation: HiddenActivations = "tanh"
     """The activation of every hidden layer, or a list with one for each."""
     output: Literal["softmax", "sigmoid"] = "softmax"
-    """One softmax over the classes, or an independent sigmoid unit for each."""
+    """One softmax over the classes, or an independent sigmoid unit for each. Not for targets."""
     init: Literal["scaled", "uniform"] = "scaled"
     """Starting weights: scaled to suit each layer's size and activation, or from U(−1, 1)."""
+    extra_inputs: ExtraInputs = ()
+    """More inputs, made from the features: each x², each pair's product, or each sin πx."""
 
     @field_validator("activation")
     @classmethod
@@ -41,15 +44,20 @@ class Network(Value):
             )
         return value
 
-    def activations(self) -> tuple[str, ...]:
+    def activations(self, regression: bool = False) -> tuple[str, ...]:
         """Return each layer's activation, the output layer's included."""
+        output = "linear" if regression else self.output
         if isinstance(self.activation, str):
-            return (*[self.activation] * len(self.hidden), self.output)
-        return (*self.activation, self.output)
+            return (*[self.activation] * len(self.hidden), output)
+        return (*self.activation, output)
+
+    def widths(self, features: int, classes: int) -> list[int]:
+        """Return the number of inputs, extra ones included, then of each layer's units."""
+        return [input_count(features, self.extra_inputs), *self.hidden, max(classes, 1)]
 
 
 class Training(Value):
-    """Minibatch gradient descent on the cross-entropy."""
+    """Minibatch gradient descent on the cross-entropy or, for targets, the squared error."""
 
     optimizer: Literal["adam", "sgd", "momentum"] = "adam"
     """How a gradient becomes a change of weights."""
@@ -64,11 +72,11 @@ class Training(Value):
     l2: Annotated[float, Field(ge=0, le=1e6)] = 0.0
     """Adds ½ · l2 · Σw² to the loss, which keeps weights small."""
     test_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """The share of each class that is kept out of training, to measure `test_accuracy`."""
+    """The share of the rows, from each class alike, that is kept out of training as a test."""
     early_stop: bool = True
-    """Stop once the training rows are separated by a clear margin."""
+    """Stop once the training rows are separated by a clear margin, or fitted to an R² of 0.9999."""
     restarts: Annotated[int, Field(ge=0)] = 2
-    """Further starts from new weights, tried until one separates the rows. The best is kept."""
+    """Further starts from new weights, until one separates or fits the rows. The best is kept."""
 
     @model_validator(mode="before")
     @classmethod
