@@ -160,7 +160,9 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
     if (settings.l1 or settings.l2) and (guesses or (built_in and not _is_noisy(spec.dataset))):
         return 'The penalty may hold the weights too small to fit. Lower "l1" or "l2".'
     if guesses:
-        sign = "The fit is nearly flat" if isinstance(score, Fit) else "Only one class is ever right"
+        sign = (
+            "The fit is nearly flat" if isinstance(score, Fit) else "Only one class is ever right"
+        )
         return f'{sign}. If the units have died, lower "learning_rate".'
     if built_in and not _is_noisy(spec.dataset):
         return 'Try more "steps", wider layers or another "learning_rate".'

@@ -5,10 +5,10 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.jobs.mlp import notes, pictures
 from neuroreel_engine.jobs.mlp.checks import check_overflow
 from neuroreel_engine.jobs.mlp.data import load_data
-from neuroreel_engine.jobs.mlp.train import with_test_rows
 from neuroreel_engine.jobs.mlp.matching import load_data_for
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, load_model, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
+from neuroreel_engine.jobs.mlp.train import with_test_rows
 from neuroreel_engine.mlp.evaluation import evaluate, max_stretch
 from neuroreel_engine.specs.mlp.data import UploadedData
 from neuroreel_engine.specs.mlp.jobs import MlpRender, MlpTrain

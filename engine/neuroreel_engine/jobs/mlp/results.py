@@ -38,4 +38,7 @@ def shared_fields(
 def _figures(score: Score | Fit, prefix: str) -> dict[str, float | None]:
     if isinstance(score, Score):
         return {f"{prefix}accuracy": score.accuracy}
-    return {f"{prefix}rmse": score.rmse, f"{prefix}r2": score.r2 if math.isfinite(score.r2) else None}
+    return {
+        f"{prefix}rmse": score.rmse,
+        f"{prefix}r2": score.r2 if math.isfinite(score.r2) else None,
+    }

@@ -7,13 +7,11 @@ import numpy as np
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates.mlp import checkpoint_count
+from neuroreel_engine.jobs.csv_output import write_csv
 from neuroreel_engine.jobs.mlp import notes, pictures
 from neuroreel_engine.jobs.mlp.checks import check_names, overflowing_layer
 from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
 from neuroreel_engine.jobs.mlp.history_file import HISTORY_FILE, history_columns
-from neuroreel_engine.jobs.csv_output import write_csv
-from neuroreel_engine.phrases import quote
-from neuroreel_engine.mlp.random_streams import RandomStream
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
 from neuroreel_engine.mlp.datasets import Dataset
@@ -21,6 +19,7 @@ from neuroreel_engine.mlp.evaluation import evaluate, max_stretch
 from neuroreel_engine.mlp.initialization import Architecture
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.optimizers import GradientDescent
+from neuroreel_engine.mlp.random_streams import RandomStream
 from neuroreel_engine.mlp.training import (
     DivergenceError,
     History,
@@ -28,6 +27,7 @@ from neuroreel_engine.mlp.training import (
     best_run,
     history_of,
 )
+from neuroreel_engine.phrases import quote
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 from neuroreel_engine.specs.mlp.data import BuiltInData
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
@@ -146,7 +146,9 @@ def training_plan(spec: MlpTrain, data: Dataset) -> TrainingPlan:
         ),
         steps=training.steps,
         seed=spec.seed,
-        scaling="none" if isinstance(spec.dataset, BuiltInData) else getattr(spec.dataset, "scaling", "auto"),
+        scaling="none"
+        if isinstance(spec.dataset, BuiltInData)
+        else getattr(spec.dataset, "scaling", "auto"),
         early_stop=training.early_stop,
         restarts=training.restarts,
         checkpoints=checkpoint_count(widths) if spec.needs_history() else 0,

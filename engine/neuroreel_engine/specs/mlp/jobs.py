@@ -185,7 +185,9 @@ class MlpPredict(TableOptions, JobSpec):
         if self.points:
             DataSize(len(self.points), len(self.points[0]), 2).check_limits(limits, "/points")
 
-    def check_size(self, rows: int, widths: Sequence[int], label_bytes: int, limits: Limits) -> None:
+    def check_size(
+        self, rows: int, widths: Sequence[int], label_bytes: int, limits: Limits
+    ) -> None:
         """Refuse so many rows if it is too much. Their predicted labels total `label_bytes`."""
         needed = estimates.prediction_bytes(rows, widths[0], widths[-1])
         if self.outputs:

@@ -140,7 +140,9 @@ class ModelFile(Value):
         activation, units, count = self.layers[-1].activation, self.widths()[-1], len(self.classes)
         if self.target:
             if (activation, units, count) != ("linear", 1, 0):
-                raise ValueError('a model with a "target" has no "classes", and ends in one linear unit')
+                raise ValueError(
+                    'a model with a "target" has no "classes", and ends in one linear unit'
+                )
             return self
         if count < 2:
             raise ValueError('give at least two "classes", or a "target" for a regression')
