@@ -81,10 +81,6 @@ class Dataset:
     def test_rows(self) -> Self | None:
         return None if self.test is None else self.take(np.flatnonzero(self.test))
 
-    def split(self, test_share: float, rng: Generator) -> tuple[Self, Self | None]:
-        marked = self.hold_out(test_share, rng)
-        return marked.training_rows(), marked.test_rows()
-
 
 @dataclass(frozen=True)
 class BuiltInSet:

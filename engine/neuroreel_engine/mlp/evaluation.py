@@ -76,7 +76,8 @@ def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> S
 
 
 def fit(model: Model, data: Dataset, progress: Progress = no_progress) -> Fit:
-    assert model.target and data.targets is not None
+    assert model.target
+    assert data.targets is not None
     targets = model.target.standardize(data.targets)
     parts = model.row_slices(len(targets), progress)
     outputs = np.concatenate([model.logits(data.points[part])[:, 0] for part in parts])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from neuroreel_engine.mlp.datasets import SHAPES, BuiltInSet, Dataset, generate
+from neuroreel_engine.mlp.datasets import FUNCTIONS, SHAPES, BuiltInSet, Dataset, generate
 from neuroreel_engine.specs.mlp.data import BuiltInData, SetName
 
 
@@ -14,7 +14,7 @@ def groups(name, points_per_class=500, **fields):
 
 
 def test_specs_offer_exactly_the_sets_there_are():
-    assert set(get_args(SetName)) == set(SHAPES)
+    assert set(get_args(SetName)) == {*SHAPES, *FUNCTIONS}
 
 
 @pytest.mark.parametrize("count", [1, 7])
@@ -76,6 +76,7 @@ def test_noise_has_the_deviation_asked_for():
 def test_a_split_takes_a_share_of_each_class_but_never_its_last_row():
     labels = np.repeat([0, 1, 2], [100, 10, 1])
     data = Dataset(np.arange(111.0)[:, None], labels, ("a", "b", "c"), None)
-    train, test = data.split(0.6, np.random.default_rng(0))
+    marked = data.hold_out(0.6, np.random.default_rng(0))
+    train, test = marked.training_rows(), marked.test_rows()
     assert np.bincount(train.labels).tolist() == [40, 4, 1]
     assert sorted([*train.points[:, 0], *test.points[:, 0]]) == list(range(111))

@@ -20,7 +20,7 @@ NETWORK = Architecture((2, 8, 2), ("relu", "softmax"))
 def test_a_network_is_trained_from_arrays_alone():
     plan = TrainingPlan(NETWORK, GradientDescent("adam", 0.01, 8), steps=500, checkpoints=5)
     run, starts = best_run(XOR, plan)
-    history = history_of(run, XOR, None)
+    history = history_of(run.checkpoints, XOR, None)
     assert run.model.predict(XOR.points).tolist() == [0, 0, 1, 1]
     assert (starts, len(history.steps), history.steps[-1]) == (1, 5, 500)
     assert history.loss[-1] < history.loss[0] / 10

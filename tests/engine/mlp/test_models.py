@@ -137,7 +137,7 @@ def test_an_uploaded_model_may_have_a_byte_order_mark():
     ("text", "message"),
     [
         (TABLE, "Invalid JSON"),
-        (json.dumps(LEFT_OR_RIGHT | {"version": 2}), "at /version"),
+        (json.dumps(LEFT_OR_RIGHT | {"version": 3}), "at /version"),
         (json.dumps(LEFT_OR_RIGHT).replace("[[2]", "[[NaN]"), "at /layers/0/weights/0/0"),
     ],
 )

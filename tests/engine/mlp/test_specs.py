@@ -46,7 +46,7 @@ def test_the_default_learning_rate_suits_the_optimizer():
     [
         ("train", {"dataset": {"name": "spiral"}}, "name", "'spirals'"),
         ("train", {"dataset": {"name": "xor", "turns": 2}}, "turns", "only to spirals"),
-        ("train", {"dataset": {"points": [[1]]}}, "labels", "required"),
+        ("train", {"dataset": {"points": [[1]]}}, "InlineData", "either"),
         ("train", {"dataset": {"points": [[1], [1, 2]], "labels": [0, 1]}}, "points", "row 1"),
         ("train", {"dataset": {"points": [[1]], "labels": [None]}}, "labels", "A label is"),
         ("train", {"dataset": {"points": [[1]], "labels": [0, 1]}}, "dataset", "2 labels"),
@@ -88,8 +88,8 @@ def test_a_model_that_cannot_work_is_explained(change, message):
     ("fields", "limit"),
     [
         ({"dataset": {"points_per_class": 500_001}}, "ROWS"),
-        ({"dataset": {"classes": 21}}, "CLASSES"),
-        ({"dataset": {"points": [[0] * 1025], "labels": [0]}}, "FEATURES"),
+        ({"dataset": {"classes": 101}}, "CLASSES"),
+        ({"dataset": {"points": [[0] * 4097], "labels": [0]}}, "FEATURES"),
         ({"network": {"hidden": [2] * 17}}, "HIDDEN_LAYERS"),
         ({"network": {"hidden": [1025]}}, "LAYER_WIDTH"),
         ({"training": {"steps": 10**7 + 1}}, "STEPS"),
@@ -119,7 +119,7 @@ def test_a_job_that_is_too_large_is_refused_by_the_limits_name(fields, limit):
 
 
 def test_an_uploaded_model_is_held_to_the_limits_too():
-    wide = LEFT_OR_RIGHT | {"layers": [OUTPUT | {"weights": [[0]] * 1025}]}
+    wide = LEFT_OR_RIGHT | {"layers": [OUTPUT | {"weights": [[0]] * 4097}]}
     context = with_file(json.dumps(wide))
     with pytest.raises(InputError, match="MAX_FEATURES"):
         run("predict", context, model={"upload": "file"}, points=[[0]])

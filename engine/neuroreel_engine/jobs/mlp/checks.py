@@ -1,28 +1,14 @@
-"""Refuses data that a model cannot take."""
+"""Refuses points that a model cannot take."""
 
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
-from neuroreel_engine.phrases import quote, quote_all
-from neuroreel_engine.specs.mlp.model_file import LONGEST_NAME
+from neuroreel_engine.phrases import quote_all
 
 LARGEST_VALUE = 1e100  # Squares and sums of such numbers are still finite.
 LARGEST_PREDICTION = 1e306
-
-
-def check_names(data: Dataset) -> None:
-    """Refuse names that `model.json` could not hold."""
-    words = (word for values in data.categories.values() for word in values)
-    longest = max([data.target or "", *data.classes, *(data.features or ()), *words], key=len)
-    if len(longest) > LONGEST_NAME:
-        raise InputError(
-            f"The name {quote(longest)} has {len(longest):,} characters. Shorten it to "
-            f"{LONGEST_NAME:,}.",
-            "/dataset",
-        )
 
 
 def check_input_count(model: Model, count: int, pointer: str) -> None:

@@ -19,7 +19,6 @@ from neuroreel_engine.specs.mlp.data import (
     UploadedData,
     label_text,
 )
-from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 LARGEST_INPUT = 1e300  # The difference of two such numbers is still finite.
 
@@ -48,21 +47,17 @@ def load_data(data: Data, seed: int, context: Context, model: Model | None = Non
         if isinstance(data, InlineData)
         else _from_table(data, context, model)
     )
-    points = loaded.dataset.points
-    if max(points.max(), -points.min()) > LARGEST_INPUT:
+    arrays = loaded.dataset.points, loaded.dataset.targets
+    if any(max(x.max(), -x.min()) > LARGEST_INPUT for x in arrays if x is not None):
         raise InputError(
             f"The data holds a number beyond ±{LARGEST_INPUT:g}. Use larger units.", "/dataset"
         )
     return loaded
 
 
-def split_data(dataset: Dataset, spec: MlpTrain) -> tuple[Dataset, Dataset | None]:
-    """Return the rows that this spec trains on, and any that it holds out."""
-    return dataset.split(spec.training.test_share, RandomStream.SPLIT.generator(spec.seed))
-
-
 def _from_inline(data: InlineData) -> Dataset:
-    assert data.labels
+    if data.labels is None:
+        return Dataset.of_targets(np.array(data.points), np.array(data.targets), data.features)
     names = list(map(label_text, data.labels))
     given = dict(zip(names, data.labels, strict=True))
     numeric = not any(isinstance(label, str) for label in data.labels)
@@ -78,7 +73,7 @@ def _from_table(data: UploadedData, context: Context, model: Model | None) -> Lo
         context.limits,
         features=data.features or (model.features if model else None),
         label=data.label,
-        count=model.widths[0] if model and not data.features else None,
+        count=model.n_features if model and not data.features else None,
         pointer="/dataset",
         **data.table_options(),
     )

@@ -23,11 +23,13 @@ def load_model(source: ModelSource, context: Context) -> Model:
     if isinstance(source, ModelFile):
         return _model_of(source)
     if isinstance(source, str):
-        return read_model(context.jobs[source].model, context.limits)
-    return read_model(context.uploads[source.upload].data, context.limits)
+        return _model_of(_read(context.jobs[source].model, context.limits))
+    file = _read(context.uploads[source.upload].data, context.limits)
+    file.check_names()  # A job's own model stays readable, whatever the limit was in its day.
+    return _model_of(file)
 
 
-def read_model(text: bytes, limits: Limits) -> Model:
+def _read(text: bytes, limits: Limits) -> ModelFile:
     # Each item of a JSON list follows a bracket or a comma, so they can be counted unparsed.
     most_numbers = text.count(b",") + text.count(b"[")
     limits.enforce("max_job_bytes", JSON_BYTES_PER_NUMBER * most_numbers, "/model")
@@ -42,7 +44,7 @@ def read_model(text: bytes, limits: Limits) -> Model:
             "/model",
         ) from None
     file.check_limits(limits)
-    return _model_of(file)
+    return file
 
 
 def write_model(model: Model) -> bytes:

@@ -110,7 +110,7 @@ def about_divergence(spec: MlpTrain, step: int) -> str:
         remedies.append(f'lower "l2" from {settings.l2:g}')
     if spec.network.init == "uniform":
         remedies.append('use "init": "scaled"')
-    if getattr(spec.dataset, "scaling", None) == "none":
+    if not isinstance(spec.dataset, BuiltInData) and spec.dataset.scaling == "none":
         remedies.append('use "scaling": "auto"')
     return (
         f"Training diverged at step {step:,}: the network's numbers grew without bound. "
@@ -126,7 +126,8 @@ def _r2(value: float) -> str:
 def _shortfall(training: Score | Fit, test: Score | Fit | None) -> str:
     if isinstance(training, Fit):
         tested = f" and {_r2(test.quality)} on the test rows" if test and test.quality <= 1 else ""
-        return f"reaches an R² of {_r2(training.r2)} on the training rows{tested}; fitted is {FITTED_R2}"
+        return (f"reaches an R² of {_r2(training.r2)} on the training rows{tested}; "
+ f"fitted is {FITTED_R2}")
     tested = f", and {percent(test.quality)} of the test rows" if test else ""
     return (
         f"gets {percent(training.accuracy)} of the training rows right{tested}; "
@@ -166,9 +167,11 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         return f'{sign}. If the units have died, lower "learning_rate".'
     if built_in and not _is_noisy(spec.dataset):
         return 'Try more "steps", wider layers or another "learning_rate".'
-    noise = "The targets may be noisy" if isinstance(score, Fit) else "The classes may overlap"
-    advice = "Judge any change by the test rows" if tested else 'Set "test_share" to find out'
-    return f"{noise}, and then a closer fit would only memorize the training rows. {advice}."
+    if built_in:
+        return 'With "noise", some errors are to be expected: a perfect score would memorize it.'
+    noise = "the targets may be noisy" if isinstance(score, Fit) else "the classes may overlap"
+    judge = "Keep a change only if the test rows gain" if tested else 'Set "test_share" to tell'
+    return f'The net may need more "steps" or wider layers, or {noise}. {judge}.'
 
 
 def _is_noisy(data: Data) -> bool:

@@ -72,7 +72,7 @@ def _load_points(spec: MlpPredict, model: Model, context: Context) -> UnlabeledT
         return read_unlabeled(
             context.uploads[spec.upload],
             context.limits,
-            count=model.widths[0],
+            count=model.n_features,
             features=spec.features or model.features,
             **spec.table_options(),
         )

@@ -1,6 +1,7 @@
 """`mlp.train`: train a network and draw it."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates.mlp import checkpoint_count
 from neuroreel_engine.jobs.csv_output import write_csv
 from neuroreel_engine.jobs.mlp import notes, pictures
-from neuroreel_engine.jobs.mlp.checks import check_names, overflowing_layer
+from neuroreel_engine.jobs.mlp.checks import overflowing_layer
 from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
 from neuroreel_engine.jobs.mlp.history_file import HISTORY_FILE, history_columns
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
@@ -31,6 +32,7 @@ from neuroreel_engine.phrases import quote
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 from neuroreel_engine.specs.mlp.data import BuiltInData
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
+from neuroreel_engine.specs.mlp.model_file import check_names
 from neuroreel_engine.specs.mlp.results import MlpTrainResult
 
 HISTORY_ROWS = 2000  # The most training rows, and test rows, that a checkpoint is scored on.
@@ -70,7 +72,7 @@ def warm_up() -> None:
         "network": {"hidden": [2]},
         "training": {"steps": 1, "restarts": 0},
         "view": {"width": 160, "height": 120, "frames_per_move": 1},
-        "outputs": ["warp.gif"],
+        "outputs": ["warp.gif", "training.gif"],
     }
     run(MlpTrain.model_validate(tiny), Context())
 
@@ -91,7 +93,9 @@ def load_training_data(spec: MlpTrain, context: Context) -> LoadedData:
             "that differ.",
             "/dataset",
         )
-    check_names(loaded.dataset)
+    data = loaded.dataset
+    names = [*classes, *(data.features or ()), data.target or ""]
+    check_names(chain(names, *data.categories.values()), "/dataset")
     spec.check_size(loaded.size(), context.limits)
     return loaded
 
@@ -148,7 +152,7 @@ def training_plan(spec: MlpTrain, data: Dataset) -> TrainingPlan:
         seed=spec.seed,
         scaling="none"
         if isinstance(spec.dataset, BuiltInData)
-        else getattr(spec.dataset, "scaling", "auto"),
+        else spec.dataset.scaling,
         early_stop=training.early_stop,
         restarts=training.restarts,
         checkpoints=checkpoint_count(widths) if spec.needs_history() else 0,

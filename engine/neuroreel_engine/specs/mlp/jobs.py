@@ -24,6 +24,7 @@ from neuroreel_engine.specs.mlp.model_file import (
     check_hidden_layers,
     model_references,
 )
+from neuroreel_engine.specs.mlp.results import LISTED_ROWS
 from neuroreel_engine.specs.mlp.settings import Network, Training
 from neuroreel_engine.specs.outputs import Outputs
 from neuroreel_engine.specs.warp_view import WarpView
@@ -143,6 +144,7 @@ class MlpRender(JobSpec):
         widths = [size.features, size.classes]
         if isinstance(self.model, ModelFile):
             self.model.check_limits(limits)
+            self.model.check_names()
             widths = self.model.widths()
         self.check_size(size, widths, limits)
 
@@ -182,6 +184,7 @@ class MlpPredict(TableOptions, JobSpec):
     def check_limits(self, limits: Limits) -> None:
         if isinstance(self.model, ModelFile):
             self.model.check_limits(limits)
+            self.model.check_names()
         if self.points:
             DataSize(len(self.points), len(self.points[0]), 2).check_limits(limits, "/points")
 
@@ -190,6 +193,7 @@ class MlpPredict(TableOptions, JobSpec):
     ) -> None:
         """Refuse so many rows if it is too much. Their predicted labels total `label_bytes`."""
         needed = estimates.prediction_bytes(rows, widths[0], widths[-1])
+        needed += 4 * label_bytes * min(rows, LISTED_ROWS) // rows
         if self.outputs:
             needed += estimates.predictions_file_bytes(rows, widths[-1], label_bytes)
         limits.enforce("max_job_bytes", needed, "/upload" if self.upload else "/points")

@@ -1,12 +1,13 @@
 """The format of `model.json`, and the ways in which a spec can name a model."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
+from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates.mlp import input_count
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
@@ -26,18 +27,11 @@ ActivationName = Literal[
 LONGEST_NAME = 1000  # Results and tables repeat a name for each row.
 
 
-def _short(label: Label) -> Label:
-    if len(text := label_text(label)) > LONGEST_NAME:
-        raise ValueError(f"this name has {len(text):,} characters; shorten it to {LONGEST_NAME:,}")
-    return label
-
-
 def _in_fixed_order(kinds: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(kind for kind in get_args(ExtraInput) if kind in kinds)
 
 
-Name = Annotated[str, AfterValidator(_short)]
-Names = Annotated[tuple[Name, ...], Field(min_length=1, fail_fast=True)]
+Names = Annotated[tuple[str, ...], Field(min_length=1, fail_fast=True)]
 ExtraInput = Literal["squares", "products", "sines"]
 ExtraInputs = Annotated[
     tuple[ExtraInput, ...], Field(fail_fast=True), AfterValidator(_in_fixed_order)
@@ -67,7 +61,7 @@ class LayerFile(Value):
 class TargetFile(Value):
     """What a regression predicts: mean + scale · (its one output)."""
 
-    name: Name | None = None
+    name: str | None = None
     """The column that it was trained on."""
     mean: Annotated[float, Field(ge=-1e300, le=1e300)] = 0.0
     """What is added to the scaled output."""
@@ -80,15 +74,13 @@ class ModelFile(Value):
 
     version: Literal[1, 2] = 1
     """The version of this format. It is 2 only with `target`, `categories` or `extra_inputs`."""
-    classes: Annotated[
-        tuple[Annotated[Label, AfterValidator(_short)], ...], Field(fail_fast=True)
-    ] = ()
+    classes: Annotated[tuple[Label, ...], Field(fail_fast=True)] = ()
     """The class of each output unit. A single sigmoid unit gives the chance of the second."""
     target: TargetFile | None = None
     """In place of `classes`, for a regression."""
     features: Names | None = None
     """The name of each feature. A table's columns are matched to these."""
-    categories: dict[Name, Names] = Field(default_factory=dict)
+    categories: dict[str, Names] = Field(default_factory=dict)
     """The values of each feature of words. It takes an input of 0 or 1 for each, in this order."""
     input_mean: Row | None = None
     """The net sees (x − input_mean) / input_scale. All 0 if left out."""
@@ -174,6 +166,20 @@ class ModelFile(Value):
         limits.enforce("max_features", features, "/model")
         limits.enforce("max_classes", len(self.classes), "/model")
         check_hidden_layers(hidden, limits, "/model")
+
+    def check_names(self) -> None:
+        names = [*map(label_text, self.classes), *(self.features or ())]
+        target = self.target and self.target.name
+        check_names(chain(names, [target or ""], *self.categories.values()), "/model")
+
+
+def check_names(names: Iterable[str], pointer: str) -> None:
+    if len(longest := max(names, key=len)) > LONGEST_NAME:
+        raise InputError(
+            f"The name {quote(longest)} has {len(longest):,} characters; the limit is "
+            f"{LONGEST_NAME:,}. Shorten it.",
+            pointer,
+        )
 
 
 def check_hidden_layers(widths: Sequence[int], limits: Limits, pointer: str) -> None:
