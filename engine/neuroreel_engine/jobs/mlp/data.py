@@ -73,6 +73,7 @@ def _from_table(data: UploadedData, context: Context, model: Model | None) -> Lo
         context.limits,
         features=data.features or (model.features if model else None),
         label=data.label,
+        target=data.target,
         count=model.n_features if model and not data.features else None,
         pointer="/dataset",
         **data.table_options(),
@@ -81,6 +82,8 @@ def _from_table(data: UploadedData, context: Context, model: Model | None) -> Lo
     dataset = Dataset(
         table.points, table.labels, tuple(table.classes), tuple(table.features), numeric
     )
+    if table.targets is not None:
+        dataset = Dataset.of_targets(table.points, table.targets, dataset.features, table.label)
     return LoadedData(dataset, table.label, table.rows_dropped, tuple(table.notes))
 
 

@@ -126,8 +126,10 @@ def _r2(value: float) -> str:
 def _shortfall(training: Score | Fit, test: Score | Fit | None) -> str:
     if isinstance(training, Fit):
         tested = f" and {_r2(test.quality)} on the test rows" if test and test.quality <= 1 else ""
-        return (f"reaches an R² of {_r2(training.r2)} on the training rows{tested}; "
- f"fitted is {FITTED_R2}")
+        return (
+            f"reaches an R² of {_r2(training.r2)} on the training rows{tested}; "
+            f"fitted is {FITTED_R2}"
+        )
     tested = f", and {percent(test.quality)} of the test rows" if test else ""
     return (
         f"gets {percent(training.accuracy)} of the training rows right{tested}; "

@@ -150,9 +150,7 @@ def training_plan(spec: MlpTrain, data: Dataset) -> TrainingPlan:
         ),
         steps=training.steps,
         seed=spec.seed,
-        scaling="none"
-        if isinstance(spec.dataset, BuiltInData)
-        else spec.dataset.scaling,
+        scaling="none" if isinstance(spec.dataset, BuiltInData) else spec.dataset.scaling,
         early_stop=training.early_stop,
         restarts=training.restarts,
         checkpoints=checkpoint_count(widths) if spec.needs_history() else 0,
