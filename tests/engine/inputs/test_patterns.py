@@ -1,3 +1,4 @@
+import struct
 import zipfile
 
 import numpy as np
@@ -120,6 +121,15 @@ def test_every_exif_orientation_is_undone(extension):
         upload = picture(store(painted(0, 255)).copy(), extension, exif=exif)
         assert_is_letter(upload)
         assert read(upload, shape=None).bits.shape == (1, 64, 48)
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("tag", [ExifTags.Base.XResolution, ExifTags.Base.GPSInfo, 0x0213])
+def test_an_exif_tag_of_the_wrong_type_does_not_matter(extension, tag):
+    orientation = struct.pack("<HHII", ExifTags.Base.Orientation, 3, 1, 6)
+    text_for_a_number = struct.pack("<HHI4s", tag, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + orientation + text_for_a_number + bytes(4)
+    assert_is_letter(picture(STORED_AS[6](painted(0, 255)).copy(), extension, exif=exif))
 
 
 def test_shadow_across_photographed_paper_is_not_foreground():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.pictures.formats import DECODING_ERRORS, open_image
@@ -17,7 +17,18 @@ from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
 
 _STRIP_PIXELS = 2**22
-_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
+# What undoes each EXIF orientation. `ImageOps.exif_transpose` also writes the other tags anew,
+# which fails on any tag of an unusual type.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_QUARTER_TURNS = (5, 6, 7, 8)  # The orientations that swap width and height
 _PNG_METADATA = re.compile(rb"eXIf|Raw profile type exif|XML:com.adobe.xmp")
 
 
@@ -34,7 +45,7 @@ class Picture:
         with self._open(limits) as image:
             # To find a PNG's EXIF data Pillow decodes it all, which is wasted if there is none.
             is_bare_png = image.format == "PNG" and not _PNG_METADATA.search(self.data)
-            is_rotated = not is_bare_png and _is_rotated(image)
+            is_rotated = not is_bare_png and _orientation(image) in _QUARTER_TURNS
             return (image.width, image.height) if is_rotated else (image.height, image.width)
 
     def decode(self, min_shape: Shape, limits: Limits) -> tuple[Image.Image, bool]:
@@ -45,8 +56,10 @@ class Picture:
         with self._open(limits) as image:
             # A phone's JPEG may carry a depth map or a preview as a second frame.
             has_more_frames = image.format != "MPO" and getattr(image, "is_animated", False)
-            image.draft(None, min_shape if _is_rotated(image) else min_shape[::-1])
-            ImageOps.exif_transpose(image, in_place=True)
+            orientation = _orientation(image)
+            image.draft(None, min_shape if orientation in _QUARTER_TURNS else min_shape[::-1])
+            if orientation in _UPRIGHT:
+                image = image.transpose(_UPRIGHT[orientation])
             return as_gray(_shrink(image, min_shape)), has_more_frames
 
     @contextmanager
@@ -77,10 +90,11 @@ class Picture:
             ) from error
 
 
-def _is_rotated(image: Image.Image) -> bool:
-    if image.format == "TIFF":  # Pillow gives its size upright
-        return False
-    return image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS
+def _orientation(image: Image.Image) -> int:
+    if image.format == "TIFF":  # Pillow turns it upright by itself
+        return 1
+    orientation: int = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return orientation
 
 
 def _shrink(image: Image.Image, min_shape: Shape) -> Image.Image:
