@@ -45,12 +45,12 @@ def free_port():
 
 def program(name):
     debian = map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
-    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian]))
+    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *debian]))
     return found or pytest.skip(f"{name} is not installed")
 
 
 class Server:
-    """Subclasses give `command` and `answers`. Leaving the block removes the server's files."""
+    """Subclasses give `command`. Leaving the block removes the server's files."""
 
     user = None
 
@@ -80,6 +80,10 @@ class Server:
             return self.answers()
 
         wait_until(ready)
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
 
     def kill(self):
         if self.process and self.process.poll() is None:
@@ -213,6 +217,35 @@ class S3(Server):
 
     def fresh_url(self):
         return f"s3://{self.BUCKET}/{secrets.token_hex(6)}"
+
+
+class Nginx(Server):
+    """A proxy with nginx's own limit of 1 MiB on a body, and the service under a path prefix."""
+
+    def __init__(self, service_url):
+        self._service_url = service_url
+
+    def command(self):
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (self.folder / "nginx.conf").write_text(f"""
+            daemon off; master_process off; pid nginx.pid; events {{}}
+            http {{
+                access_log off;
+                {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
+                server {{
+                    listen 127.0.0.1:{self.port};
+                    location / {{ return 404; }}
+                    location /tools/neuroreel/ {{
+                        proxy_pass {self._service_url}/;
+                        proxy_redirect / /tools/neuroreel/;
+                    }}
+                }}
+            }}""")
+        return [program("nginx"), "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/tools/neuroreel"
 
 
 @dataclass(frozen=True)

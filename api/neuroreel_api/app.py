@@ -28,12 +28,14 @@ def create_app(backends: Backends) -> FastAPI:
         title="Neuroreel",
         version=version("neuroreel"),
         description=DESCRIPTION,
+        docs_url=None,
         redoc_url=None,
+        # Relative to the document, so that it is right behind a proxy's path prefix too.
+        servers=[{"url": "."}],
         lifespan=_polling,
         responses=documented(403, 500),
         # An operation's id is its function's name, and generated clients depend on it.
         generate_unique_id_function=lambda route: route.name,
-        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
     )
     app.state.backends = backends
     app.state.poller = Poller(backends)

@@ -133,6 +133,13 @@ class Upload(Reply):
     sha256: str
 
 
+class UploadPage(Reply):
+    items: list[Upload]
+    """The newest come first."""
+    next_cursor: str | None
+    """Pass it as `cursor` to get the next page. Null on the last."""
+
+
 def _problem(failure: records.Failure) -> Problem:
     status, title = FAILURES[failure.code]
     return Problem(

@@ -55,7 +55,7 @@ def test_the_docs_load_nothing_from_elsewhere(local):
     links = re.findall(r'(?:src|href)="([^"]+)"', local.get("/docs").text)
     assert any(link.endswith(".js") for link in links)
     for link in links:
-        assert re.match("/[^/]", link)
+        assert re.fullmatch(r"\w[\w./-]*", link)
         assert local.get(link).status_code == 200
 
 

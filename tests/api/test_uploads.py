@@ -88,3 +88,18 @@ def test_an_upload_can_be_deleted_once_no_job_needs_it(local):
     local.post(f"/v1/jobs/{job['id']}/cancel")
     assert local.delete(f"/v1/uploads/{id}").status_code == 204
     assert pointers(local.post("/v1/jobs", json=spec), 404) == ["/dataset/upload"]
+
+
+def test_an_owner_lists_and_reads_their_own_uploads_only(ada, bob):
+    sent = [upload(bob, b"x,y", f"{number}.csv") for number in range(5)]
+    others = upload(ada, b"x,y")
+    listed, query = [], {"limit": 2}
+    while query.get("cursor", "") is not None:
+        page = bob.get("/v1/uploads", params=query).raise_for_status().json()
+        assert len(page["items"]) <= 2
+        listed, query["cursor"] = listed + page["items"], page["next_cursor"]
+    assert listed[:5] == sent[::-1]
+    assert others not in listed
+    assert bob.get(f"/v1/uploads/{sent[0]['id']}").json() == sent[0]
+    problem(bob.get(f"/v1/uploads/{others['id']}"), 404)
+    assert problem(bob.get("/v1/uploads?cursor=%00"), 422)["errors"][0]["parameter"] == "cursor"

@@ -103,6 +103,12 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class UploadListing:
+    items: tuple[Upload, ...]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
 class Readiness:
     database: bool
     storage: bool

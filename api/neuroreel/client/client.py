@@ -74,6 +74,13 @@ class Client:
             raise TypeError(f"A {kind} cannot be uploaded. Give a path, bytes or a DataFrame.")
         return self._upload(File(name or file.name, file.source))
 
+    def get_upload(self, upload: Upload | str) -> Upload:
+        return build(Upload, self._connection.call("GET", _path("uploads", upload)))
+
+    def uploads(self) -> Iterator[Upload]:
+        """List uploads, newest first, fetching pages as they are needed."""
+        return (build(Upload, item) for item in self._items("/v1/uploads", {}))
+
     def delete_upload(self, upload: Upload | str) -> None:
         self._connection.delete(_path("uploads", upload))
 
@@ -122,13 +129,7 @@ class Client:
     ) -> Iterator[Job]:
         """List jobs, newest first, fetching pages as they are needed."""
         filters = {"status": status, "kind": kind, "batch": batch and _id(batch)}
-        query = {name: value for name, value in filters.items() if value} | {"limit": PAGE_SIZE}
-        while True:
-            page = self._connection.call("GET", "/v1/jobs", params=query)
-            yield from map(self._job, page["items"])
-            if not page["next_cursor"]:
-                return
-            query["cursor"] = page["next_cursor"]
+        yield from map(self._job, self._items("/v1/jobs", filters))
 
     def cancel(self, job: Job | str) -> Job:
         return self._job(self._connection.call("POST", f"{_path('jobs', job)}/cancel"))
@@ -185,6 +186,15 @@ class Client:
             if not _matches_its_manifest(file):
                 raise CorruptDownloadError("The archive does not match its manifest. Try again.")
         return Path(path)
+
+    def _items(self, path: str, filters: Json) -> Iterator[Json]:
+        query = {name: value for name, value in filters.items() if value} | {"limit": PAGE_SIZE}
+        while True:
+            page = self._connection.call("GET", path, params=query)
+            yield from page["items"]
+            if not page["next_cursor"]:
+                return
+            query["cursor"] = page["next_cursor"]
 
     def _upload(self, file: File) -> Upload:
         with file.open() as content:

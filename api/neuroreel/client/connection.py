@@ -13,6 +13,7 @@ import httpx
 from neuroreel.errors import (
     ERRORS_BY_STATUS,
     CorruptDownloadError,
+    InvalidRequestError,
     NeuroreelError,
     NotAuthorizedError,
     NotFoundError,
@@ -26,6 +27,10 @@ RETRY_STATUSES = {429, 502, 503, 504}
 FIRST_CONTACT_SECONDS = 1.0
 # Longer than any wait that the client asks for.
 TIMEOUT = httpx.Timeout(60, connect=5)
+PROXY_LIMIT_ADVICE = (
+    "The request is too large for a proxy in front of the service. Send less, or ask the operator "
+    "to raise the proxy's limit (client_max_body_size in nginx)."
+)
 
 
 class Connection:
@@ -113,10 +118,11 @@ class Connection:
         status = response.status_code
         response.read()
         if not response.headers.get("Content-Type", "").startswith("application/problem+json"):
+            answer = f"{self.url} answered {status} {response.reason_phrase}."
+            if status == 413:
+                return InvalidRequestError(f"{answer} {PROXY_LIMIT_ADVICE}", status, {})
             advice = "Check that it is the address of a Neuroreel service."
-            return ServiceError(
-                f"{self.url} answered {status} {response.reason_phrase}. {advice}", status, {}
-            )
+            return ServiceError(f"{answer} {advice}", status, {})
         problem = response.json()
         error = ERRORS_BY_STATUS.get(status, ServiceError)
         return error(problem["detail"], status, messages_by_pointer(problem))

@@ -5,30 +5,26 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from neuroreel_api import replies, spec_reading
 from neuroreel_api.authentication import Caller
 from neuroreel_api.bodies import IdempotencyKey, JsonBody
 from neuroreel_api.events import follow
 from neuroreel_api.openapi import JOB, SPEC_BODY, Kind, submitted
-from neuroreel_api.problems import Cause, Refusal, documented
+from neuroreel_api.paging import Paging
+from neuroreel_api.problems import documented
 from neuroreel_api.waiting import RequestWaiter, work_response
-from neuroreel_engine.errors import InputError
 from neuroreel_workers.records import Job, Status
 from neuroreel_workers.store import jobs, submissions
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 
-class Selection(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Selection(Paging):
     status: Status | None = None
     kind: Kind | None = None
     batch: str | None = Field(default=None, description="The id of a batch.")
-    limit: int = Field(default=50, ge=1, le=1000)
-    cursor: str | None = Field(default=None, description="The `next_cursor` of the last page.")
 
 
 async def _job(owner: Caller, id: str) -> Job:
@@ -53,10 +49,7 @@ async def submit_job(
 @router.get("", response_description="A page of jobs", responses=documented(422))
 async def list_jobs(owner: Caller, selection: Annotated[Selection, Query()]) -> replies.JobPage:
     """List your jobs, newest first, without their specs and results."""
-    try:
-        page = await owner.call(jobs.list_jobs, **selection.model_dump())
-    except InputError as error:
-        raise Refusal.because([Cause(parameter="cursor", detail=str(error))]) from None
+    page = await selection.read(owner, jobs.list_jobs)
     items = [replies.JobSummary.of(job) for job in page.items]
     return replies.JobPage(items=items, next_cursor=page.next_cursor)
 

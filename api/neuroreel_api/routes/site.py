@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -15,8 +16,8 @@ from neuroreel_api.problems import Reply
 router = APIRouter(tags=["service"])
 
 PACKAGE = Path(__file__).parent.parent
-# A link to the repository's folder. A wheel holds the files themselves.
-EXAMPLES = PACKAGE / "examples"
+# A wheel holds the examples within the package, and a checkout at its root.
+EXAMPLES = (PACKAGE if (PACKAGE / "examples").is_dir() else PACKAGE.parent.parent) / "examples"
 
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
@@ -56,6 +57,19 @@ class Gallery(Reply):
 @router.get("/", include_in_schema=False)
 async def show_page(request: Request) -> Response:
     return await WEB_FILES.get_response("index.html", request.scope)
+
+
+@router.get("/docs", include_in_schema=False)
+async def show_docs() -> Response:
+    # FastAPI's own page starts each address with a slash, which would leave a proxy's path prefix.
+    return get_swagger_ui_html(
+        title="Neuroreel API",
+        openapi_url="openapi.json",
+        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url="static-offline-docs/swagger-ui.css",
+        swagger_favicon_url="web/logo.svg",
+        swagger_ui_parameters={"tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
+    )
 
 
 @router.get("/v1/examples", response_description="The examples, by name")

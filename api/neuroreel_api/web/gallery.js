@@ -33,7 +33,7 @@ function summary(spec) {
 
 function card({ name, spec }, onPick) {
   const picture = h("img", { alt: "", loading: "lazy", width: 480, height: 300 });
-  const show = () => (picture.src = `/web/pictures/examples/${name}-${theme()}.webp`);
+  const show = () => (picture.src = `web/pictures/examples/${name}-${theme()}.webp`);
   addEventListener("themechange", show);
   show();
   const title = spec.view?.title ?? words(name.replace(/^.*?-/, ""));

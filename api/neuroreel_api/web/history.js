@@ -136,7 +136,7 @@ export class History {
       put(detail, job.error?.detail ?? (progress || duration(job)));
       const still = job.artifacts.find(({ media_type }) => media_type === "image/png");
       if (still && !picture.firstChild)
-        picture.append(h("img", { loading: "lazy", src: still.url, alt: "" }));
+        picture.append(h("img", { loading: "lazy", src: api.serviceUrl + still.url, alt: "" }));
       label();
     };
     return { element, update };

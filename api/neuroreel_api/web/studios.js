@@ -20,7 +20,7 @@ export const WARP = {
   edits: (spec) => spec.kind === "mlp.train",
   first: () => withStills({ kind: "mlp.train" }, "boundary.png", "loss.png"),
   welcome: {
-    art: h("img", { class: "art", src: "/web/pictures/spirals.svg", alt: "" }),
+    art: h("img", { class: "art", src: "web/pictures/spirals.svg", alt: "" }),
     title: "No straight line parts these spirals",
     text: "A small network can learn to unwind them. Train one, and follow the points through its layers.",
     action: "Untangle them",

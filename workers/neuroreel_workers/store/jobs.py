@@ -1,7 +1,6 @@
 """Reading, listing, canceling and deleting jobs."""
 
 import json
-import re
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -20,7 +19,6 @@ from sqlalchemy import (
     update,
 )
 
-from neuroreel_engine.errors import InputError
 from neuroreel_workers.errors import Conflict, NotFound
 from neuroreel_workers.records import (
     UNFINISHED,
@@ -35,7 +33,7 @@ from neuroreel_workers.storage import keys
 from neuroreel_workers.store import deletions, deliveries, references, tables
 from neuroreel_workers.store.backends import Backends
 from neuroreel_workers.store.ledger import STATUS_CHANGE_COLUMNS, Ledger, open_ledger
-from neuroreel_workers.store.lookups import owned_row, safe_id, to_datetime
+from neuroreel_workers.store.lookups import check_cursor, owned_row, safe_id, to_datetime
 from neuroreel_workers.store.tables import batches, jobs
 
 _SUMMARIES = select(
@@ -94,8 +92,7 @@ def list_jobs(
     cursor: str | None = None,
 ) -> JobListing:
     """List an owner's jobs, the newest first."""
-    if cursor is not None and not re.fullmatch(r"[0-9a-f]{1,15}", cursor):
-        raise InputError('This is not a cursor. Pass "next_cursor" back as it came.')
+    check_cursor(cursor, r"[0-9a-f]{1,15}")
     asked = {"batch_id": batch, "status": status, "kind": kind}
     filters = {name: safe_id(value) for name, value in asked.items() if value is not None}
     # The filter that is likely to leave the fewest jobs picks the index. Most jobs have succeeded.

@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 from sqlalchemy import bindparam, insert, select
 
-from neuroreel_workers.records import Upload
+from neuroreel_workers.records import Upload, UploadListing
 from neuroreel_workers.storage import keys
 from neuroreel_workers.store import deletions, references
 from neuroreel_workers.store.backends import Backends
 from neuroreel_workers.store.ledger import Ledger, open_ledger
-from neuroreel_workers.store.lookups import owned_row
+from neuroreel_workers.store.lookups import check_cursor, owned_row
 from neuroreel_workers.store.tables import new_id, uploads
 
 _UPLOAD = select(uploads).where(uploads.c.id == bindparam("id"))
@@ -40,6 +40,20 @@ def read(backends: Backends, owner: str, upload_id: str) -> Upload:
     with backends.database.read() as connection:
         row = owned_row(connection, _UPLOAD, "upload", owner, upload_id)
     return Upload(row.id, row.name, row.size, row.sha256)
+
+
+def list_uploads(backends: Backends, owner: str, limit: int, cursor: str | None) -> UploadListing:
+    """List an owner's uploads, the newest first: an id starts with the time."""
+    check_cursor(cursor, r"upload_[0-9a-f]{25}")
+    query = select(*uploads.c["id", "name", "size", "sha256"]).where(uploads.c.owner == owner)
+    if cursor:
+        query = query.where(uploads.c.id < cursor)
+    with backends.database.read() as connection:
+        rows = connection.execute(query.order_by(uploads.c.id.desc()).limit(limit + 1)).all()
+    return UploadListing(
+        items=tuple(Upload(*row) for row in rows[:limit]),
+        next_cursor=rows[limit - 1].id if len(rows) > limit else None,
+    )
 
 
 def delete(backends: Backends, owner: str, upload_id: str) -> None:

@@ -27,7 +27,7 @@ function builtIn(form) {
     value: name,
     checked: name === about.value,
     content: [
-      h("img", { src: `/web/pictures/sets/${name}.svg`, alt: "" }),
+      h("img", { src: `web/pictures/sets/${name}.svg`, alt: "" }),
       h("span", {}, words(name)),
     ],
   }));

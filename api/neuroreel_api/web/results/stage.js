@@ -1,7 +1,7 @@
 // The area that shows a job's pictures, or else its progress or a message.
 
 import { button, h, icon, put } from "../dom.js";
-import { download } from "../service/api.js";
+import { download, serviceUrl } from "../service/api.js";
 import { words } from "../words.js";
 import { player } from "./player.js";
 
@@ -110,6 +110,6 @@ export class Stage {
 const still = ({ name, url }) =>
   h(
     "a",
-    { class: "still", href: url, target: "_blank", title: "Open at full size" },
-    h("img", { src: url, alt: `The figure ${name}` }),
+    { class: "still", href: serviceUrl + url, target: "_blank", title: "Open at full size" },
+    h("img", { src: serviceUrl + url, alt: `The figure ${name}` }),
   );

@@ -1,6 +1,7 @@
 // What the user can download or copy: the files, the request as code, and a link to the settings.
 
 import { button, h, icon, put } from "../dom.js";
+import { serviceUrl } from "../service/api.js";
 import { key } from "../service/key.js";
 import { fileSize } from "../words.js";
 import { asCurl, asPython } from "./snippets.js";
@@ -54,7 +55,7 @@ export class Takeaway {
         {},
         h(
           "a",
-          { href: url, download: name },
+          { href: serviceUrl + url, download: name },
           icon("download"),
           name,
           h("span", {}, fileSize(size)),
@@ -70,7 +71,7 @@ export class Takeaway {
 
   #show(write) {
     this.#write = write;
-    this.#code.textContent = write(this.spec, location.origin, Boolean(key()));
+    this.#code.textContent = write(this.spec, serviceUrl, Boolean(key()));
   }
 
   async #copy(write) {

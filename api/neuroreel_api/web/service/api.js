@@ -3,6 +3,12 @@
 import { askForKey, key } from "./key.js";
 
 const RECONNECT_MS = 1000;
+const PROXY_LIMIT =
+  "This is too large for a proxy in front of the service. Send less, or ask the operator to " +
+  "raise the proxy's limit (client_max_body_size in nginx).";
+
+/** Where the service is, with a proxy's path prefix if it has one. The API's paths follow it. */
+export const serviceUrl = new URL("../..", import.meta.url).href.slice(0, -1);
 
 /** What went wrong, with a JSON pointer for each field that is wrong. */
 export class Problem extends Error {
@@ -17,15 +23,15 @@ async function call(path, options = {}) {
   // A header holds bytes, not text.
   if (key())
     headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key()))}`;
-  const response = await fetch(path, { ...options, headers }).catch(() => {
+  const response = await fetch(serviceUrl + path, { ...options, headers }).catch(() => {
     options.signal?.throwIfAborted();
     throw new Problem({ detail: "The service cannot be reached. Check that it is running." });
   });
   if (response.ok) return response;
   const { status } = response;
-  const problem = await response
-    .json()
-    .catch(() => ({ detail: `The service answered ${status}.`, status }));
+  // The service explains each refusal in JSON, so any other is a proxy's.
+  const detail = status === 413 ? PROXY_LIMIT : `The service answered ${status}.`;
+  const problem = await response.json().catch(() => ({ detail, status }));
   if (status === 401 && (await askForKey(problem.detail))) return call(path, options);
   throw new Problem(problem);
 }
