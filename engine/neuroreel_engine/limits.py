@@ -20,6 +20,7 @@ class Limits(BaseModel):
     max_rows: int = Field(default=1_000_000, description="rows")
     max_features: int = Field(default=4096, description="features")
     max_classes: int = Field(default=100, description="classes")
+    max_name_length: int = Field(default=200, description="characters in a name")
     max_hidden_layers: int = Field(default=16, description="hidden layers")
     max_layer_width: int = Field(default=1024, description="units in a layer")
     max_steps: int = Field(default=10_000_000, description="steps")
@@ -37,6 +38,7 @@ class Limits(BaseModel):
     max_cues: int = Field(default=100_000, description="cues")
     max_trials: int = Field(default=1000, description="trials")
     max_sweep_values: int = Field(default=1000, description="sweep values")
+    max_sweep_points: int = Field(default=10_000, description="pairs of values in a sweep")
 
     def enforce(self, name: str, amount: int, pointer: str = "") -> None:
         """Refuse an amount above the limit called `name`."""
