@@ -62,13 +62,17 @@ def thumbnail(example: dict[str, Any], theme: str) -> Image.Image:
 def scatter(spec: BuiltInSet, dot: int) -> str:
     """Draw a data set as an SVG, with dots this many thousandths of it across."""
     data = generate(spec, np.random.default_rng(0))
-    slant = np.array([[1, 0], [0, -1], [0.3, -0.55]])[: data.points.shape[1]]
-    points = (data.points / data.points.std(axis=0)) @ slant
+    points, labels = data.points, data.labels
+    if data.targets is not None:  # The target is the height, and the higher rows differ in color.
+        points = np.insert(points, 1, data.targets, axis=1)
+        labels = data.targets < data.targets.mean()
+    slant = np.array([[1, 0], [0, -1], [0.3, -0.55]])[: points.shape[1]]
+    points = (points / points.std(axis=0)) @ slant
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
     points *= 470 / np.abs(points).max()
     paths = (
         f'<path stroke="{color}" d="'
-        + "".join(f"M{x:.0f} {y:.0f}h0" for x, y in points[data.labels == label])
+        + "".join(f"M{x:.0f} {y:.0f}h0" for x, y in points[labels == label])
         + '"/>'
         for label, color in enumerate(ICON_COLORS)
     )
