@@ -17,9 +17,7 @@ INITIAL_BIAS = 0.01
 
 @dataclass(frozen=True)
 class Architecture:
-    widths: tuple[
-        int, ...
-    ]  # The number of inputs, extra ones included, then of each layer's units.
+    widths: tuple[int, ...]  # The number of inputs, extra ones included, then of units by layer.
     activations: tuple[str, ...]  # Each layer's activation function, the output layer's included.
     init: Literal["scaled", "uniform"] = "scaled"
     extra_inputs: tuple[str, ...] = ()

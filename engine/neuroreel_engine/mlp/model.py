@@ -138,9 +138,7 @@ class Model:
 
     def decide(self, logits: Floats) -> Indices:
         """Return the class that each row of logits stands for."""
-        if (
-            logits.shape[1] == 1 and self.classes
-        ):  # A single sigmoid unit speaks for the second class.
+        if logits.shape[1] == 1 and self.classes:  # One sigmoid unit speaks for the second class.
             return (logits[:, 0] > 0).astype(np.intp)
         predictions: Indices = logits.argmax(axis=1)
         return predictions

@@ -20,8 +20,9 @@ from neuroreel_engine.progress import Progress, no_progress, progress_between
 class DivergenceError(ArithmeticError):
     """A logit or a weight grew without bound."""
 
-    def __init__(self, step: int, checkpoints: dict[int, Model]) -> None:
+    def __init__(self, start: int, step: int, checkpoints: dict[int, Model]) -> None:
         super().__init__(step)
+        self.start = start  # Counted from 0.
         self.step = step  # Counted from 1.
         self.checkpoints = checkpoints  # Those from before it, by step.
 
@@ -121,7 +122,7 @@ def _run(
             count = min(steps_per_slice, step - trainer.steps)
             batches = rng.integers(0, n_rows, (count, batch_size), np.intp)
             if not trainer.advance(inputs, answers, batches):
-                raise DivergenceError(max(trainer.steps, 1), checkpoints)
+                raise DivergenceError(start, max(trainer.steps, 1), checkpoints)
         model = replace(base, layers=trainer.layers())
         if step in to_record:
             checkpoints[step] = model

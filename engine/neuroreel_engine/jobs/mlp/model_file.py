@@ -25,7 +25,8 @@ def load_model(source: ModelSource, context: Context) -> Model:
     if isinstance(source, str):
         return _model_of(_read(context.jobs[source].model, context.limits))
     file = _read(context.uploads[source.upload].data, context.limits)
-    file.check_names()  # A job's own model stays readable, whatever the limit was in its day.
+    # A job's own model is not checked, so that it stays readable under a lower limit.
+    file.check_names(context.limits)
     return _model_of(file)
 
 

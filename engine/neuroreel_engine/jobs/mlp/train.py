@@ -95,7 +95,7 @@ def load_training_data(spec: MlpTrain, context: Context) -> LoadedData:
         )
     data = loaded.dataset
     names = [*classes, *(data.features or ()), data.target or ""]
-    check_names(chain(names, *data.categories.values()), "/dataset")
+    check_names(chain(names, *data.categories.values()), context.limits, "/dataset")
     spec.check_size(loaded.size(), context.limits)
     return loaded
 
@@ -112,7 +112,7 @@ def train_model(spec: MlpTrain, loaded: LoadedData, progress: Progress = no_prog
     best, starts = best_run(train, training_plan(spec, train), progress_between(progress, 0, 0.9))
     model = best.model
     if overflowing_layer(model, dataset.points, "/dataset"):
-        raise DivergenceError(max(best.steps, 1), best.checkpoints)
+        raise DivergenceError(best.start, max(best.steps, 1), best.checkpoints)
     test_score = evaluate(model, test, progress_between(progress, 0.9, 0.94)) if test else None
     stretch = max_stretch(model, train)
     shape_notes = notes.about_shape(model, spec.dataset, best.score, stretch)

@@ -144,7 +144,7 @@ class MlpRender(JobSpec):
         widths = [size.features, size.classes]
         if isinstance(self.model, ModelFile):
             self.model.check_limits(limits)
-            self.model.check_names()
+            self.model.check_names(limits)
             widths = self.model.widths()
         self.check_size(size, widths, limits)
 
@@ -184,7 +184,7 @@ class MlpPredict(TableOptions, JobSpec):
     def check_limits(self, limits: Limits) -> None:
         if isinstance(self.model, ModelFile):
             self.model.check_limits(limits)
-            self.model.check_names()
+            self.model.check_names(limits)
         if self.points:
             DataSize(len(self.points), len(self.points[0]), 2).check_limits(limits, "/points")
 

@@ -24,7 +24,6 @@ from neuroreel_engine.specs.mlp.data import (
 ActivationName = Literal[
     "tanh", "relu", "leaky_relu", "sigmoid", "softplus", "gelu", "sine", "linear"
 ]
-LONGEST_NAME = 1000  # Results and tables repeat a name for each row.
 
 
 def _in_fixed_order(kinds: tuple[str, ...]) -> tuple[str, ...]:
@@ -167,19 +166,19 @@ class ModelFile(Value):
         limits.enforce("max_classes", len(self.classes), "/model")
         check_hidden_layers(hidden, limits, "/model")
 
-    def check_names(self) -> None:
+    def check_names(self, limits: Limits) -> None:
         names = [*map(label_text, self.classes), *(self.features or ())]
         target = self.target and self.target.name
-        check_names(chain(names, [target or ""], *self.categories.values()), "/model")
+        check_names(chain(names, [target or ""], *self.categories.values()), limits, "/model")
 
 
-def check_names(names: Iterable[str], pointer: str) -> None:
-    if len(longest := max(names, key=len)) > LONGEST_NAME:
-        raise InputError(
-            f"The name {quote(longest)} has {len(longest):,} characters; the limit is "
-            f"{LONGEST_NAME:,}. Shorten it.",
-            pointer,
-        )
+def check_names(names: Iterable[str], limits: Limits, pointer: str) -> None:
+    """Refuse a long name. Results and tables repeat it for each row."""
+    longest = max(names, key=len)
+    try:
+        limits.enforce("max_name_length", len(longest), pointer)
+    except InputError as error:
+        raise InputError(f"The name {quote(longest)} is too long. {error}", pointer) from None
 
 
 def check_hidden_layers(widths: Sequence[int], limits: Limits, pointer: str) -> None:
