@@ -13,6 +13,7 @@ from neuroreel_engine.drawing import raster
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Frame, Pixels
 from neuroreel_engine.drawing.palette import FULL, Palette
+from neuroreel_engine.drawing.photos import Photo, is_blocky, scaled
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Surface
 from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.drawing.theme import Color
@@ -84,6 +85,13 @@ class Canvas:
             self.pixels[top:bottom, left:right] = indices.take(cells[rows].take(columns, axis=1))
         else:
             self.pixels[top:bottom, left:right] = indices.take(cells).take(columns, axis=1)[rows]
+
+    def photo(self, box: Box, photo: Photo) -> None:
+        left, top, right, bottom = self._visible(box)
+        if left < right and top < bottom:
+            rgba = scaled(photo, box.width, box.height, not is_blocky(photo, box.width, box.height))
+            part = slice(top - box.top, bottom - box.top), slice(left - box.left, right - box.left)
+            self.pixels[top:bottom, left:right] = self.palette.photo_indices(rgba)[part]
 
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None:
         corners = np.asarray(points, np.float64)

@@ -11,6 +11,7 @@ from neuroreel_engine.drawing.formats.png import write_png
 from neuroreel_engine.drawing.legend import Legend as Legend
 from neuroreel_engine.drawing.legend import paint_legend
 from neuroreel_engine.drawing.palette import FULL, Palette
+from neuroreel_engine.drawing.photos import Photo
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Painter, Surface
 from neuroreel_engine.drawing.text import LINE_HEIGHT, shortened, text_width
 from neuroreel_engine.drawing.theme import Color, theme_of
@@ -91,6 +92,7 @@ class Page:
         fills: Sequence[Color] = (),
         shades: int = 6,
         format: str = "gif",
+        photos: Sequence[Photo] = (),
     ) -> Canvas:
         """Return a blank canvas. Paint what does not move once, then `copy` it for each frame.
 
@@ -99,8 +101,8 @@ class Page:
         view, is_clear = self.view, self.view.transparent and format == "png"
         palette = (
             TrueColor()
-            if is_clear or (format != "gif" and len(inks) > MOST_INKS)
-            else Palette(self.theme, inks, fills, shades)
+            if is_clear or (format != "gif" and (len(photos) or len(inks) > MOST_INKS))
+            else Palette(self.theme, inks, fills, shades, photos)
         )
         background = None if is_clear else self.theme.background
         return Canvas.blank(palette, view.width, view.height, background)
@@ -124,11 +126,16 @@ class Page:
         return WRITERS[format](animation)
 
     def figure(
-        self, format: str, paint: Painter, inks: Sequence[Color] = (), fills: Sequence[Color] = ()
+        self,
+        format: str,
+        paint: Painter,
+        inks: Sequence[Color] = (),
+        fills: Sequence[Color] = (),
+        photos: Sequence[Photo] = (),
     ) -> bytes:
-        """Return a PNG, SVG or PDF. `inks` and `fills` are the painter's colors; see `Palette`."""
+        """Return a PNG, SVG or PDF. The last three are the painter's colors; see `Palette`."""
         if format == "png":
-            paint(canvas := self.canvas(inks, fills, FULL, format))
+            paint(canvas := self.canvas(inks, fills, FULL, format, photos))
             return write_png(canvas.pixels, canvas.palette.colors)
         from neuroreel_engine.drawing.vector import write_vector  # matplotlib is slow to load
 

@@ -1,14 +1,17 @@
 """One fixed set of colors for a whole picture, and tables that blend within it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import permutations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.drawing.photos import Ditherer, Photo, fitted_colors
 from neuroreel_engine.drawing.theme import Color, Theme, mix
 
 CAPACITY = 256
+SHADES_BESIDE_PHOTOS = 36
 FULL = 15  # the coverage of a pixel that a mark covers completely; 0 is none
 
 
@@ -18,16 +21,24 @@ class Palette:
     An ink is a color for lines, dots and text. A fill is a color for areas. A shade is an ink
     mixed with the color under it, for smooth edges. `shades` is the most steps from one to the
     other; fewer compress better. Any other color is painted as the nearest one here.
+    With `photos`, most of the room goes to colors that are fitted to them.
     """
 
     def __init__(
-        self, theme: Theme, inks: Sequence[Color] = (), fills: Sequence[Color] = (), shades: int = 6
+        self,
+        theme: Theme,
+        inks: Sequence[Color] = (),
+        fills: Sequence[Color] = (),
+        shades: int = 6,
+        photos: Sequence[Photo] = (),
     ) -> None:
         self.background, self._max_shades, self._inks = theme.background, shades, {*inks}
         inks = list(dict.fromkeys([*inks, theme.ink, theme.grid]))
         solids = dict.fromkeys([theme.background, theme.muted, theme.faint, *inks, *fills])
         if len(solids) > CAPACITY:
             raise ValueError(f"A palette holds {CAPACITY} colors, not {len(solids)}.")
+
+        capacity = min(len(solids) + SHADES_BESIDE_PHOTOS, CAPACITY) if len(photos) else CAPACITY
 
         # For each shade: the color under the ink, the ink, and the ink's share of the mix.
         self._shades: dict[Color, tuple[Color, Color, float]] = {}
@@ -41,14 +52,17 @@ class Palette:
             (list(permutations(inks, 2)), shades // 3),
         )
         for pairs, max_steps in ramps:
-            room = CAPACITY - len(solids) - len(self._shades)
+            room = capacity - len(solids) - len(self._shades)
             for under, ink in pairs if len(pairs) <= room else ():
                 steps = min(max_steps, self._steps(ink), room // len(pairs) + 1)
                 for step in range(1, steps):
                     if (shade := mix(under, ink, step / steps)) not in solids:
                         self._shades.setdefault(shade, (under, ink, step / steps))
 
-        self._indices = {color: index for index, color in enumerate([*solids, *self._shades])}
+        room = CAPACITY - len(solids) - len(self._shades)
+        self._photo_colors = fitted_colors(photos, room) if len(photos) and room > 2 else []
+        colors = dict.fromkeys([*solids, *self._shades, *self._photo_colors])
+        self._indices = {color: index for index, color in enumerate(colors)}
         self.colors: NDArray[np.uint8] = np.array(list(self._indices), np.uint8)
         self._lookups: dict[tuple[Color, ...], NDArray[np.uint8]] = {}
         self._blends: dict[tuple[Color, ...], NDArray[np.uint8]] = {}
@@ -62,6 +76,9 @@ class Palette:
         if colors not in self._lookups:
             self._lookups[colors] = np.array([self.index(color) for color in colors], np.uint8)
         return self._lookups[colors]
+
+    def photo_indices(self, rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return self._ditherer(rgba)
 
     def blends(self, *inks: Color) -> NDArray[np.uint8]:
         """Return the index after painting, by [ink, coverage, index before].
@@ -81,6 +98,11 @@ class Palette:
         """Return the indices of the colors at this share of the way from `starts` to `ends`."""
         colors = self.colors.astype(np.float32)
         return self._nearest(colors[starts] + (colors[ends] - colors[starts]) * np.float32(share))
+
+    @cached_property
+    def _ditherer(self) -> Ditherer:
+        colors = self._photo_colors or list(map(tuple, self.colors.tolist()))
+        return Ditherer(colors, self.indices(*colors))
 
     def _steps(self, ink: Color) -> int:
         """Return the length of an ink's ramp. An ink close to the background needs fewer steps."""

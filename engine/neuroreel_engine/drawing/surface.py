@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.photos import Photo
 from neuroreel_engine.drawing.theme import Color
 
 Align = Literal["left", "center", "right"]
@@ -24,6 +25,9 @@ class Surface(Protocol):
 
     def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
         """Stretch a (rows, columns) array of indices into `colors` over the box, unsmoothed."""
+
+    def photo(self, box: Box, photo: Photo) -> None:
+        """Stretch a gray or RGB picture over the box. Name it in the page's `photos` first."""
 
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None: ...
 

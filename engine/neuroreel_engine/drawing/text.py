@@ -1,46 +1,31 @@
-"""Glyphs from the fonts that come with Neuroreel, so that no system font is needed."""
+"""One line of text: its width and its pixels.
 
-import unicodedata
+Pillow draws most text. Text that needs shaping goes to matplotlib, which is slow to load.
+"""
+
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
-from importlib.metadata import distribution
+from functools import lru_cache
 from itertools import groupby
 from math import ceil
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from fontTools.ttLib import TTFont
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-# In ems: a line's height, and how far its baseline lies below its middle.
+from neuroreel_engine.drawing.typefaces import MISSING, needs_shaping, undrawable, with_fonts
+
+# In ems: a line's height, how far its baseline lies below its middle, and the room for tall marks.
 LINE_HEIGHT = 1.4
 BASELINE_DROP = 0.36
-MISSING = "□"
-
-
-@cache
-def _font_files(bold: bool) -> tuple[Path, ...]:
-    """Return the fonts in order of preference: Inter, IPAex Gothic for Japanese, and DejaVu."""
-    return (
-        Path(__file__).parent / "fonts" / f"Inter-{'SemiBold' if bold else 'Regular'}.otf",
-        _package_file("matplotlib-fontja", "matplotlib_fontja/fonts/ipaexg.ttf"),
-        _package_file("matplotlib", "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"),
-    )
-
-
-def font_runs(text: str, bold: bool) -> Iterator[tuple[Path, str]]:
-    """Split the text into runs of one font each. A character that no font has becomes a box."""
-    shown = (char if _font_with(char, bold) else MISSING for char in _one_line(text))
-    for file, chars in groupby(shown, lambda char: _font_with(char, bold)):
-        assert file
-        yield file, "".join(chars)
+MASK_HEIGHT = 1.8
 
 
 def undrawable_notes(texts: Iterable[str | None]) -> list[str]:
     """Return a note that names the characters which no font has, if there are any."""
-    chars = dict.fromkeys(char for text in texts for char in _one_line(text or ""))
-    named = [f"{char} (U+{ord(char):04X})" for char in chars if not _font_with(char, False)]
+    chars = dict.fromkeys(char for text in texts for char in undrawable(text or ""))
+    named = [f"{char} (U+{ord(char):04X})" for char in chars]
     if not named:
         return []
     more = f" and {len(named) - 20} more" if len(named) > 20 else ""
@@ -49,7 +34,11 @@ def undrawable_notes(texts: Iterable[str | None]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: int, bold: bool = False) -> float:
-    return sum(_font(file, size).getlength(run) for file, run in font_runs(text, bold))
+    if needs_shaping(text):
+        from neuroreel_engine.drawing.shaping import shaped_width
+
+        return shaped_width(text, size, bold)
+    return sum(_run_width(file, size, run) for file, run in _font_runs(text, bold))
 
 
 def shortened(text: str, size: int, width: float, bold: bool = False) -> str:
@@ -65,39 +54,30 @@ def shortened(text: str, size: int, width: float, bold: bool = False) -> str:
 
 def text_mask(text: str, size: int, bold: bool = False) -> NDArray[np.uint8]:
     """Return one line's coverage, 0 to 255, shape (height, width), centered vertically."""
-    height = 2 * ceil(size * LINE_HEIGHT / 2)
-    image = Image.new("L", (ceil(text_width(text, size, bold) + size / 8), height))
-    pen, x = ImageDraw.Draw(image), 0.0
+    width, height = ceil(text_width(text, size, bold) + size / 8), 2 * ceil(size * MASK_HEIGHT / 2)
     baseline = height // 2 + round(size * BASELINE_DROP)
-    for file, run in font_runs(text, bold):
+    if needs_shaping(text):
+        from neuroreel_engine.drawing.shaping import shaped_mask
+
+        return shaped_mask(text, size, bold, width, height, baseline)
+    image = Image.new("L", (width, height))
+    pen, x = ImageDraw.Draw(image), 0.0
+    for file, run in _font_runs(text, bold):
         pen.text((x, baseline), run, 255, _font(file, size), anchor="ls")
-        x += text_width(run, size, bold)
+        x += _run_width(file, size, run)
     return np.array(image)
 
 
-def _one_line(text: str) -> str:
-    composed = unicodedata.normalize("NFC", text)
-    return "".join(
-        " " if unicodedata.category(char) in ("Cc", "Zl", "Zp") else char for char in composed
-    )
+def _font_runs(text: str, bold: bool) -> Iterator[tuple[Path, str]]:
+    for file, chars in groupby(with_fonts(text, bold), itemgetter(0)):
+        yield file, "".join(char for _, char in chars)
 
 
-@lru_cache(maxsize=4096)
-def _font_with(char: str, bold: bool) -> Path | None:
-    return next((file for file in _font_files(bold) if ord(char) in _code_points(file)), None)
-
-
-@cache
-def _code_points(file: Path) -> frozenset[int]:
-    with TTFont(file, lazy=True) as font:
-        return frozenset(font.getBestCmap())
+@lru_cache(maxsize=64)
+def _run_width(file: Path, size: int, run: str) -> float:
+    return _font(file, size).getlength(run)
 
 
 @lru_cache(maxsize=64)
 def _font(file: Path, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(file, size)
-
-
-def _package_file(package: str, file: str) -> Path:
-    # Importing either package would load matplotlib, and one would change its global settings.
-    return Path(str(distribution(package).locate_file(file)))

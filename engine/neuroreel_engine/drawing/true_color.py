@@ -23,6 +23,9 @@ class TrueColor:
     def indices(self, *colors: Color) -> NDArray[np.uint32]:
         return np.array([self.index(color) for color in colors], np.uint32)
 
+    def photo_indices(self, rgba: NDArray[np.uint8]) -> NDArray[np.uint32]:
+        return rgba.view(np.uint32)[..., 0]
+
     def blends(self, *inks: Color) -> NDArray[np.uint32]:
         """Return the inks themselves: the loops of `raster` mix true colors without a table."""
         return self.indices(*inks)

@@ -10,21 +10,25 @@ from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.photos import Photo, is_blocky, scaled
+from neuroreel_engine.drawing.shaping import line_and_font, outline
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Painter, ring_width
-from neuroreel_engine.drawing.text import BASELINE_DROP, font_runs, text_width
+from neuroreel_engine.drawing.text import BASELINE_DROP, text_width
 from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.drawing.typefaces import needs_shaping
 
 PIXELS_PER_INCH = 96
 POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
 # No date and no random ids, so that the same picture gives the same bytes.
 METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-SETTINGS = {"svg.hashsalt": "neuroreel", "pdf.compression": 2}
+# Publishers refuse the default Type 3 fonts. Type 42 is TrueType.
+SETTINGS = {"svg.hashsalt": "neuroreel", "pdf.compression": 2, "pdf.fonttype": 42}
+PHOTO_DETAIL = 2  # The most pixels of a photograph for each of the page's, along each axis.
 DOT_BATCHES = 6
 SHORT_LINE = Path([(-0.02, 0), (0.02, 0)], [Path.MOVETO, Path.LINETO])
 
@@ -65,9 +69,14 @@ class VectorSurface:
 
     def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
         opaque = np.frombuffer(b"\xff".join([*map(bytes, colors), b""]), np.uint8).reshape(-1, 4)
-        x, y = self.to_points.transform((box.left, box.bottom))
-        size = Affine2D().scale(box.width * POINTS_PER_PIXEL, box.height * POINTS_PER_PIXEL)
-        self.renderer.draw_image(self._pen(colors[0]), x, y, opaque.take(cells[::-1], axis=0), size)
+        self._paint_rgba(box, opaque.take(cells, axis=0))
+
+    def photo(self, box: Box, photo: Photo) -> None:
+        height, width = photo.shape[:2]
+        if not is_blocky(photo, box.width, box.height):
+            width = min(max(width, box.width), PHOTO_DETAIL * box.width)
+            height = min(max(height, box.height), PHOTO_DETAIL * box.height)
+        self._paint_rgba(box, scaled(photo, width, height, smooth=True))
 
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None:
         pen, face = self._pen(color, opacity=opacity), (*_unit_rgb(color), opacity)
@@ -111,14 +120,25 @@ class VectorSurface:
         align: Align = "left",
         bold: bool = False,
     ) -> None:
+        if not text:
+            return
         x -= ALIGNMENT[align] * text_width(text, size, bold)
-        for file, run in font_runs(text, bold):
-            font = FontProperties(fname=file, size=size * POINTS_PER_PIXEL)
-            left, baseline = self.to_points.transform((x, y + size * BASELINE_DROP))
-            if self.renderer.flipy():
-                baseline = self.renderer.get_canvas_width_height()[1] - baseline
-            self.renderer.draw_text(self._pen(color), left, baseline, run, font, angle=0)
-            x += text_width(run, size, bold)
+        left, baseline = self.to_points.transform((x, y + size * BASELINE_DROP))
+        if is_shaped := needs_shaping(text):
+            # In a PDF matplotlib misplaces some marks. So the glyphs are drawn as shapes, under
+            # invisible text that can be selected.
+            place = Affine2D().scale(size * POINTS_PER_PIXEL).translate(left, baseline)
+            self.renderer.draw_path(self._pen(color), outline(text, bold), place, _unit_rgb(color))
+        if self.renderer.flipy():
+            baseline = self.renderer.get_canvas_width_height()[1] - baseline
+        line, font = line_and_font(text, size * POINTS_PER_PIXEL, bold)
+        pen = self._pen(color, opacity=0 if is_shaped else 1)
+        self.renderer.draw_text(pen, left, baseline, line, font, angle=0)
+
+    def _paint_rgba(self, box: Box, rgba: NDArray[np.uint8]) -> None:
+        x, y = self.to_points.transform((box.left, box.bottom))
+        size = Affine2D().scale(box.width * POINTS_PER_PIXEL, box.height * POINTS_PER_PIXEL)
+        self.renderer.draw_image(self._pen((0, 0, 0)), x, y, rgba[::-1], size)
 
     def _pen(self, color: Color, width: float = 0, opacity: float = 1) -> GraphicsContextBase:
         pen = self.renderer.new_gc()

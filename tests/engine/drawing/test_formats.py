@@ -126,6 +126,12 @@ def test_an_mp4_of_odd_size_plays_the_right_colors_at_the_right_rate():
     assert np.abs(np.array(pictures, int)[:, :37, :53] - drawn(frames)).max() <= 5
 
 
+def test_an_mp4_has_its_index_before_its_frames():
+    pytest.importorskip("av", reason="the video extra is not installed")
+    video = WRITERS["mp4"](animation_of(patchy_frames(4)))
+    assert video.index(b"moov") < video.index(b"mdat")
+
+
 @pytest.mark.parametrize("format", WRITERS)
 def test_the_same_frames_give_the_same_bytes(format):
     if format == "mp4":

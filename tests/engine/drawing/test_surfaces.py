@@ -1,7 +1,6 @@
 import shutil
 import subprocess
 from io import BytesIO
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -12,8 +11,9 @@ from pydantic import ValidationError
 
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis, Chart
+from neuroreel_engine.drawing.formats.animation import as_image
+from neuroreel_engine.drawing.marks import dashed, paint_crosses
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.drawing.text import shortened, text_mask, text_width, undrawable_notes
 from neuroreel_engine.specs.view import View
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -21,10 +21,21 @@ PAGE = Page(View(width=160, height=120))
 places = st.tuples(st.floats(-20, 180), st.floats(-20, 140))
 
 
-def red_share(paint):
+CLEAR_PAGE = Page(View(width=160, height=120, transparent=True))
+
+
+def indexed_share(paint):
     canvas = PAGE.canvas([RED], shades=15)
     paint(canvas)
     return 1 - canvas.palette.colors[canvas.pixels][..., 1] / 255
+
+
+def true_color_share(paint):
+    paint(canvas := CLEAR_PAGE.canvas([RED], format="png"))
+    return np.array(as_image(canvas.pixels, None))[..., 3] / 255
+
+
+on_both_canvases = pytest.mark.parametrize("red_share", [indexed_share, true_color_share])
 
 
 def area_within(distance, start, end):
@@ -35,26 +46,49 @@ def area_within(distance, start, end):
     return (abs(offset - along * way) <= distance).reshape(120, 6, 160, 6).mean(axis=(1, 3))
 
 
+@on_both_canvases
 @given(center=places, radius=st.floats(1.5, 9))
-def test_a_dot_covers_each_pixel_as_a_true_disc_does(center, radius):
+def test_a_dot_covers_each_pixel_as_a_true_disc_does(red_share, center, radius):
     painted = red_share(lambda canvas: canvas.dots([center], [RED], radius))
     assert np.abs(painted - area_within(radius, center, center)).max() < 0.3
 
 
+@on_both_canvases
 @given(start=places, end=places, width=st.floats(2, 6))
-def test_a_line_covers_each_pixel_as_a_true_stroke_does(start, end, width):
+def test_a_line_covers_each_pixel_as_a_true_stroke_does(red_share, start, end, width):
     painted = red_share(lambda canvas: canvas.lines([start, end], RED, width))
     assert np.abs(painted - area_within(width / 2, start, end)).max() < 0.25
 
 
+@on_both_canvases
+@given(center=places, radius=st.floats(3, 9))
+def test_a_hollow_dot_is_a_ring(red_share, center, radius):
+    painted = red_share(lambda on: on.dots([center], [RED], radius, hollow=np.array([True])))
+    ring = area_within(radius, center, center) - area_within(0.6 * radius, center, center)
+    assert np.abs(painted - ring).max() < 0.3
+
+
+@on_both_canvases
+def test_the_joints_of_a_faint_line_are_no_darker(red_share):
+    line = np.linspace((10, 20), (150, 90), 300)
+    assert red_share(lambda canvas: canvas.lines(line, RED, 4, opacity=0.4)).max() < 0.45
+
+
+def test_dashes_follow_a_bent_line():
+    painted = indexed_share(lambda on: on.lines(dashed([(10, 10), (90, 10), (90, 90)], 20), RED, 2))
+    across, down = painted[10, 5:85] > 0.5, painted[5:100, 90] > 0.5
+    assert [np.count_nonzero(np.diff(line) & line[1:]) for line in (across, down)] == [4, 4]
+
+
 def test_painting_a_dot_again_keeps_its_edge_smooth():
-    once = red_share(lambda canvas: canvas.dots([(30.3, 30.6)], [RED], 5))
-    often = red_share(lambda canvas: [canvas.dots([(30.3, 30.6)], [RED], 5) for _ in range(9)])
+    once = indexed_share(lambda canvas: canvas.dots([(30.3, 30.6)], [RED], 5))
+    often = indexed_share(lambda canvas: [canvas.dots([(30.3, 30.6)], [RED], 5) for _ in range(9)])
     assert ((once > 0) & (once < 1)).sum() > 20
     np.testing.assert_array_equal(often, once)
 
 
-def test_nothing_is_painted_outside_the_clip_or_for_points_that_are_nowhere():
+@on_both_canvases
+def test_nothing_is_painted_outside_the_clip_or_for_points_that_are_nowhere(red_share):
     wild = [(np.nan, 5), (1e30, -1e30), (np.inf, 0), (-500, 60), (500, 60), (80, 1e9), (80, 60)]
 
     def paint(canvas):
@@ -73,6 +107,8 @@ def test_nothing_is_painted_outside_the_clip_or_for_points_that_are_nowhere():
 def sampler(surface):
     surface.image(Box(10, 10, 70, 50), np.array([[0, 0, 1], [1, 0, 0]]), [RED, BLUE])
     surface.dots([(100, 30), (112, 30)], [RED, BLUE], 12, np.array([1, 0]))
+    surface.dots([(142, 30)], [BLUE], 16, hollow=np.array([True]))
+    paint_crosses(surface, [(100, 70)], BLUE, 10)
     surface.clipped(Box(0, 55, 80, 70)).lines([(10, 60), (150, 75)], BLUE, 6)
     surface.polygon([(90, 55), (150, 55), (150, 85)], RED)
     surface.text(80, 102, "Ωя閾 $x^2$", BLUE, 22, "center")
@@ -90,38 +126,33 @@ def test_a_pdf_looks_like_the_png():
     assert np.abs(ours - theirs).max() < 64
 
 
+@pytest.mark.parametrize("format", ["png", "pdf"])
+def test_a_transparent_figure_has_no_halo_of_the_themes_background(format):
+    data = CLEAR_PAGE.figure(format, lambda on: on.dots([(50.3, 50.6)], [RED], 20), [RED])
+    if format == "pdf":
+        if not shutil.which("pdftocairo"):
+            pytest.skip("pdftocairo is not installed")
+        command = ["pdftocairo", "-r", "96", "-png", "-transp", "-singlefile", "-", "-"]
+        data = subprocess.run(command, input=data, capture_output=True).stdout
+    pixels = np.array(Image.open(BytesIO(data)))
+    alpha = pixels[..., 3] / 255
+    assert alpha.sum() == pytest.approx(np.pi * 20**2, rel=0.02)
+    assert ((alpha > 0) & (alpha < 1)).sum() > 80
+    assert (pixels[alpha > 0, :3] == RED).all()
+
+
+def test_a_transparent_figure_on_the_background_is_the_opaque_one():
+    clear, opaque = (
+        Image.open(BytesIO(page.figure("png", sampler, [RED, BLUE]))).convert("RGBA")
+        for page in (CLEAR_PAGE, PAGE)
+    )
+    placed = Image.alpha_composite(Image.new("RGBA", clear.size, "white"), clear)
+    assert np.abs(np.array(placed, int) - np.array(opaque)).mean() < 0.5
+
+
 @pytest.mark.parametrize("format", ["png", "svg", "pdf"])
 def test_a_figure_gives_the_same_bytes_each_time(format):
     assert PAGE.figure(format, sampler, [RED, BLUE]) == PAGE.figure(format, sampler, [RED, BLUE])
-
-
-@pytest.mark.parametrize("text", ["--><script>x</script>", r"$\frac{$", "a\x00\x1b\nb", "한\uffff"])
-def test_any_text_leaves_an_svg_well_formed_and_inert(text):
-    svg = PAGE.figure("svg", lambda surface: surface.text(5, 50, text, RED, 12))
-    tags = {element.tag.partition("}")[2] for element in ElementTree.fromstring(svg).iter()}
-    assert "use" in tags
-    assert "script" not in tags
-
-
-def test_each_script_has_real_glyphs():
-    letters = "aéłΩάяї閾値珈あカ"
-    shapes = {text_mask(letter, 24).tobytes() for letter in letters + "한"}
-    assert len(shapes) == len(letters) + 1
-    assert undrawable_notes([letters, None]) == []
-
-
-def test_a_character_without_a_glyph_is_named():
-    (note,) = undrawable_notes(["a한", "한b"])
-    assert note.count("한 (U+D55C)") == 1
-
-
-def test_a_decomposed_accent_is_drawn_as_the_composed_letter():
-    np.testing.assert_array_equal(text_mask("cafe\u0301", 20), text_mask("café", 20))
-
-
-@given(text=st.text("iW閾 .", max_size=60), width=st.integers(0, 300))
-def test_shortened_text_fits(text, width):
-    assert text_width(shortened(text, 14, width), 14) <= width
 
 
 @pytest.mark.parametrize(
@@ -130,6 +161,8 @@ def test_shortened_text_fits(text, width):
         (Axis(-1.5, 1.5), ["−1", "0", "1"]),
         (Axis(0, 2, whole=True), ["0", "1", "2"]),
         (Axis(2e-6, 0.9, log=True), ["0.0001", "0.01"]),
+        (Axis(0.04, 0.7, log=True), ["0.05", "0.1", "0.2", "0.5"]),
+        (Axis(0, 1e-323), ["0"]),
         (Axis(0, 1, percent=True), ["0%", "50%", "100%"]),
         (Axis(2900, 6100), ["3,000", "4,000", "5,000", "6,000"]),
     ],

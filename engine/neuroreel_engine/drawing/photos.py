@@ -1,0 +1,153 @@
+"""Photographs: scaled to a box, and shown in the few colors of a GIF."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from PIL import Image
+
+from neuroreel_engine.drawing.theme import Color
+
+Photo = NDArray[np.uint8]  # (height, width) in gray, or (height, width, 3) in RGB
+Channels = NDArray[np.int32]  # red, green and blue along one axis
+
+BLOCKY = 4  # A photograph enlarged this much shows its pixels as squares.
+SAMPLES = 40_000
+FITTING_ROUNDS = 8
+CELL_BITS = 6  # Colors that agree in this many bits of each channel share one recipe.
+FIRST_GRAY_CELL = 2 ** (3 * CELL_BITS)  # Each pure gray has a cell of its own, after the others.
+INGREDIENTS = 8
+# Bayer's matrix: each level is spread as evenly as it can be.
+BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+
+
+def is_blocky(photo: Photo, width: int, height: int) -> bool:
+    return bool(width >= BLOCKY * photo.shape[1] and height >= BLOCKY * photo.shape[0])
+
+
+def scaled(photo: Photo, width: int, height: int, smooth: bool) -> NDArray[np.uint8]:
+    """Return opaque RGBA, shape (height, width, 4)."""
+    method = Image.Resampling.BICUBIC if smooth else Image.Resampling.NEAREST
+    image = Image.fromarray(photo).resize((width, height), method, reducing_gap=2)
+    return np.array(image.convert("RGBA"))
+
+
+def fitted_colors(photos: Sequence[Photo], count: int) -> list[Color]:
+    """Return at most `count` colors near those of the photographs, by k-means."""
+    colors, weights = _sampled_colors(photos)
+    centers = _spread_out(colors, weights, count - 2)
+    for _ in range(FITTING_ROUNDS):
+        nearest = _nearest_to_each(colors, centers.T.copy())
+        sizes = np.bincount(nearest, weights)
+        sums = np.array([np.bincount(nearest, channel * weights) for channel in colors.T]).T
+        centers = (sums[sizes > 0] / sizes[sizes > 0, None]).round().astype(np.int32)
+    return list(dict.fromkeys([(0, 0, 0), (255, 255, 255), *map(tuple, centers.tolist())]))
+
+
+def _sampled_colors(photos: Sequence[Photo]) -> tuple[Channels, NDArray[np.float64]]:
+    """Return one color for each group of like pixels, shape (n, 3), and its weight."""
+    generator, samples = np.random.default_rng(0), []
+    for photo in photos:
+        rows, columns = generator.integers(photo.shape[:2], size=(SAMPLES // len(photos) + 1, 2)).T
+        samples.append(np.broadcast_to(photo[rows, columns].reshape(len(rows), -1), (len(rows), 3)))
+    sample = np.concatenate(samples).astype(np.int32)
+    cells = (sample >> 8 - CELL_BITS) @ (1, 1 << 8, 1 << 16)
+    cells = np.where(np.ptp(sample, axis=1), cells, -1 - sample[:, 0])
+    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
+    # The root keeps a large wall from taking the colors that a small eye needs.
+    return sample[firsts], np.sqrt(counts)
+
+
+@njit(cache=True, nogil=True)
+def _spread_out(colors: Channels, weights: NDArray[np.float64], count: int) -> Channels:
+    """Choose colors one by one, each time the one that those so far serve worst."""
+    chosen, errors = [weights.argmax()], np.full(len(colors), np.inf)
+    while len(chosen) < count:
+        red, green, blue = colors[chosen[-1]]
+        for i in range(len(colors)):
+            distance = _distance(colors[i, 0] - red, colors[i, 1] - green, colors[i, 2] - blue)
+            errors[i] = min(errors[i], weights[i] * distance)
+        chosen.append(errors.argmax())
+    return colors[np.array(chosen)]
+
+
+class Ditherer:
+    """Mixes each color from a few of the palette's, in a fixed pattern.
+
+    A pixel depends only on its own color and place. So what does not change in a photograph does
+    not change in the GIF, where error diffusion would make it flicker.
+    """
+
+    def __init__(self, colors: Sequence[Color], indices: NDArray[np.uint8]) -> None:
+        self._channels, self._indices = np.array(colors, np.int32).T.copy(), indices
+        self._recipes = np.zeros((FIRST_GRAY_CELL + 256, INGREDIENTS), np.uint8)
+        self._is_known = np.zeros(len(self._recipes), np.bool_)
+
+    def __call__(self, rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return self._indices.take(_dither(rgba, self._channels, self._recipes, self._is_known))
+
+
+@njit(cache=True, nogil=True)
+def _dither(
+    rgba: NDArray[np.uint8],
+    channels: Channels,
+    recipes: NDArray[np.uint8],
+    is_known: NDArray[np.bool_],
+) -> NDArray[np.uint8]:
+    chosen, top = np.empty(rgba.shape[:2], np.uint8), 2**CELL_BITS - 1
+    for row in range(rgba.shape[0]):
+        for column in range(rgba.shape[1]):
+            red, green, blue = rgba[row, column, 0], rgba[row, column, 1], rgba[row, column, 2]
+            # Rounding to a cell is dithered too, by the same pattern turned on its side.
+            cell, rounding = 0, BAYER[column % 4, row % 4] * 16 + 8
+            for level in red, green, blue:
+                cell = cell << CELL_BITS | (level * top + rounding) // 255
+            if red == green == blue:
+                cell = FIRST_GRAY_CELL + red
+            if not is_known[cell]:
+                recipes[cell], is_known[cell] = _recipe(_color_of(cell), channels), True
+            chosen[row, column] = recipes[cell, BAYER[row % 4, column % 4] * INGREDIENTS // 16]
+    return chosen
+
+
+@njit(cache=True, nogil=True)
+def _color_of(cell: int) -> NDArray[np.int64]:
+    if cell >= FIRST_GRAY_CELL:
+        return np.full(3, cell - FIRST_GRAY_CELL)
+    top = 2**CELL_BITS - 1
+    levels = np.array([cell >> 2 * CELL_BITS, cell >> CELL_BITS & top, cell & top])
+    color: NDArray[np.int64] = (levels * 255 + top // 2) // top
+    return color
+
+
+@njit(cache=True, nogil=True)
+def _recipe(color: NDArray[np.int64], channels: Channels) -> NDArray[np.uint8]:
+    """Return colors whose mean is near `color`. Each makes up for the error of those before it."""
+    recipe, aim = np.empty(INGREDIENTS, np.uint8), color.copy()
+    for place in range(INGREDIENTS):
+        recipe[place] = nearest = _nearest(aim[0], aim[1], aim[2], channels)
+        for channel in range(3):
+            # Passing on the whole error would bring in far colors, which look like grain.
+            aim[channel] = color[channel] + int((aim[channel] - channels[channel, nearest]) * 0.8)
+    return recipe
+
+
+@njit(cache=True, nogil=True)
+def _nearest_to_each(colors: Channels, channels: Channels) -> NDArray[np.intp]:
+    return np.array([_nearest(color[0], color[1], color[2], channels) for color in colors])
+
+
+@njit(cache=True, nogil=True)
+def _nearest(red: int, green: int, blue: int, channels: Channels) -> int:
+    # With the index in the distance's low byte, the loop is a plain minimum, which vectorizes.
+    best = np.int32(2**31 - 1)
+    for index in range(channels.shape[1]):
+        r, g, b = channels[0, index] - red, channels[1, index] - green, channels[2, index] - blue
+        best = min(best, np.int32(_distance(r, g, b) << 8 | index))
+    return int(best & 255)
+
+
+@njit(cache=True, nogil=True)
+def _distance(red: int, green: int, blue: int) -> int:
+    return 3 * red * red + 4 * green * green + 2 * blue * blue
