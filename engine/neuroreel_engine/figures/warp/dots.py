@@ -4,16 +4,21 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.color_scale import ColorScale, paint_color_bar
 from neuroreel_engine.drawing.page import Legend, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color, Theme
 
+Flags = NDArray[np.bool_]
+
 FEWEST_PER_CLASS = 50
 SHUFFLED_BLOCKS = 200
 RARE = 0.1  # A class smaller than this share of the largest is painted on top.
+MOST_IN_LEGEND = 20  # Nobody can match more colors than this to their keys.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +27,24 @@ class Dots:
     classes: tuple[str, ...]  # Empty if the rows have no labels.
     colors: list[Color]
     tints: list[Color]  # Paler colors, for the classes' regions.
+    test: Flags | None = None  # These rows are hollow.
+    test_key: Legend = ()
+    scale: ColorScale | None = None  # What the colors mean, if they stand for a target.
 
     @classmethod
-    def of(cls, theme: Theme, labels: Indices, classes: tuple[str, ...]) -> Self:
+    def of(
+        cls, theme: Theme, labels: Indices, classes: tuple[str, ...], test: Flags | None = None
+    ) -> Self:
         colors = [theme.color(index) for index in range(max(len(classes), 1))]
-        return cls(labels, classes, colors, [theme.tint(color) for color in colors])
+        return cls(labels, classes, colors, [*map(theme.tint, colors)], *_hollow(theme, test))
+
+    @classmethod
+    def of_targets(
+        cls, theme: Theme, targets: Floats, name: str, test: Flags | None = None
+    ) -> Self:
+        scale = ColorScale.of(theme, float(targets.min()), float(targets.max()), name)
+        levels = scale.indices(targets)
+        return cls(levels, (), scale.colors, scale.tints, *_hollow(theme, test), scale)
 
     @classmethod
     def unlabeled(cls, theme: Theme, n_rows: int) -> Self:
@@ -37,14 +55,37 @@ class Dots:
         names = self.classes
         if len(names) <= 4 and all(map(str.isdigit, names)):
             names = tuple(f"class {name}" for name in names)
-        return list(zip(names, self.colors, strict=False))
+        return [*zip(names, self.colors, strict=False), *self.test_key]
+
+    def heading(
+        self,
+        surface: Surface,
+        page: Page,
+        title: str | None = None,
+        more: Legend = (),
+        named: bool = False,
+    ) -> Box:
+        """Paint the title and what the dots mean. Return the box between them.
+
+        Where the clusters are `named` in the plot, a long legend is left out.
+        """
+        legend = self.test_key if named and len(self.classes) > MOST_IN_LEGEND else self.legend
+        body = page.heading(surface, title, [*legend, *more])
+        return paint_color_bar(surface, page, body, self.scale) if self.scale else body
 
     def radius(self, page: Page, scale: float = 1) -> float:
         """Dots are smaller where there are many, and in a plot of a smaller `scale`."""
         return max(page.stroke(min(13 / len(self.labels) ** 0.2, 4.5)) * scale**0.6, 1)
 
     def paint(self, surface: Surface, page: Page, pixels: ArrayLike, scale: float = 1) -> None:
-        surface.dots(pixels, self.colors, self.radius(page, scale), self.labels)
+        surface.dots(pixels, self.colors, self.radius(page, scale), self.labels, self.test)
+
+
+def _hollow(theme: Theme, test: Flags | None) -> tuple[Flags | None, Legend]:
+    """Return the rows to paint hollow and their key. With no training rows, none need be."""
+    if test is None or test.all() or not test.any():
+        return None, ()
+    return test, [("test rows", theme.muted, "hollow")]
 
 
 def drawn_rows(labels: Indices, most: int) -> Indices:
