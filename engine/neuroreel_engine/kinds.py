@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from neuroreel_engine.context import Context, JobOutput
+from neuroreel_engine.drawing.warm_up import warm_up as warm_up_drawing
 from neuroreel_engine.jobs.hopfield import recall as hopfield_recall
 from neuroreel_engine.jobs.hopfield import sweep as hopfield_sweep
 from neuroreel_engine.jobs.hopfield import train as hopfield_train
@@ -34,3 +35,4 @@ def warm_up() -> None:
     """Compile every kernel and load the fonts, so that no job has to wait for them."""
     mlp_train.warm_up()
     warm_up_hopfield()
+    warm_up_drawing()
