@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
 
-import numpy as np
-
 from neuroreel_engine.arrays import Floats, Indices
+
+FEW_FEATURES = 3
 
 # What made the values. "layer" stands for any step of which only the result is known.
 LayerStep = Literal["input", "affine", "activation", "layer"]
@@ -24,6 +24,7 @@ class NamedLayer:
     step: LayerStep = "layer"
     operation: str = ""  # The step in words, such as "tanh".
     bias: Floats | None = None  # Of an affine map. With it, the shift can be shown on its own.
+    key: str = ""  # The name of its array in `stages.npz`, if it has one there.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class OutputLayer:
 
     weights: Floats  # (width, n_outputs)
     bias: Floats  # (n_outputs,)
-    predictions: Indices  # (n_rows,)
+    predictions: Indices | None  # (n_rows,). None in a regression.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Activations:
     output: OutputLayer | None = None
 
     @classmethod
-    def recorded(cls, arrays: Mapping[str, Floats]) -> Self:
+    def recorded(cls, arrays: Mapping[str, Floats], forward: Forward | None = None) -> Self:
         """Take an array (n_rows, width) for each layer, in the order that the layers run."""
         layers = tuple(
             NamedLayer(name, values.shape[1], depth, "input" if name == "input" else "layer")
@@ -54,9 +55,9 @@ class Activations:
         )
 
         def of_rows(rows: slice | Indices) -> Iterator[Floats]:
-            return (np.asarray(values[rows], np.float64) for values in arrays.values())
+            return (values[rows] for values in arrays.values())
 
-        return cls(layers, len(arrays[layers[0].name]), of_rows)
+        return cls(layers, len(arrays[layers[0].name]), of_rows, forward)
 
     @classmethod
     def computed(
@@ -72,6 +73,11 @@ class Activations:
     @property
     def inputs(self) -> Floats:
         return next(self.of_rows(slice(None)))
+
+    @property
+    def has_few_features(self) -> bool:
+        """Such an input can be shown whole, and the layers only bend it."""
+        return self.layers[0].width <= FEW_FEATURES
 
     @property
     def widths(self) -> list[int]:

@@ -13,6 +13,7 @@ from neuroreel_engine.layers.projections import Projection, deciding_directions,
 # An affine map may be shown as a matrix and then a shift. The output stage shows the last layer
 # again, as the output layer sees it.
 Step = LayerStep | Literal["matrix", "shift", "output"]
+Method = Literal["aligned", "neighbors", "first_units", "3d"]
 BLOCK_VALUES = 2**17  # Rows are projected in blocks of about this many values.
 
 
@@ -23,55 +24,61 @@ class Stage:
     positions: Floats  # (n_rows, dimensions)
     projection: Projection | None = None  # None if no linear map gives the positions.
     variance: float = 1  # The share of the layer's variance that the projection shows.
+    method: Method = "aligned"
+    units: int = 0  # How many values each row has here, if not as many as in the layer.
+    separation: float | None = None  # In the layer itself. None without classes.
+    separation_shown: float | None = None  # Among the positions.
+
+    @property
+    def is_within_layer(self) -> bool:
+        """Tell whether the layer's activation function is still to come."""
+        return self.step in ("matrix", "shift", "affine")
 
 
-def choose_stages(
-    activations: Activations, dimensions: int = 2, first_units: bool = False, smooth: bool = True
-) -> list[Stage]:
-    """Project each layer so that it looks as much as possible like the stage before.
+def linear_stages(
+    activations: Activations, method: Method = "aligned", smooth: bool = True
+) -> Iterator[tuple[Stage, Floats]]:
+    """Yield each stage and its layer's values, projected to look like the stage before.
 
     A wide layer is shown on its principal axes, or by its `first_units`. For `smooth` moves, no
     stage mirrors the one before, a shift is a stage of its own, and an output stage comes last.
     """
-    layers, output = activations.layers, activations.output
-    choices: list[tuple[Step, int, Projection, float]] = []
-    earlier = None
-    samples = activations.of_rows(rows_to_fit(activations.n_rows))
-    for index, (layer, values) in enumerate(zip(layers, samples, strict=True)):
+    layers, output, rows = activations.layers, activations.output, rows_to_fit(activations.n_rows)
+    dimensions, first_units = 3 if method == "3d" else 2, method == "first_units"
+    earlier = last_projection = None
+
+    def stage(step: Step, projection: Projection, variance: float = 1) -> tuple[Stage, Floats]:
+        return Stage(step, index, projection(values), projection, variance, method), values
+
+    for index, values in enumerate(activations.of_rows(slice(None))):
+        layer, sample = layers[index], values[rows].astype(np.float64, copy=False)
         projection, variance = Projection.first_units(layer.width, dimensions), 1.0
         if layer.width > dimensions and not first_units:
             if output and index == len(layers) - 1 and dimensions == 2:
-                projection = _deciding_projection(output, values)
+                projection = _deciding_projection(output, sample)
             else:
-                projection = Projection.principal(values, dimensions)
-            projection = projection if earlier is None else projection.aligned(values, earlier)
-            variance = projection.variance_shown(values)
+                projection = Projection.principal(sample, dimensions)
+            projection = projection if earlier is None else projection.aligned(sample, earlier)
+            variance = projection.variance_shown(sample)
         elif layer.step == "activation":
-            _, _, projection, _ = choices[-1]  # The units are the same, so their axes stay.
+            projection = last_projection or projection  # The units are the same, so the axes stay.
         elif smooth and layer.width <= dimensions and earlier is not None:
-            mirrored = _mirrors(earlier, projection(values))
+            mirrored = _mirrors(earlier, projection(sample))
             projection = projection.swapped() if mirrored else projection
 
         if smooth and layer.bias is not None and layer.width <= dimensions:
-            unshifted = replace(projection, center=layer.bias)
-            choices += [("matrix", index, unshifted, 1), ("shift", index, projection, 1)]
+            yield stage("matrix", replace(projection, center=layer.bias))
+            yield stage("shift", projection)
         else:
-            choices.append((layer.step, index, projection, variance))
-        earlier = projection(values)
+            yield stage(layer.step, projection, variance)
+        earlier, last_projection = projection(sample), projection
 
     if smooth and output:
         # The closing scene needs a flat projection in which the boundary is the true one.
         if dimensions == 3 or (layer.width > 2 and first_units):
-            flat = _deciding_projection(output, values).aligned(values, projection(values)[:, :2])
+            flat = _deciding_projection(output, sample).aligned(sample, projection(sample)[:, :2])
             projection = replace(flat, axes=np.pad(flat.axes, [(0, 0), (0, dimensions - 2)]))
-        choices.append(("output", index, projection, 1))
-
-    projections = [(index, projection) for _, index, projection, _ in choices]
-    positions = _project(layers, activations.of_rows, activations.n_rows, projections)
-    return [
-        Stage(step, index, placed, projection, variance)
-        for (step, index, projection, variance), placed in zip(choices, positions, strict=True)
-    ]
+        yield stage("output", projection)
 
 
 def output_stage(activations: Activations, earlier: Stage | None = None) -> Stage:

@@ -10,10 +10,11 @@ from neuroreel_engine.specs.view import View
 class WarpView(View):
     """How the pictures of a network look."""
 
-    projection: Literal["aligned", "first_units", "3d"] = "aligned"
-    """How a wide layer is shown: on its principal axes, by its first two units, or turning."""
+    projection: Literal["auto", "aligned", "neighbors", "first_units", "3d"] = "auto"
+    """How a wide layer is shown: on its principal axes, with each row near its nearest rows, by
+    its first two units, or turning. `auto` takes the first of these unless it would mislead."""
     camera: Literal["fit", "fixed"] = "fit"
-    """Follow the data so that every point stays in view, or keep a window of ±1.5."""
+    """Follow the data and mark far outliers at the edge, or keep a window of ±1.5."""
     grid: Literal["lines", "dots", "polar", "none"] = "lines"
     """The grid that is carried through the layers with the data."""
     motion: Literal["smooth", "straight"] = "smooth"

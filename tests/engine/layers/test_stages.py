@@ -6,8 +6,9 @@ from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
 from neuroreel_engine.layers.activations import Activations, NamedLayer, OutputLayer
+from neuroreel_engine.layers.choice import choose_stages
 from neuroreel_engine.layers.projections import Projection
-from neuroreel_engine.layers.stages import choose_stages, output_stage, project_inputs
+from neuroreel_engine.layers.stages import output_stage, project_inputs
 
 
 def flat_data(n_rows=200):
@@ -55,8 +56,8 @@ def test_layers_that_only_rotate_the_data_all_look_like_the_input():
 
 def test_first_units_are_shown_as_they_are():
     values = embedded(flat_data(), 5).astype(np.float32)
-    (stage,) = choose_stages(Activations.recorded({"a": values}), dimensions=3, first_units=True)
-    np.testing.assert_array_equal(stage.positions, values[:, :3])
+    (stage,) = choose_stages(Activations.recorded({"a": values}), method="first_units")
+    np.testing.assert_array_equal(stage.positions, values[:, :2])
 
 
 def test_a_smooth_warp_shows_the_shift_apart_and_swaps_the_axes_of_a_reflection():

@@ -5,13 +5,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 
 FIXED_WINDOW = 1.5
 ROOM_FOR_GRID = 0.12  # On each side, as a share of the data's extent.
 THINNEST = 0.3  # Data thinner than this share of its length is widened.
 MOST_STRETCH = 8
 LEAST_SPAN = 0.7  # The data fills at least this share of the room's width or height.
+# The bulk is the rows without this share at each end of each axis. A row is an outlier if it lies
+# further from the bulk than a share of the bulk's extent: more of it where rows are few.
+TAIL, FENCE, FENCE_OF_FEW = 0.005, 0.22, 1
+FEWEST_WITH_OUTLIERS = 20
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,22 @@ class Camera:
 
     @classmethod
     def fit(cls, points: Floats, grid: Floats, room: Floats) -> Self:
-        """Frame all the points, and as much of the grid as leaves them large."""
-        mean = points.mean(axis=0)
+        """Frame all but the outliers, and as much of the grid as leaves the points large."""
+        inliers = _within(points, *_fence(points, room))
+        mean = inliers.mean(axis=0)
         # Never zoom in so far that rounding errors show.
-        size = max(np.abs(points - mean).max(), 1e-11 * np.abs(mean).max(), 1e-100)
+        size = max(np.abs(inliers - mean).max(), 1e-11 * np.abs(mean).max(), 1e-100)
         flat = len(room) == 2
-        matrix, stretch = _widening((points - mean) / size) if flat else (np.eye(3), 1)
+        matrix, stretch = _widening((inliers - mean) / size) if flat else (np.eye(3), 1)
         matrix = matrix / size
-        low, high = bounds((points - mean) @ matrix)
+        placed = (points - mean) @ matrix
+        fence = _fence(placed, room)
+        low, high = bounds(_within(placed, *fence))
         if len(grid):
             margin = ROOM_FOR_GRID * ((high - low) / room).max() * room
             grid_low, grid_high = bounds((grid - mean) @ matrix)
             low, high = grid_low.clip(low - margin, low), grid_high.clip(high, high + margin)
+            low, high = low.clip(*fence), high.clip(*fence)
         zoom = 1 / max(((high - low) / (2 * room)).max(), 0.25 / room.max())
         return cls(mean + np.linalg.solve(matrix, (low + high) / 2), matrix * zoom, stretch)
 
@@ -52,7 +60,8 @@ class Camera:
         They are the same camera, zoomed out if necessary. If that would make the data small,
         the camera follows the part of the shift that does not fit.
         """
-        low, high = bounds(self(points))
+        pixels = self(points)
+        low, high = bounds(_within(pixels, *_fence(pixels, room)))
         half, slide = (high - low) / 2, shift @ self.matrix
         both, alone = ((half + np.abs(slide) / 2) / room).max(), (half / room).max()
         zoom = 1 / max(min(both, alone / LEAST_SPAN), 1)
@@ -67,6 +76,33 @@ class Camera:
 def bounds(points: Floats) -> tuple[Floats, Floats]:
     # By column, since NumPy is slow to reduce a tall, narrow array along its first axis.
     return np.array([c.min() for c in points.T]), np.array([c.max() for c in points.T])
+
+
+def held_at_edge(pixels: Floats, room: Floats) -> Indices:
+    """Move the rows that lie outside the room straight in to its edge, and return them."""
+    if (np.abs(bounds(pixels)) < room + 0.5).all():
+        return np.empty(0, np.intp)
+    (outside,) = np.nonzero((np.abs(pixels) > room + 0.5).any(axis=1))
+    pixels[outside] /= (np.abs(pixels[outside]) / room).max(axis=1, keepdims=True)
+    return outside
+
+
+def _fence(points: Floats, room: Floats) -> tuple[Floats, Floats]:
+    """Return the corners of the box beyond which a point is an outlier."""
+    tail = int(TAIL * len(points))
+    if len(points) >= FEWEST_WITH_OUTLIERS:
+        low, high = np.sort(points.T)[:, [max(tail, 1), -1 - max(tail, 1)]].T
+        if (high > low).any():  # A bulk on one spot gives no scale.
+            margin = (FENCE if tail else FENCE_OF_FEW) * ((high - low) / room).max() * room
+            return low - margin, high + margin
+    return np.full(len(room), -np.inf), np.full(len(room), np.inf)
+
+
+def _within(points: Floats, low: Floats, high: Floats) -> Floats:
+    inside = np.logical_and.reduce(
+        [(a <= c) & (c <= b) for a, c, b in zip(low, points.T, high, strict=True)]
+    )
+    return points if inside.all() else points[inside]
 
 
 class Zoom(NamedTuple):

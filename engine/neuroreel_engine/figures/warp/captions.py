@@ -1,7 +1,7 @@
 """The words that go with a stage, and the panel that shows them beside a sketch of the network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,9 +10,9 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.warp.regions import Regions
-from neuroreel_engine.figures.warp.warp import Warp
+from neuroreel_engine.figures.warp.warp import Score, Warp
 from neuroreel_engine.layers.stages import Stage
-from neuroreel_engine.phrases import percent
+from neuroreel_engine.phrases import counted, percent
 
 MOST_UNITS_SKETCHED = 5
 
@@ -25,46 +25,72 @@ class Caption:
     short_detail: str  # For a narrow panel.
     depth: int  # The column of units that the sketch marks.
     marks_wires: bool = True  # Whether it also marks the wires into that column.
+    score: Score | None = None  # Of a last stage whose detail is about its layer.
 
     @property
     def title(self) -> str:
         return f"{self.name}: {self.operation}" if self.operation else self.name
 
 
-def layer_caption(warp: Warp, stage: Stage, stretch: float) -> Caption:
-    """Say how wide the layer is, how much of it is shown, and how much the camera widens it."""
-    layer, projection = warp.activations.layers[stage.layer], stage.projection
-    noun = "feature" if stage.step == "input" else "unit"
-    long = short = f"{layer.width} {noun}{'s' * (layer.width != 1)}"
-    if projection:
-        width, dimensions = projection.axes.shape
-        if width <= dimensions:
-            long = short = long if projection.axes[0, 0] else f"{long}, axes swapped"
-        elif np.array_equal(projection.axes, np.eye(width, dimensions)):
-            long = short = f"{long}, the first two shown"
-        else:
-            long += f", {stage.variance:.0%} of the variance shown"
-            short += f", {stage.variance:.0%} shown"
+def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) -> Caption:
+    """Say how wide the layer is, how true its picture is, and what the camera does to it."""
+    activations, projection, width = warp.activations, stage.projection, warp.units(stage)
+    long = [counted(width, "feature" if stage.step == "input" else "unit")]
+    # Neighbors in a toy set are of one class from the start, so the figure would say nothing.
+    tells = stage.separation is not None and (warp.by_neighbors or not activations.has_few_features)
+    if tells:
+        long.append(f"separation {percent(stage.separation or 0)}")
+    short = long.copy()
+    if projection and width <= projection.axes.shape[1]:
+        long += [] if projection.axes[0, 0] else ["axes swapped"]
+        short = long.copy()
+    elif projection and np.array_equal(projection.axes, np.eye(*projection.axes.shape)):
+        long.append("the first two shown")
+        short.append("the first two shown")
+    elif projection:
+        long.append(f"{stage.variance:.0%} of the variance shown")
+        short += [] if tells else [f"{stage.variance:.0%} shown"]
+    elif stage.method == "neighbors":
+        long.append("placed by neighbors")
+    if is_strip(warp, stage):
+        long.append("spread upward to be seen")
     if stretch >= 1.05:
-        long, short = f"{long}, widened {stretch:.2g}×", f"{short}, {stretch:.2g}× wide"
-    operation = stage.step if stage.step in ("matrix", "shift") else layer.operation
-    return Caption(layer.name, operation, long, short, layer.depth, stage.step != "activation")
+        long.append(f"widened {stretch:.2g}×")
+        short += [] if tells else [f"{stretch:.2g}× wide"]
+    if n_outside:
+        long.append(f"{n_outside:,} outside")
+    is_output = stage.step == "output"
+    depth = len(activations.widths) - 1 if is_output else activations.layers[stage.layer].depth
+    marks_wires = stage.step != "activation" or not projection
+    return Caption(*warp.name(stage), ", ".join(long), ", ".join(short), depth, marks_wires)
 
 
-def output_caption(warp: Warp, accuracy: float, regions: Regions) -> Caption:
-    """Say how many rows are right, and whether the lines are the true boundaries."""
-    short, in_3d = f"{percent(accuracy)} right", warp.view.dimensions == 3
-    if regions.exact:
+def is_strip(warp: Warp, stage: Stage) -> bool:
+    """Tell whether a stage is one unit with no grid, whose rows would hide each other on a line."""
+    is_flat = stage.positions.shape[1] == 2
+    return is_flat and warp.units(stage) == 1 and not warp.activations.has_few_features
+
+
+def output_caption(warp: Warp, score: Score, regions: Regions | None) -> Caption:
+    """Say how well the network does, and whether the lines are the true boundaries."""
+    long, short, in_3d = score.words(), score.words(short=True), warp.view.dimensions == 3
+    if regions and regions.exact:
         shape = "plane" if in_3d else "straight line"
         shapes = f"one {shape}" if len(regions.offsets) == 2 else f"{shape}s"
-        long = f"{short}, by {shapes}" + " seen edge-on" * in_3d
-    else:
-        short += "; lines approximate"
-        long = f"{short} in this flat view"
+        long += f", by {shapes}" + " seen edge-on" * in_3d
+    elif regions:
+        long, short = f"{long}; lines approximate", f"{short}; lines approximate"
     return Caption("Output", "", long, short, depth=len(warp.activations.widths) - 1)
 
 
+def moving_caption(before: Caption, after: Caption) -> Caption:
+    """Name both ends of a move, since the rows are at neither."""
+    return replace(after, name=f"{before.name} → {after.name}", operation="", detail="", score=None)
+
+
 def caption_height(page: Page) -> int:
+    if page.view.captions is False:
+        return 0
     return page.line_height(page.normal) + page.line_height(page.small)
 
 
@@ -72,8 +98,10 @@ def paint_caption(
     surface: Surface, page: Page, box: Box, caption: Caption, widths: Sequence[int]
 ) -> None:
     """Write the caption beside a sketch of a network whose layers have these widths."""
+    if page.view.captions is False:
+        return
     theme = page.theme
-    spacing, pitch = min(box.width * 0.3 / len(widths), box.height * 0.7), box.height / 5.5
+    spacing, pitch = min(box.width * 0.24 / len(widths), box.height * 0.6), box.height / 5.5
     columns = []
     for depth, width in enumerate(widths):
         heights = pitch * np.arange(min(width, MOST_UNITS_SKETCHED))
@@ -86,8 +114,13 @@ def paint_caption(
             wires, theme.muted if marked else theme.grid, page.stroke(0.6), 1 if marked else 0.5
         )
     for depth, column in enumerate(columns):
-        surface.dots(column, [theme.ink if depth == caption.depth else theme.grid], pitch * 0.36)
+        surface.dots(
+            column,
+            [theme.ink if depth == caption.depth else theme.grid],
+            min(pitch, spacing) * 0.36,
+        )
 
     box = box.inset(right=spacing * (len(widths) - 1) + pitch + page.gap / 2)
-    box = page.label(surface, box, caption.title, theme.ink, page.normal, bold=True)
+    title = f"{caption.name}: {caption.score.words()}" if caption.score else caption.title
+    box = page.label(surface, box, title, theme.ink, page.normal, bold=True)
     page.label(surface, box, caption.detail, theme.muted, page.small)

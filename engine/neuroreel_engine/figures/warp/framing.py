@@ -1,15 +1,22 @@
 """Fits each stage of a warp to a plot: its camera, its pixels, its caption and its regions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
-from neuroreel_engine.figures.warp.camera import LEAST_SPAN, Camera, Zoom, keep_in_view
-from neuroreel_engine.figures.warp.captions import Caption, layer_caption, output_caption
+from neuroreel_engine.figures.warp.camera import (
+    LEAST_SPAN,
+    Camera,
+    Zoom,
+    held_at_edge,
+    keep_in_view,
+)
+from neuroreel_engine.figures.warp.captions import Caption, is_strip, layer_caption, output_caption
 from neuroreel_engine.figures.warp.grid import Grid
+from neuroreel_engine.figures.warp.marks import Marks, find_clusters
 from neuroreel_engine.figures.warp.moves import rotation_about
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
@@ -27,6 +34,13 @@ class FramedStage:
     camera: Camera
     caption: Caption
     regions: Regions | None = None
+    marks: Marks = field(default_factory=Marks)
+    is_linear: bool = True  # Whether a linear projection gave the positions.
+
+    @property
+    def is_whole_layer(self) -> bool:
+        """The move to such a stage shows no single operation, only where each row ends up."""
+        return self.step == "layer" or not self.is_linear
 
     @property
     def rotates(self) -> bool:
@@ -53,9 +67,10 @@ class FramedWarp:
             lambda inputs: in_pixels(project_inputs(warp.activations, warp.stages, inputs)),
             reach=float(np.hypot(*plot.half_size)),
         )
-        row_pixels = in_pixels(stage.positions for stage in warp.stages)
-        pixels = np.concatenate([row_pixels, grid_pixels], axis=1)
-        stages = [_framed(warp, *each) for each in zip(warp.stages, cameras, pixels, strict=True)]
+        stages = [
+            _framed(warp, plot, index, camera, grid_pixels[index])
+            for index, camera in enumerate(cameras)
+        ]
         room = None if warp.view.camera == "fixed" else plot.room
         return cls(stages, grid, warp.activations.n_rows, room)
 
@@ -79,27 +94,58 @@ class FramedWarp:
         )
 
 
-def _framed(warp: Warp, stage: Stage, camera: Camera, pixels: Floats) -> FramedStage:
-    output = warp.activations.output
-    if stage.step != "output" or not output or not stage.projection:
-        return FramedStage(stage.step, pixels, camera, layer_caption(warp, stage, camera.stretch))
-    regions = Regions.of(output, stage.projection, camera, pixels[: len(stage.positions), :2])
-    caption = output_caption(warp, (output.predictions == warp.dots.labels).mean(), regions)
-    return FramedStage(stage.step, pixels, camera, caption, regions)
+def _framed(warp: Warp, plot: Plot, index: int, camera: Camera, grid: Floats) -> FramedStage:
+    stage, output, score = warp.stages[index], warp.activations.output, warp.score
+    pixels, is_last = camera(stage.positions), index == len(warp.stages) - 1
+    outliers = np.empty(0, np.intp)
+    if warp.view.camera == "fit":
+        outliers = held_at_edge(pixels, _room(plot, stage))
+    pixels.clip(-FARTHEST, FARTHEST, out=pixels)
+    if is_strip(warp, stage):
+        pixels[:, 1] = np.random.default_rng(0).uniform(-0.5, 0.5, len(pixels)) * plot.room[1]
+
+    caption, regions = layer_caption(warp, stage, camera.stretch, len(outliers)), None
+    if is_last and warp.has_regions and output and stage.projection:
+        regions = Regions.of(output, stage.projection, camera, pixels[:, :2])
+    if score and stage.step == "output" and stage.projection:
+        caption = output_caption(warp, score, regions)
+    elif score and is_last and (warp.by_neighbors or not output):
+        caption = replace(caption, score=score)
+    if warp.own_captions is not None:
+        caption = Caption(warp.own_captions[index], "", "", "", caption.depth, caption.marks_wires)
+
+    marks = Marks(
+        find_clusters(pixels, warp.dots), outliers, np.flatnonzero(warp.crossed & is_last)
+    )
+    positions, is_linear = np.concatenate([pixels, grid]), stage.projection is not None
+    return FramedStage(stage.step, positions, camera, caption, regions, marks, is_linear)
 
 
 def _cameras(warp: Warp, plot: Plot) -> list[Camera]:
     stages, dimensions = warp.stages, warp.stages[0].positions.shape[1]
     if warp.view.camera == "fixed":
-        return [Camera.fixed(np.full(dimensions, plot.half_size.min()))] * len(stages)
+        fixed = Camera.fixed(np.full(dimensions, plot.half_size.min()))
+        # Places by neighbors have no units, so no window can be fixed for them.
+        return [
+            fixed
+            if stage.method != "neighbors"
+            else Camera.fit(stage.positions, np.empty(0), plot.room)
+            for stage in stages
+        ]
     grids = project_inputs(warp.activations, stages, warp.grid.points[::3])
     cameras: list[Camera] = []
     for index, stage in enumerate(stages):
-        flat = dimensions == 2 or stage.step == "output"
-        room = np.resize(plot.room, dimensions) if flat else np.full(3, plot.room.min() * 0.9)
+        room = _room(plot, stage)
         if stage.step == "shift":
             before = stages[index - 1].positions
             cameras[-1:] = cameras[-1].across_shift(before, stage.positions[0] - before[0], room)
         else:
             cameras.append(Camera.fit(stage.positions, grids[index], room))
     return cameras
+
+
+def _room(plot: Plot, stage: Stage) -> Floats:
+    dimensions = stage.positions.shape[1]
+    if dimensions == 2 or stage.step == "output":
+        return np.resize(plot.room, dimensions)
+    return np.full(3, plot.room.min() * 0.9)

@@ -8,6 +8,8 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 
+Path = Callable[[float], Floats]  # The positions as a function of time.
+
 
 @dataclass(frozen=True, eq=False)
 class Turn:
@@ -56,8 +58,7 @@ class Move:
     end: Floats
     turn: Turn | None = None
 
-    def path(self) -> Callable[[float], Floats]:
-        """Return the positions as a function of time."""
+    def path(self) -> Path:
         start, turn = self.start, self.turn
         if not turn:
             way = self.end - start

@@ -7,11 +7,13 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.marks import paint_crosses
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.grid import NO_GRID, Grid
+from neuroreel_engine.figures.warp.marks import Marks, paint_arrows, paint_names
 from neuroreel_engine.figures.warp.regions import Regions
 
 SIZES_BY_DEPTH = (0.8, 0.93, 1.07, 1.2)  # In 3-D, from the farthest dots to the nearest.
@@ -73,12 +75,42 @@ class Plot:
         for outline in outlines[1:]:
             surface.lines(np.r_[outline, outline[:1]], page.theme.ink, page.stroke(1.6) * thinner)
 
+    def paint_marks(self, surface: Surface, positions: Floats, marks: Marks) -> None:
+        """Paint what a stage at rest points out, over its dots."""
+        surface, radius = surface.clipped(self.box), self.dots.radius(self.page, self.scale)
+        if len(marks.crossed):
+            paint_crosses(
+                surface, self._on_page(positions[marks.crossed]), self.page.theme.ink, radius * 1.15
+            )
+        if len(marks.outliers):
+            paint_arrows(
+                surface, self.page, self.box, self._on_page(positions[marks.outliers]), radius
+            )
+        self.paint_moving_names(surface, positions, marks, marks, 1)
+
+    def paint_moving_names(
+        self, surface: Surface, positions: Floats, before: Marks, after: Marks, time: float
+    ) -> None:
+        """Carry the names of the nearer stage along a move from one stage to the next."""
+        starts, ends = ({each.label: each for each in marks.clusters} for marks in (before, after))
+        clusters, places = [], []
+        for cluster in (after if time > 0.5 else before).clusters:
+            start, end = starts.get(cluster.label, cluster), ends.get(cluster.label, cluster)
+            clusters.append(
+                cluster._replace(radius=start.radius + time * (end.radius - start.radius))
+            )
+            places.append((1 - time) * positions[start.row] + time * positions[end.row])
+        if clusters:
+            pixels = self._on_page(np.array(places))
+            paint_names(surface.clipped(self.box), self.page, self.box, self.dots, clusters, pixels)
+
     def _paint_dots_in_3d(self, surface: Surface, pixels: Points, depths: Floats) -> None:
         dots, order = self.dots, depths.argsort(kind="stable")
         edges = np.searchsorted(depths[order], np.array([-0.4, 0.01, 0.4]) * self.room.min())
         for rows, size in zip(np.split(order, edges), SIZES_BY_DEPTH, strict=True):
             radius = dots.radius(self.page, self.scale) * size
-            surface.dots(pixels[rows], dots.colors, radius, dots.labels[rows])
+            hollow = None if dots.test is None else dots.test[rows]
+            surface.dots(pixels[rows], dots.colors, radius, dots.labels[rows], hollow)
 
     def _on_page(self, positions: Floats) -> Points:
         pixels, (x, y) = np.empty((len(positions), 2), np.float32), self.box.center

@@ -25,7 +25,7 @@ class Regions:
         cls, output: OutputLayer, projection: Projection, camera: Camera, pixels: Floats
     ) -> Self:
         """`pixels` (n_rows, 2) are where this projection and this camera show the rows."""
-        if deciding_directions(output.weights).shape[1] > 2:
+        if output.predictions is not None and deciding_directions(output.weights).shape[1] > 2:
             return cls._fitted(pixels, output.predictions, len(output.bias))
         slopes = (np.linalg.solve(camera.matrix, projection.axes.T) @ output.weights)[:2]
         center = projection.center + projection.axes @ camera.center

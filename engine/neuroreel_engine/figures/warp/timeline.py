@@ -1,6 +1,6 @@
 """A warp's stages, the moves between them and the time that each takes, as plain data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -8,10 +8,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
-from neuroreel_engine.estimates.warp import LAST_LAYER_PAUSE_3D, STAGE_PAUSE
+from neuroreel_engine.estimates.warp import (
+    LAST_LAYER_PAUSE_3D,
+    LAYER_PAUSE,
+    STAGE_PAUSE,
+    pause_frames,
+)
 from neuroreel_engine.figures.warp.camera import Zoom
 from neuroreel_engine.figures.warp.framing import FramedWarp
-from neuroreel_engine.figures.warp.moves import Move, Turn, ease
+from neuroreel_engine.figures.warp.moves import Move, Path, Turn, ease
 
 FIRST_AZIMUTH = -0.5
 AZIMUTH_PER_MOVE = 0.3  # Radians.
@@ -59,18 +64,22 @@ class Timeline:
                 for time in np.arange(1, frames_per_move + 1) / frames_per_move:
                     add(index, ease(time) if smooth else time, 1)
             if smooth and stage.step != "output":
-                add(index, None, round(_pause(warp, index) * frames_per_move) or 1)
+                add(index, None, pause_frames(_pause(warp, index), frames_per_move))
         if not smooth:
             add(len(warp.stages) - 1, None, frames_per_move)
         return timeline
 
     def play(self) -> Iterator[Moment]:
-        """Yield the positions of each keyframe, with the zoom that kept its rows in view."""
         path = lru_cache(maxsize=1)(lambda index: self.moves[index].path())
-        for keyframe in self.keyframes:
-            index, time, azimuth, _ = keyframe
-            positions = self.warp.stages[index].positions if time is None else path(index)(time)
-            yield Moment(keyframe, *self.warp.seen(positions, azimuth))
+        return (self.moment(keyframe, path) for keyframe in self.keyframes)
+
+    def moment(self, keyframe: Keyframe, path: Callable[[int], Path] | None = None) -> Moment:
+        """Return the positions of a keyframe, with the zoom that kept its rows in view."""
+        index, time, azimuth, _ = keyframe
+        positions = self.warp.stages[index].positions
+        if time is not None:
+            positions = (path(index) if path else self.moves[index].path())(time)
+        return Moment(keyframe, *self.warp.seen(positions, azimuth))
 
 
 def _move(warp: FramedWarp, index: int, azimuth: float, smooth: bool) -> Move:
@@ -79,7 +88,7 @@ def _move(warp: FramedWarp, index: int, azimuth: float, smooth: bool) -> Move:
     if after.step == "output":
         # The output stage does not rotate, so the move starts from what is on the screen.
         start, _ = warp.seen(start, azimuth if before.rotates else None)
-    if smooth and after.step not in ("shift", "activation"):
+    if smooth and after.is_linear and after.step not in ("shift", "activation"):
         return Move(start, after.positions, Turn.fit(start, after.positions, warp.n_rows))
     return Move(start, after.positions)
 
@@ -88,4 +97,6 @@ def _pause(warp: FramedWarp, index: int) -> float:
     """Return how long the pause at a stage lasts, as a share of one move."""
     # A 3-D view stays longer on the last layer, to show it from several sides.
     is_last = all(stage.step == "output" for stage in warp.stages[index + 1 :])
-    return LAST_LAYER_PAUSE_3D if warp.stages[index].rotates and is_last else STAGE_PAUSE
+    if warp.stages[index].rotates and is_last:
+        return LAST_LAYER_PAUSE_3D
+    return LAYER_PAUSE if warp.stages[index].is_whole_layer else STAGE_PAUSE

@@ -1,13 +1,59 @@
 """What a warp shows, before it is fitted to a plot of any size."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import floor
+from typing import NamedTuple, Self
 
-from neuroreel_engine.figures.warp.dots import Dots
+import numpy as np
+
+from neuroreel_engine.drawing.page import Legend, Page
+from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.figures.warp.dots import Dots, Flags
 from neuroreel_engine.figures.warp.grid import NO_GRID, Grid, grid_over
 from neuroreel_engine.layers.activations import Activations
-from neuroreel_engine.layers.stages import Stage, choose_stages
+from neuroreel_engine.layers.choice import choose_stages
+from neuroreel_engine.layers.stages import Stage
+from neuroreel_engine.phrases import percent
+from neuroreel_engine.progress import Progress, no_progress
 from neuroreel_engine.specs.warp_view import WarpView
+
+MOST_SHARE_CROSSED = 1 / 3  # More crosses than this would hide the picture.
+
+
+class Score(NamedTuple):
+    """How well the network does on the training rows and on the test rows."""
+
+    training: float | None
+    test: float | None = None
+    is_r2: bool = False  # Otherwise they are accuracies.
+
+    @classmethod
+    def of(cls, right: Flags, test: Flags | None = None) -> Self:
+        test = np.zeros_like(right) if test is None else test
+        parts = right[~test], right[test]
+        training, held_out = (float(part.mean()) if len(part) else None for part in parts)
+        return cls(training, held_out)
+
+    def words(self, short: bool = False) -> str:
+        """Write "100% right in training, 71.6% in test", or "train 100%, test 71.6%"."""
+        training, test = self.number(self.training), self.number(self.test)
+        first = f"R² {training or test}" if self.is_r2 else f"{training or test} right"
+        if not training or not test:
+            return f"{first} in test" if test else first
+        if short:
+            return "R² " * self.is_r2 + f"train {training}, test {test}"
+        return f"{first} in training, {test} in test"
+
+    def number(self, value: float | None) -> str:
+        """Round down, so that 100% and 1.000 mean that nothing is wrong."""
+        if value is None or np.isnan(value):
+            return ""
+        if not self.is_r2:
+            return percent(value)
+        return (
+            f"{floor(value * 1000 + 1e-9) / 1000:.3f}".replace("-", "−") if value > -10 else "< −10"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,15 +63,80 @@ class Warp:
     dots: Dots
     view: WarpView
     grid: Grid = NO_GRID
+    known_score: Score | None = None  # Of all the rows, drawn or not.
+    known_wrong: Flags | None = None  # For each drawn row, where there is no output layer.
+    own_captions: Sequence[str] | None = None  # The user's, one for each stage.
 
     @classmethod
-    def of(cls, activations: Activations, dots: Dots, view: WarpView) -> Self:
-        """Choose the stages as the view asks. Only a network that can be run gets a grid."""
-        stages = choose_stages(
-            activations,
-            view.dimensions,
-            first_units=view.projection == "first_units",
-            smooth=view.motion == "smooth",
-        )
-        grid = grid_over(activations.inputs, view.grid) if activations.forward else NO_GRID
-        return cls(activations, stages, dots, view, grid)
+    def of(
+        cls,
+        activations: Activations,
+        dots: Dots,
+        view: WarpView,
+        score: Score | None = None,
+        wrong: Flags | None = None,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """Choose the stages as the view asks. A grid needs linear ones, and a network that runs."""
+        labels, smooth = dots.labels if dots.classes else None, view.motion == "smooth"
+        stages = choose_stages(activations, labels, view.projection, smooth, progress)
+        warp = cls(activations, stages, dots, view, NO_GRID, score, wrong)
+        if activations.forward and not warp.by_neighbors:
+            warp = replace(warp, grid=grid_over(activations.inputs, view.grid))
+        if isinstance(view.captions, tuple):
+            titles = [warp.title(stage) for stage in stages]
+            warp = replace(warp, own_captions=view.captions_for(titles))
+        return warp
+
+    @property
+    def by_neighbors(self) -> bool:
+        return any(stage.projection is None for stage in self.stages)
+
+    @property
+    def wrong(self) -> Flags | None:
+        output = self.activations.output
+        if output is None or output.predictions is None or not self.dots.classes:
+            return self.known_wrong
+        wrong: Flags = output.predictions != self.dots.labels
+        return wrong
+
+    @property
+    def score(self) -> Score | None:
+        if self.known_score or (wrong := self.wrong) is None:
+            return self.known_score
+        return Score.of(~wrong, self.dots.test)
+
+    @property
+    def has_regions(self) -> bool:
+        """Tell whether the last stage shows the output layer's straight boundaries."""
+        last = self.stages[-1]
+        return last.step == "output" and last.projection is not None and self.wrong is not None
+
+    @property
+    def crossed(self) -> Flags:
+        """The wrong rows to mark at the last stage. A toy set needs none: its regions tell."""
+        wrong, activations = self.wrong, self.activations
+        is_toy = activations.has_few_features and activations.output and not self.by_neighbors
+        if wrong is None or is_toy or wrong.mean() > MOST_SHARE_CROSSED:
+            return np.zeros(activations.n_rows, bool)
+        return wrong
+
+    @property
+    def tints(self) -> Sequence[Color]:
+        return self.dots.tints if self.has_regions else ()
+
+    def wrong_key(self, page: Page) -> Legend:
+        return [("wrong", page.theme.ink, "cross")] if self.crossed.any() else []
+
+    def name(self, stage: Stage) -> tuple[str, str]:
+        """Return the name of a stage's layer, and the operation that led there."""
+        layer = self.activations.layers[stage.layer]
+        if stage.step == "output":
+            return "Output", ""
+        return layer.name, stage.step if stage.step in ("matrix", "shift") else layer.operation
+
+    def title(self, stage: Stage) -> str:
+        return ": ".join(filter(None, self.name(stage)))
+
+    def units(self, stage: Stage) -> int:
+        return stage.units or self.activations.layers[stage.layer].width

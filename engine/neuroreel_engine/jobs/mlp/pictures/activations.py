@@ -13,21 +13,29 @@ from neuroreel_engine.mlp.model import Model
 
 
 def forward(model: Model, inputs: Floats) -> Iterator[Floats]:
-    """Yield the standardized inputs, then each hidden layer's sums and its activations."""
+    """Yield the standardized inputs, any extra ones, then each layer's sums and activations."""
     yield (values := inputs)
+    if model.extra_inputs:
+        yield (values := model.expand(values))
     for layer in model.hidden:
         yield (sums := layer.affine(values))
         yield (values := layer.activate(sums))
 
 
-def activations_of(model: Model, inputs: Floats, predictions: Indices) -> Activations:
+def activations_of(model: Model, inputs: Floats, predictions: Indices | None) -> Activations:
     """Name what `forward` yields for these standardized inputs."""
-    layers = [NamedLayer("Input", model.widths[0], 0, "input")]
-    for depth, layer in enumerate(model.hidden, 1):
-        named = partial(NamedLayer, f"Layer {depth}", len(layer.bias), depth)
+    layers = [NamedLayer("Input", model.n_features, 0, "input", key="input")]
+    if model.extra_inputs:
+        layers.append(NamedLayer("Extra inputs", model.widths[0], 1, key="extra_inputs"))
+    for number, layer in enumerate(model.hidden, 1):
+        named = partial(NamedLayer, f"Layer {number}", len(layer.bias), layers[-1].depth + 1)
         function = layer.activation.replace("_", " ").replace("relu", "ReLU")
-        layers += [named("affine", "matrix and shift", layer.bias), named("activation", function)]
-    output = OutputLayer(model.layers[-1].weights, model.layers[-1].bias, predictions)
+        layers += [
+            named("affine", "matrix and shift", layer.bias, f"layer_{number}_affine"),
+            named("activation", function, None, f"layer_{number}_activation"),
+        ]
+    last = model.layers[-1]
+    output = OutputLayer(last.weights, last.bias, None if model.is_regression else predictions)
     return Activations.computed(tuple(layers), inputs, partial(forward, model), output)
 
 

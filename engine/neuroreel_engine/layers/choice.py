@@ -1,0 +1,132 @@
+"""Chooses how a network's layers are shown, and measures how true each picture is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.layers.activations import Activations
+from neuroreel_engine.layers.embedding import embed
+from neuroreel_engine.layers.neighbors import nearest_rows
+from neuroreel_engine.layers.projections import Projection
+from neuroreel_engine.layers.separation import Leaves, separation, voted_share
+from neuroreel_engine.layers.stages import Method, Stage, Step, linear_stages
+from neuroreel_engine.progress import Progress, no_progress, progress_between
+
+# `auto` keeps the principal axes while they lose no more separation than this at any stage.
+# Without classes, they must show this share of the variance.
+MOST_SEPARATION_LOST, LEAST_VARIANCE_SHOWN = 0.05, 0.9
+WIDEST_FOR_LEAVES = 64  # Of a recorded layer, which may have nothing to do with its input.
+
+
+def choose_stages(
+    activations: Activations,
+    labels: Indices | None = None,
+    method: Method | Literal["auto"] = "aligned",
+    smooth: bool = True,
+    progress: Progress = no_progress,
+) -> list[Stage]:
+    """Place the rows at each stage. The `labels` judge the pictures, and never shape one."""
+    meter = _Meter(activations, labels, progress)
+    if method == "neighbors":
+        return list(_neighbor_stages(activations, meter))
+    may_switch, stages = method == "auto" and not activations.has_few_features, []
+    for stage, values in linear_stages(
+        activations, "aligned" if method == "auto" else method, smooth
+    ):
+        stages.append(meter.measured(stage, values))
+        if may_switch and _misleads(stages[-1]):
+            return list(_neighbor_stages(activations, meter))
+    return stages
+
+
+def _misleads(stage: Stage) -> bool:
+    if stage.separation is None or stage.separation_shown is None:
+        return stage.variance < LEAST_VARIANCE_SHOWN
+    return stage.separation - stage.separation_shown > MOST_SEPARATION_LOST + 1e-9
+
+
+def _neighbor_stages(activations: Activations, meter: "_Meter") -> Iterator[Stage]:
+    """Go from the input forward. The other way would carry later clusters into the input."""
+    earlier: Floats | None = None
+    for step, index, values in _whole_layers(activations):
+        width, key = values.shape[1], index + (step == "output")
+        if width > 2:
+            positions = embed(values, earlier, neighbors=meter.neighbors(key, values))
+        else:  # It fits in the picture as it is.
+            whole = Projection.first_units(width, 2)
+            positions = (whole if earlier is None or width < 2 else whole.aligned(values, earlier))(
+                values
+            )
+        method: Method = "neighbors" if width > 2 else "aligned"
+        yield meter.measured(Stage(step, index, positions, None, 1, method, width), values, key)
+        earlier = positions
+
+
+def _whole_layers(activations: Activations) -> Iterator[tuple[Step, int, Floats]]:
+    """Yield the values after each activation function, and then any logits."""
+    for index, values in enumerate(activations.of_rows(slice(None))):
+        if (step := activations.layers[index].step) != "affine":
+            yield step, index, values
+    if (output := activations.output) and output.predictions is not None:
+        yield "output", index, values @ output.weights + output.bias
+
+
+@dataclass
+class _Meter:
+    """Measures separation, and searches no layer twice. A layer's key is its index."""
+
+    activations: Activations
+    labels: Indices | None
+    progress: Progress
+    _neighbors: dict[int, Indices] = field(default_factory=dict)
+    _separations: dict[int, float] = field(default_factory=dict)
+    _last: Stage | None = None
+
+    def neighbors(self, key: int, values: Floats) -> Indices:
+        if key not in self._neighbors:
+            self._neighbors[key] = nearest_rows(values, self._progress_of(key))
+        return self._neighbors[key]
+
+    def measured(self, stage: Stage, values: Floats, key: int | None = None) -> Stage:
+        key, labels, last = stage.layer if key is None else key, self.labels, self._last
+        if labels is None:
+            self._progress_of(key)(1)
+            return stage
+        if key not in self._separations:
+            self._separations[key] = self._in_layer(key, values, labels)
+        shown: float | None
+        if values.shape[1] <= (2 if stage.step == "output" else stage.positions.shape[1]):
+            shown = self._separations[key]  # The picture is the layer itself.
+        elif last and stage.projection and stage.projection is last.projection:
+            is_same = np.array_equal(stage.positions, last.positions)
+            shown = last.separation_shown if is_same else self._in_picture(stage, labels)
+        else:
+            shown = self._in_picture(stage, labels)
+        self._last = replace(stage, separation=self._separations[key], separation_shown=shown)
+        self._progress_of(key)(1)
+        return self._last
+
+    def _in_layer(self, key: int, values: Floats, labels: Indices) -> float:
+        follows_input = self.activations.output or values.shape[1] <= WIDEST_FOR_LEAVES
+        if key not in self._neighbors and follows_input and self._leaves:
+            return self._leaves.separation(values)
+        return voted_share(self.neighbors(key, values), labels)
+
+    def _in_picture(self, stage: Stage, labels: Indices) -> float:
+        if self._leaves and stage.projection:
+            return self._leaves.separation(stage.positions)
+        return separation(stage.positions, labels)
+
+    @cached_property
+    def _leaves(self) -> Leaves | None:
+        if self.labels is None or not self.activations.has_few_features:
+            return None
+        return Leaves.of(self.activations.inputs, self.labels)
+
+    def _progress_of(self, key: int) -> Progress:
+        count = len(self.activations.layers) + 1
+        return progress_between(self.progress, key / count, (key + 1) / count)

@@ -1,0 +1,138 @@
+"""Places each row near its nearest rows, on two axes. It never sees the labels.
+
+The forces are those of t-SNE (van der Maaten and Hinton 2008): neighbors pull, and all rows push.
+The push is estimated from a sample of the rows, a new one in each round.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.layers.neighbors import Singles, nearest_rows, normalized
+from neuroreel_engine.layers.projections import Projection, rows_to_fit
+
+ROUNDS = 300
+SAMPLES = 64  # Of the rows that push each row, in one round.
+MOMENTUM = 0.85
+START_RADIUS = 3  # Forces fade beyond a distance of 1.
+# A stronger pull gathers clusters, and a weaker one keeps more of each row's neighbors. So it
+# starts strong: most of all in the first layer, where no earlier picture has gathered them.
+FIRST_PULL, LATER_PULL, LAST_PULL = 12, 4, 1.6
+TIE = 0.3  # Holds each row near its earlier place, so that only what a layer changes moves.
+
+
+def embed(
+    values: Floats,
+    earlier: Floats | None = None,
+    rounds: int = ROUNDS,
+    neighbors: Indices | None = None,
+) -> Floats:
+    """Return positions (n, 2) for rows (n, width), as near as they can be to `earlier` ones.
+
+    Pass the result of `nearest_rows` as `neighbors` if it is already known.
+    """
+    n_rows, generator = len(values), np.random.default_rng(0)
+    neighbors = nearest_rows(values) if neighbors is None else neighbors
+    if n_rows < 2 or not (values != values[0]).any():
+        return np.zeros((n_rows, 2))
+    # Rows push the rows a random number of places further on, which is fair once they are shuffled.
+    order = generator.permutation(n_rows)
+    places = order.argsort()
+    is_first = earlier is None or not earlier.std(axis=0).any()
+    start = _principal_positions(values) if earlier is None or is_first else earlier
+    start = (start - start.mean(axis=0))[order].T
+    start = start / (np.sqrt(np.square(start).sum() / n_rows) or 1)
+    # Noise parts the rows that start on one spot or one line.
+    positions = START_RADIUS * start + generator.normal(0, 1e-3, start.shape)
+
+    time = np.arange(rounds) / rounds
+    pulls = np.interp(time, [0, 0.3], [FIRST_PULL if is_first else LATER_PULL, LAST_PULL])
+    weights = np.arange(1, neighbors.shape[1] + 1) ** -0.5  # Nearer neighbors pull harder.
+    settled = _settle(
+        np.ascontiguousarray(positions, np.float32),
+        np.ascontiguousarray(start, np.float32),
+        0.0 if is_first else TIE,
+        places[neighbors[order]].astype(np.uint32),
+        (weights / weights.sum() / 2).astype(np.float32),
+        generator.integers(1, n_rows, (rounds, SAMPLES)),
+        pulls.astype(np.float32),
+        (np.interp(time, [0.5, 1], [1, 0.05]) / pulls).astype(np.float32),
+    )
+    return settled.T[places].astype(np.float64)
+
+
+def _principal_positions(values: Floats) -> Floats:
+    points = normalized(values)
+    if points.shape[1] <= 2:
+        return Projection.first_units(points.shape[1], 2)(points)
+    axes = Projection.principal(points[rows_to_fit(len(points))].astype(np.float64), 2).axes
+    return (points @ axes.astype(np.float32)).astype(np.float64)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _settle(
+    positions: Singles,  # (2, n)
+    anchors: Singles,  # (2, n), at a radius of 1
+    tie: float,
+    neighbors: NDArray[np.uint32],  # (n, k)
+    weights: Singles,  # (k,)
+    shifts: Indices,  # (rounds, samples)
+    pulls: Singles,  # (rounds,)
+    rates: Singles,  # (rounds,)
+) -> Singles:
+    n_rows = positions.shape[1]
+    masses = np.full(n_rows, weights.sum())  # A row that many pull would otherwise overshoot.
+    for row in range(n_rows):
+        for rank in range(len(weights)):
+            masses[neighbors[row, rank]] += weights[rank]
+    speeds = np.zeros_like(positions)
+    for round in range(len(shifts)):
+        pulled = _pull(positions[0], positions[1], neighbors, weights)
+        pushed, closeness = _push(positions[0], positions[1], shifts[round])
+        radius = np.float32(np.sqrt(np.square(positions).sum() / n_rows))
+        stiffness = np.float32(tie / max(float(radius), 1.0) ** 2)
+        for axis in range(2):
+            for row in range(n_rows):
+                force = pulls[round] * pulled[axis, row] + pushed[axis, row] / closeness
+                force += stiffness * (radius * anchors[axis, row] - positions[axis, row])
+                speeds[axis, row] *= np.float32(MOMENTUM)
+                speeds[axis, row] += rates[round] * force / masses[row]
+                positions[axis, row] += speeds[axis, row]
+    return positions
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _pull(x: Singles, y: Singles, neighbors: NDArray[np.uint32], weights: Singles) -> Singles:
+    """Return the pull on each row, shape (2, n): Σ weight · q · way, with q = 1 / (1 + |way|²)."""
+    forces = np.zeros((2, len(x)), np.float32)
+    for row in range(len(x)):
+        sum_x = sum_y = np.float32(0)
+        for rank in range(len(weights)):
+            other = neighbors[row, rank]
+            dx, dy = x[other] - x[row], y[other] - y[row]
+            strength = weights[rank] / (np.float32(1) + dx * dx + dy * dy)
+            sum_x, sum_y = sum_x + strength * dx, sum_y + strength * dy
+            forces[0, other] -= strength * dx
+            forces[1, other] -= strength * dy
+        forces[0, row] += sum_x
+        forces[1, row] += sum_y
+    return forces
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _push(x: Singles, y: Singles, shifts: Indices) -> tuple[Singles, np.float32]:
+    """Return the push on each row, Σ q² · way, and the mean Σ q by which it is divided."""
+    forces, closeness = np.zeros((2, len(x)), np.float32), np.float32(0)
+    force_x, force_y = forces[0], forces[1]
+    twice_x, twice_y = np.concatenate((x, x)), np.concatenate((y, y))
+    for shift in shifts:
+        # Both sides are read in order, so the compiler handles many rows at once.
+        other_x, other_y = twice_x[shift:], twice_y[shift:]
+        for row in range(len(x)):
+            dx, dy = x[row] - other_x[row], y[row] - other_y[row]
+            q = np.float32(1) / (np.float32(1) + dx * dx + dy * dy)
+            closeness += q
+            force_x[row] += q * q * dx
+            force_y[row] += q * q * dy
+    return forces, closeness / np.float32(len(x))
