@@ -1,0 +1,1 @@
+"""The job that draws any network from a layers file."""

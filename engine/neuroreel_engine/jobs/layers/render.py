@@ -1,0 +1,126 @@
+"""`layers.render`: draw any network from the values that were recorded in its layers."""
+
+import json
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.context import Context, JobOutput, Upload
+from neuroreel_engine.drawing.text import undrawable_notes
+from neuroreel_engine.drawing.theme import theme_of
+from neuroreel_engine.estimates.warp import DRAWN_ROWS
+from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
+from neuroreel_engine.inputs.layers_file import LayersFile, open_layers
+from neuroreel_engine.jobs.layers.answers import Answers, read_answers
+from neuroreel_engine.jobs.warp import WarpPictures
+from neuroreel_engine.layers.activations import Activations
+from neuroreel_engine.layers.lattices import interpolate
+from neuroreel_engine.phrases import quote
+from neuroreel_engine.specs.layers import LayersRender, LayersRenderResult
+from neuroreel_engine.specs.warp_view import WarpView
+
+READING_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """The drawn rows of a layers file, in the order that they are painted."""
+
+    answers: Answers  # Of all the rows.
+    rows: Indices
+    activations: Activations
+    row_numbers: Indices  # Each row's place in the data that was recorded.
+    names: NDArray[Any] | None
+    pictures: NDArray[np.uint8] | None
+    notes: list[str]
+
+
+def run(spec: LayersRender, context: Context) -> JobOutput:
+    recording = read_recording(spec, context)
+    answers, pictures, artifacts = recording.answers, _pictures(recording, spec.view), {}
+    drawing = context.part(READING_SHARE, 1)
+    for number, name in enumerate(spec.outputs):
+        span = number / len(spec.outputs), (number + 1) / len(spec.outputs)
+        artifacts[name] = pictures.artifact(name, drawing.phase("drawing", *span))
+    layer_names = [layer.name for layer in recording.activations.layers]
+    texts = [*spec.view.texts, *pictures.dots.classes, *layer_names]
+    result = LayersRenderResult(
+        classes=answers.classes,
+        rows_used=len(answers.labels),
+        rows_drawn=len(recording.rows),
+        accuracy=answers.score.training if answers.score else None,
+        test_accuracy=answers.score.test if answers.score else None,
+        stages=pictures.stages(spec.outputs),
+        notes=(*answers.notes, *recording.notes, *pictures.notes(), *undrawable_notes(texts)),
+    )
+    return JobOutput(result, artifacts)
+
+
+def warm_up() -> None:
+    """Compile the searches and the embedding, by running a tiny job whose rows have ties."""
+    file, labels = BytesIO(), np.arange(40) % 4
+    np.savez(file, labels=labels, input=np.repeat(np.eye(4), 20, axis=0)[20:60])
+    tiny = {
+        "kind": "layers.render",
+        "layers": {"upload": "tiny"},
+        "view": {"projection": "neighbors"},
+        "outputs": ["stages.npz"],
+    }
+    run(LayersRender.model_validate(tiny), Context({"tiny": Upload("tiny.npz", file.getvalue())}))
+
+
+def read_recording(spec: LayersRender, context: Context) -> Recording:
+    progress = context.phase("reading", 0, READING_SHARE)
+    progress(0)
+    upload = context.uploads[spec.layers.upload]
+    with open_layers(upload, context.limits) as file:
+        widths = [pooling.width for pooling in file.poolings.values()]
+        file_bytes = len(upload.data) + file.bytes_to_read(min(file.n_rows, DRAWN_ROWS))
+        spec.check_size(file.n_rows, widths, file_bytes, context.limits)
+        answers = read_answers(file, context.limits)
+        rows, layers = drawn_rows(answers.labels, DRAWN_ROWS), {}
+        for number, name in enumerate(file.poolings):
+            progress(number / len(widths))
+            layers[name] = file.layer(name, rows)
+        lattices, names = file.lattices(), file.column("names")
+        numbers = file.column("row_numbers", "iu")
+        return Recording(
+            answers,
+            rows,
+            Activations.recorded(layers, partial(interpolate, lattices) if lattices else None),
+            rows if numbers is None else numbers[rows].astype(np.intp),
+            None if names is None else names[rows].astype(str),
+            file.pictures(rows),
+            _notes(file, len(rows)),
+        )
+
+
+def _pictures(recording: Recording, view: WarpView) -> WarpPictures:
+    answers, rows, theme = recording.answers, recording.rows, theme_of(view)
+    test, wrong = (
+        None if flags is None else flags[rows] for flags in (answers.test, answers.wrong)
+    )
+    classes = tuple(each if isinstance(each, str) else json.dumps(each) for each in answers.classes)
+    dots = Dots.of(theme, answers.labels[rows], view.names_for(classes), test)
+    if answers.targets is not None:
+        dots = Dots.of_targets(theme, answers.targets[rows], answers.target_name, test)
+    return WarpPictures(
+        recording.activations, dots, view, recording.row_numbers, answers.score, wrong, classes
+    )
+
+
+def _notes(file: LayersFile, n_drawn: int) -> list[str]:
+    notes = [
+        f"{quote(name)} is averaged from {' × '.join(map(str, pooling.shape))} values a row "
+        f"to {' × '.join(map(str, pooling.pooled))}."
+        for name, pooling in file.poolings.items()
+        if pooling.pooled != pooling.shape
+    ]
+    if n_drawn < (total := max(file.count("total_rows") or 0, file.n_rows)):
+        notes.append(f"The pictures show a sample: {n_drawn:,} of the {total:,} rows.")
+    return notes
