@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from neuroreel_engine.specs import layers
 from neuroreel_engine.specs.base import JobSpec, Value
 from neuroreel_engine.specs.hopfield import jobs as hopfield
 from neuroreel_engine.specs.mlp import jobs as mlp
@@ -13,6 +14,7 @@ Spec = Annotated[
     mlp.MlpTrain
     | mlp.MlpRender
     | mlp.MlpPredict
+    | layers.LayersRender
     | hopfield.HopfieldTrain
     | hopfield.HopfieldRecall
     | hopfield.HopfieldSweep,
@@ -24,6 +26,7 @@ RESULTS: dict[str, type[Value]] = {
     "mlp.train": mlp_results.MlpTrainResult,
     "mlp.render": mlp_results.MlpRenderResult,
     "mlp.predict": mlp_results.MlpPredictResult,
+    "layers.render": layers.LayersRenderResult,
     "hopfield.train": hopfield.HopfieldTrainResult,
     "hopfield.recall": hopfield.HopfieldRecallResult,
     "hopfield.sweep": hopfield.HopfieldSweepResult,
