@@ -1,5 +1,7 @@
 """`neuroreel.run` gives the results, bytes and errors of a real service."""
 
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -12,6 +14,13 @@ from tests.library.cases import PICTURES, SAMPLES, SMALL, STORE, TABLE, TRAIN, f
 from tests.service import serving
 
 POINTS = np.random.default_rng(0).normal(size=(40, 2))
+
+
+def layers_file():
+    file = BytesIO()
+    np.savez(file, labels=POINTS[:, 0] > 0, input=POINTS, hidden=np.tanh(POINTS @ POINTS[:6].T))
+    return file.getvalue()
+
 
 # Each case builds its spec with the `run` under test, so that it can use earlier jobs.
 CASES = {
@@ -36,6 +45,13 @@ CASES = {
         "files": lambda run: {
             "model": {"upload": neuroreel.run(TRAIN).artifacts["model.json"]},
             "upload": TABLE,
+        },
+    },
+    "layers.render": {
+        "file": lambda run: {
+            "layers": {"upload": layers_file()},
+            "view": TRAIN["view"] | {"projection": "neighbors"},
+            "outputs": ["warp.gif", "separation.png", "stages.npz"],
         },
     },
     "hopfield.train": {
