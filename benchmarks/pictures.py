@@ -10,11 +10,15 @@ from neuroreel_engine.context import Context
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.estimates.warp import FINAL_PAUSE
 from neuroreel_engine.figures.warp.framing import FramedWarp
+from neuroreel_engine.figures.warp.grid import grid_over
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.timeline import Timeline
+from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.jobs.mlp.pictures import draw
+from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
+from neuroreel_engine.layers.stages import output_stage
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 FIGURES = [
@@ -62,6 +66,14 @@ def run() -> None:
             )
 
 
+def last_layer(pictures, model, plot):
+    """Frame the last hidden layer of one checkpoint, ready for the peer to draw."""
+    activations = activations_of(model, pictures.inputs, model.predict(pictures.drawn.points))
+    grid = grid_over(pictures.inputs, pictures.view.grid)
+    warp = Warp(activations, [output_stage(activations)], pictures.dots, pictures.view, grid)
+    return FramedWarp.of(warp, plot)
+
+
 def time_pictures(title, spec, names):
     context, view = Context(), spec.view
     loaded = load_training_data(spec, context)
@@ -69,11 +81,11 @@ def time_pictures(title, spec, names):
     data, history = loaded.dataset, trained.history
     pictures = ModelPictures(trained.model, data, history, view)
     plot = Plot(pictures.page, Box(0, 0, view.width, view.height * 4 // 5), pictures.dots)
-    framed = FramedWarp.of(pictures.warp, plot)
+    framed = FramedWarp.of(pictures.warp_pictures.warp, plot)
     timeline = Timeline.of(framed, view.frames_per_move, smooth=True)
     frames = [(moment.positions, moment.keyframe.beats) for moment in timeline.play()]
     frames.append((frames[-1][0], round(FINAL_PAUSE * view.frames_per_move)))
-    checkpoints = [FramedWarp.of(checkpoint.warp, plot) for checkpoint in pictures.checkpoints()]
+    checkpoints = [last_layer(pictures, model, plot) for model in history.snapshots]
     peers = {
         "warp": partial(peer.warp, pictures, plot, framed.grid, frames),
         "training": partial(peer.training, pictures, plot, checkpoints),

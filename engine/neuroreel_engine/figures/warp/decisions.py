@@ -1,12 +1,10 @@
 """The decision regions of a network on a plane of its input."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
-from contourpy import LineType, contour_generator
-from numpy.typing import NDArray
 from PIL import Image
 
 from neuroreel_engine.arrays import Floats
@@ -14,91 +12,106 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Chart
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.plane import Plane, Window
-from neuroreel_engine.phrases import percent
+from neuroreel_engine.figures.warp.plot import Plot
+from neuroreel_engine.figures.warp.tracing import boundaries, classes_of_pixels
 
-SAMPLES_A_SIDE = 200
-
-# Takes a window and the most samples a side. Returns the logits there, (side, side, n_outputs).
-LogitMap = Callable[[Window, int], Floats]
-
-
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    logits: Floats  # (side, side, n_outputs), at the centers of the cells, from the top left
-    dot_shares: Floats  # (n_rows, 2): how far across and down each row lies, from 0 to 1
+# Pixels between the points where the network is run, on a page of the default size.
+STILL_SPACING, MOVING_SPACING = 2.5, 4.5
+PALEST, DEEPEST = 0.02, 0.24  # How much of a class's color a guess gets, and a certainty.
+MOST_LEVELS, MOST_SHADES = 16, 120  # Of confidence: for one class, and for all together.
 
 
-def draw_boundary(
-    format: str,
-    page: Page,
-    plane: Plane,
-    dots: Dots,
-    logit_map: LogitMap,
-    share_true: float | None = None,
-) -> bytes:
-    """For a slice, `share_true` of the rows lie in the region of their own prediction."""
+class Decisions(NamedTuple):
+    """What a network says on a lattice whose outer points lie on the edges of a box."""
 
-    def paint(surface: Surface) -> None:
-        body = page.heading(surface, "Decision regions", dots.legend)
-        if share_true is not None:
-            caption = (
-                f"A slice of {plane.n_features:,} features, true to the model for "
-                f"{percent(share_true)} of the points"
-            )
-            body = page.label(surface, body, caption, page.theme.muted, page.small)
-        box, window = paint_plane_axes(surface, page, body, plane)
-        decisions = Decisions(logit_map(window, SAMPLES_A_SIDE), window.shares(plane.positions))
-        paint_decisions(surface, page, box, decisions, dots)
-
-    return page.figure(format, paint, dots.colors, dots.tints)
+    logits: Floats  # (rows, columns, n_outputs), from the top left
+    confidence: Floats | None = None  # (rows, columns): the probability of the class that wins
 
 
-def paint_plane_axes(surface: Surface, page: Page, box: Box, plane: Plane) -> tuple[Box, Window]:
+# Takes a checkpoint, a window, and how many rows and columns the lattice should have.
+DecisionMap = Callable[[int, Window, int, int], Decisions]
+
+
+def decisions_panel(
+    page: Page, plane: Plane, dots: Dots, decide: DecisionMap, still: bool
+) -> Panel:
+    """A `still` panel is sampled more finely, and shaded by confidence."""
+    tints = confidence_tints(page, dots) if still else dots.tints
+    spacing = (STILL_SPACING if still else MOVING_SPACING) * max(page.scale, 1)
+
+    def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
+        box, window = paint_plane_axes(surface, page, box, plane, ticks)
+        pixels = window.pixels(plane.positions, box).astype(np.float32)
+        scale = 1 if ticks and box.width > page.box.width / 2 else Plot(page, box, dots).scale
+        columns = ceil(box.width / spacing) + 1
+        rows = 2 if plane.n_features == 1 else ceil(box.height / spacing) + 1
+
+        def paint(surface: Surface, checkpoint: int) -> None:
+            surface = surface.clipped(box)
+            lines = paint_regions(surface, box, decide(checkpoint, window, rows, columns), tints)
+            dots.paint(surface, page, pixels, scale)
+            surface.lines(lines, page.theme.ink, page.stroke(1.6) * scale**0.4)
+
+        return paint
+
+    return Panel(
+        place,
+        lambda surface, title, more: dots.heading(surface, page, title, more),
+        dots.colors,
+        tints,
+    )
+
+
+def confidence_tints(page: Page, dots: Dots) -> list[Color]:
+    """Return as many tints for each class, from a guess to a certainty, as a palette holds."""
+    levels = min(MOST_SHADES // len(dots.colors), MOST_LEVELS)
+    if levels < 2:
+        return dots.tints
+    shares = np.linspace(PALEST, DEEPEST, levels)
+    return [page.theme.tint(color, share) for color in dots.colors for share in shares]
+
+
+def paint_plane_axes(
+    surface: Surface, page: Page, box: Box, plane: Plane, ticks: bool
+) -> tuple[Box, Window]:
     """Return the box inside the axes, and the part of the plane that it shows."""
-    inside = box.inset(left=3 * page.small, bottom=3 * page.small)  # An estimate is enough.
+    if not ticks:
+        page.outline(surface, box)
+        return box, plane.window(box)
+    inside = box.inset(left=3 * page.tiny, bottom=3 * page.tiny)  # An estimate is enough.
     window = plane.window(inside)
-    aspect = 3 if plane.n_features == 1 else inside.width / inside.height
+    aspect = inside.width / inside.height
+    aspect = max(aspect, 3) if plane.n_features == 1 else aspect
     chart = Chart.paint(surface, page, box, *plane.axes(window), aspect=aspect, ruled=False)
     return chart.box, window
 
 
-def paint_decisions(
-    surface: Surface, page: Page, box: Box, decisions: Decisions, dots: Dots, scale: float = 1
-) -> None:
-    """Tint each class's region, and draw the rows and the boundaries over it."""
-    side = len(decisions.logits)
-    margins = _margins(decisions.logits.reshape(side * side, -1)).reshape(-1, side, side)
-    regions = _enlarged(margins.argmax(axis=0).astype(np.uint8), box, Image.Resampling.NEAREST)
-    boundaries = []
-    for label in np.flatnonzero(margins.max(axis=(1, 2)) > 0):
-        if label or len(margins) > 2:
-            regions[_enlarged(margins[label], box, Image.Resampling.BILINEAR) > 0] = label
-        if label:  # The first class shares all its boundaries with the others.
-            contours = contour_generator(
-                z=np.pad(margins[label], 1, "reflect", reflect_type="odd"),
-                line_type=LineType.ChunkCombinedNan,
-            )
-            boundaries += [line for line in contours.lines(0)[0] if line is not None]
-    surface = surface.clipped(box)
-    surface.image(box, regions, dots.tints)
-    size, corner = np.array([box.width, box.height]), np.array([box.left, box.top])
-    dots.paint(surface, page, corner + decisions.dot_shares * size, scale)
-    for line in boundaries:
-        pixels = corner + (line - 0.5) / side * size
-        surface.lines(pixels, page.theme.ink, page.stroke(1.6) * scale**0.4)
+def paint_regions(
+    surface: Surface, box: Box, decisions: Decisions, tints: Sequence[Color]
+) -> Floats:
+    """Tint each class's region, and return the lines between them, in pixels.
 
-
-def _margins(logits: Floats) -> NDArray[np.float32]:
-    """Return by how much each class's logit beats the best other one, shape (n_classes, n)."""
-    logits = logits.T / (np.abs(logits).max() or 1)  # Scaled so that float32 holds them.
-    if len(logits) <= 2:
-        margin = logits[-1] - logits[:-1].sum(axis=0)
-        return np.array([-margin, margin], np.float32)
-    second, best = np.sort(logits, axis=0)[-2:]
-    return np.array(logits - np.where(logits == best, second, best), np.float32)
-
-
-def _enlarged(cells: NDArray[Any], box: Box, smoothing: Image.Resampling) -> NDArray[Any]:
-    return np.array(Image.fromarray(cells).resize((box.width, box.height), smoothing))
+    With a confidence, `tints` has the same number of levels for each class in turn.
+    """
+    logits, confidence = decisions
+    if logits.shape[2] == 1:  # One sigmoid unit equals a softmax over 0 and its logit.
+        logits = np.concatenate([np.zeros_like(logits), logits], axis=2)
+    if logits.dtype != np.float32:
+        logits = (logits / (np.abs(logits).max() or 1)).astype(np.float32)
+    rows, columns, n_classes = logits.shape
+    winners = logits.argmax(axis=2)
+    cells = classes_of_pixels(logits, winners, box.width, box.height)
+    if confidence is not None:
+        levels, chance = len(tints) // n_classes, 1 / n_classes
+        level = Image.fromarray(((confidence - chance) / (1 - chance) * levels).astype(np.float32))
+        centers = (0.5, 0.5, columns - 0.5, rows - 0.5)
+        level = level.resize((box.width, box.height), Image.Resampling.BILINEAR, centers)
+        cells = cells * np.uint16(levels) + np.array(level).clip(0, levels - 1).astype(np.uint16)
+    surface.image(box, cells, tints)
+    cell_size = np.array([box.width / (columns - 1), box.height / (rows - 1)])
+    lines: Floats = boundaries(logits, winners) * cell_size + (box.left, box.top)
+    return lines

@@ -17,16 +17,22 @@ class Window:
     low: Floats  # (2,)
     high: Floats
 
-    def samples(self, side: int) -> Floats:
-        """Return the centers of side × side cells, row by row from the top, shape (side², 2)."""
-        shares = (np.arange(side) + 0.5) / side
-        cells: Floats = np.stack(np.meshgrid(shares, shares[::-1]), axis=-1).reshape(-1, 2)
-        return self.low + cells * (self.high - self.low)
+    def lattice(self, rows: int, columns: int) -> Floats:
+        """Return points from edge to edge, row by row from the top, shape (rows · columns, 2)."""
+        points = np.empty((rows, columns, 2))
+        points[..., 0] = np.linspace(self.low[0], self.high[0], columns)
+        points[..., 1] = np.linspace(self.high[1], self.low[1], rows)[:, None]
+        return points.reshape(-1, 2)
 
-    def shares(self, positions: Floats) -> Floats:
-        """Return how far across and how far down each position lies, from 0 to 1."""
-        shares = (positions - self.low) / (self.high - self.low)
-        return np.column_stack([shares[:, 0], 1 - shares[:, 1]])
+    def cell_centers(self, side: int) -> Floats:
+        """Return the centers of side × side cells that fill the window, in the same order."""
+        half = (self.high - self.low) / side / 2
+        return Window(self.low + half, self.high - half).lattice(side, side)
+
+    def pixels(self, positions: Floats, box: Box) -> Floats:
+        """Return where the positions lie in a box that shows this window."""
+        x, y = ((positions - self.low) / (self.high - self.low)).T
+        return np.column_stack([box.left + x * box.width, box.bottom - y * box.height])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +43,7 @@ class Plane:
     input_mean: Floats  # (n_features,), in the user's own units
     input_scale: Floats
     features: tuple[str, ...] | None = None
+    cover: Floats | None = None  # The positions that must be in view, if not just the rows'.
 
     @property
     def n_features(self) -> int:
@@ -44,7 +51,8 @@ class Plane:
 
     def window(self, box: Box) -> Window:
         """Cover the rows. Two features in the same units keep their proportions in the box."""
-        (low, high), scales = box_around(self.positions), self.input_scale
+        low, high = box_around(self.positions if self.cover is None else self.cover)
+        scales = self.input_scale
         extent, size = (high - low) * 1.06, np.array([box.width, box.height])
         if len(scales) == 2 and scales[0] == scales[1] and extent.max() < 4 * extent.min():
             extent = size * (extent / size).max()
@@ -61,6 +69,7 @@ class Plane:
             ends = np.array([window.low[index], window.high[index]])
             low, high = self.input_mean[index] + self.input_scale[index] * ends
             name = self.features[index] if self.features else ""
-            # Around a huge constant, both ends round to the same number.
-            axes[index] = Axis(low, high, name) if low != high else Axis(0, 1, name, bare=True)
+            # A tiny range, or a small one around a huge constant, has too few digits for ticks.
+            has_ticks = max(1e-12 * abs(high), 1e-290) < high - low < np.inf
+            axes[index] = Axis(low, high, name) if has_ticks else Axis(0, 1, name, bare=True)
         return axes[0], axes[1]

@@ -1,98 +1,88 @@
-"""The animation of training: the last hidden layer, the decision regions and the loss."""
+"""The animation of training: the last hidden layer, the predictions and the loss."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Frame
+from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.figures.warp.curves import (
-    TEST_COLOR,
-    Scores,
-    paint_curves_until,
-    paint_loss_axes,
-)
-from neuroreel_engine.figures.warp.decisions import Decisions, LogitMap, paint_decisions
-from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.framing import FramedWarp
-from neuroreel_engine.figures.warp.plane import Plane
-from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.warp import Warp
-from neuroreel_engine.phrases import percent
+from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.figures.warp.curves import Curve, CurveChart
+from neuroreel_engine.figures.warp.panel import Panel, colors_of, score_words
+from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.progress import Progress, no_progress
 
-SAMPLES_A_SIDE = 72
 BEATS, OPENING_BEATS, CLOSING_BEATS = 2, 12, 60  # How long a checkpoint shows, in frames.
-
-
-class Checkpoint(NamedTuple):
-    warp: Warp  # With the output stage only.
-    logit_map: LogitMap
+CHART_EMS = 7  # The least height of a loss chart that can be read.
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRun:
-    checkpoints: Iterable[Checkpoint]  # Read once, so that only one has to be in memory.
-    dots: Dots
-    plane: Plane
-    has_hidden_layer: bool
-    training: Scores
-    test: Scores | None = None
+    panels: Sequence[Panel]  # The first one gives the key to the colors.
+    scores: Sequence[Score]  # At each checkpoint.
+    curves: Sequence[Curve]  # Of the training rows, then of any test rows.
+    legend: Legend = ()  # What the first panel's key leaves out.
 
 
 def draw_training(
     format: str, page: Page, run: TrainingRun, progress: Progress = no_progress
 ) -> bytes:
-    theme, dots, test, steps = page.theme, run.dots, run.test, run.training.steps
-    base = page.canvas([*dots.colors, test.color if test else TEST_COLOR], dots.tints, shades=5)
-    test_legend = [("test loss", test.color)] if test else []
-    body = page.heading(base, legend=[*dots.legend, *test_legend])
-    *boxes, loss_box = _boxes(page, body.inset(top=page.line_height(page.normal) + page.gap / 3))
-    names = (
-        "last hidden layer" if run.has_hidden_layer else "no hidden layer",
-        "input" if run.plane.n_features <= 2 else "a slice of the input",
-    )
-    hidden_box, input_box = (
-        page.label(base, box, name, theme.muted, page.small).inset(top=page.gap / 5)
-        for box, name in zip(boxes, names, strict=True)
-    )
-    for box in hidden_box, input_box:
-        page.outline(base, box)
-    curves = paint_loss_axes(base, page, loss_box, [run.training, test] if test else [run.training])
-    for curve in curves:
-        base.lines(curve.pixels, theme.grid, page.stroke(1), opacity=0.6)
-    left, right = body.columns(1, 1)
-    plot, window = Plot(page, hidden_box, dots), run.plane.window(input_box)
-    dot_shares = window.shares(run.plane.positions)
-    holds = {0: OPENING_BEATS, len(steps) - 1: CLOSING_BEATS}
+    theme, steps, has_captions = page.theme, run.curves[0].steps, page.view.captions is not False
+    inks, fills = colors_of(run.panels, *(each.color for each in run.curves))
+    base = page.canvas(inks, fills, shades=5, format=format)
+    top = run.panels[0].heading(base, None, run.legend)
+    right = top.inset(left=text_width(step_words(steps[-1]), page.normal, True) + page.gap)
+    wording = score_words(run.scores, page.normal, right.width)
+    body = top.inset(top=page.line_height(page.normal) + page.gap / 3) if has_captions else top
+    caption_height = (page.line_height(page.small) + page.gap / 5) * has_captions
+    boxes, loss_box = _boxes(page, body, len(run.panels), caption_height)
+    painters = [
+        panel.place(base, box.inset(top=caption_height), False)
+        for panel, box in zip(run.panels, boxes, strict=True)
+    ]
+    chart = CurveChart.of_loss(base, page, loss_box, run.curves) if loss_box else None
+    if chart:
+        chart.paint_ahead(base)
 
     def frames() -> Iterator[Frame]:
-        for index, (warp, logit_map) in enumerate(run.checkpoints):
+        for index, step in enumerate(steps):
             progress(index / len(steps))
-            canvas, framed = base.copy(), FramedWarp.of(warp, plot)
-            (stage,) = framed.stages
-            plot.paint(canvas, stage.positions, framed.grid, stage.regions)
-            decisions = Decisions(logit_map(window, SAMPLES_A_SIDE), dot_shares)
-            paint_decisions(canvas, page, input_box, decisions, dots, plot.scale)
-            paint_curves_until(canvas, page, curves, index)
-            page.label(canvas, left, f"Step {steps[index]:,}", theme.ink, page.normal, bold=True)
-            page.label(canvas, right, _accuracy(run, index), theme.ink, page.normal, "right")
-            yield Frame(canvas.pixels, holds.get(index, BEATS))
+            canvas = base.copy()
+            for paint in painters:
+                paint(canvas, index)
+            if chart:
+                chart.paint(canvas, step)
+            if has_captions:
+                for panel, box in zip(run.panels, boxes, strict=True):
+                    page.label(canvas, box, panel.caption(index), theme.muted, page.small)
+                score = wording(run.scores[index])
+                page.label(canvas, top, step_words(step), theme.ink, page.normal, bold=True)
+                page.label(canvas, right, score, theme.ink, page.normal, "right")
+            yield Frame(canvas.pixels, beats(index, len(steps)))
 
     return page.animation(format, base.palette, frames())
 
 
-def _accuracy(run: TrainingRun, index: int) -> str:
-    text = f"{percent(run.training.accuracy[index])} right"
-    return f"{text}, {percent(run.test.accuracy[index])} in test" if run.test else text
+def step_words(step: int) -> str:
+    return f"Step {step:,}"
 
 
-def _boxes(page: Page, body: Box) -> list[Box]:
-    """Return the boxes of the hidden layer, the input and the loss."""
-    if body.width > 2.2 * body.height:
-        return body.columns(1, 1, 1, gap=page.gap)
-    square = (body.width - page.gap) / 2 + page.line_height(page.small)
-    share = min(square / body.height, 1 - 7.5 * page.small / body.height, 0.7)
-    above, below = body.rows(max(share, 0.4), 1 - max(share, 0.4), gap=page.gap / 2)
-    return [*above.columns(1, 1, gap=page.gap), below]
+def beats(index: int, n_checkpoints: int) -> int:
+    return {0: OPENING_BEATS, n_checkpoints - 1: CLOSING_BEATS}.get(index, BEATS)
+
+
+def _boxes(
+    page: Page, body: Box, n_panels: int, caption_height: float
+) -> tuple[list[Box], Box | None]:
+    """Return the panels' boxes, and the loss chart's unless large text leaves it no room."""
+    equal, least = [1] * n_panels, CHART_EMS * page.tiny
+    if body.width > 2.6 * body.height and body.width > 6 * least:
+        *boxes, chart = body.columns(*equal, 1, gap=page.gap)
+        return boxes, chart
+    if body.height < 2.2 * least:
+        return body.columns(*equal, gap=page.gap), None
+    square = (body.width - page.gap) / 2 + caption_height
+    height = min(square, body.height - least, 0.72 * body.height)
+    above, below = body.rows(height, body.height - height, gap=page.gap / 2)
+    return above.columns(*equal, gap=page.gap), below

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
@@ -20,7 +21,7 @@ LEVELS = 129
 MOST_UNITS = 64  # Of each layer.
 SMALLEST_TILE = 14  # Pixels. Fewer units are shown to keep the maps this large.
 MOST_SAMPLES_A_SIDE = 128
-HEADING_EMS = 5.2
+HEADING_EMS = 4.4
 
 # Takes a window and a number of samples a side. Yields (side, side, n_units) for each layer.
 UnitMaps = Callable[[Window, int], Iterable[Floats]]
@@ -56,10 +57,8 @@ class UnitsPanel:
             progress(number / len(self.widths))
             self._paint_name(surface, name, tiles)
             for tile, unit in zip(tiles, np.moveaxis(units, 2, 0), strict=False):
-                # Each map has its own scale, so that a weak unit's shape shows too.
-                levels = (unit / (np.abs(unit).max() or 1) + 1) * (LEVELS // 2) + 0.5
                 canvas.fill(tile.shrunk(-1), page.theme.faint)
-                canvas.image(tile, levels.astype(np.uint8), colors)
+                canvas.image(tile, map_levels(unit), colors)
             right = max(tile.right for tile in tiles)
             canvas.copy_to(
                 surface, tiles[0]._replace(right=right, bottom=tiles[-1].bottom).shrunk(-1)
@@ -85,14 +84,28 @@ def draw_units(
     progress: Progress = no_progress,
 ) -> bytes:
     def paint(surface: Surface) -> None:
-        legend = [("below zero", NEGATIVE), ("above zero", POSITIVE)]
-        body = page.heading(surface, "What each unit responds to", legend)
-        panel = UnitsPanel(page, body, widths)
+        panel = UnitsPanel(page, paint_units_heading(surface, page, plane), widths)
         tile = panel.tiles[0][0]
         side = min(tile.width, MOST_SAMPLES_A_SIDE)
         panel.paint(surface, maps(plane.window(tile), side), progress)
 
     return page.figure(format, paint, fills=map_colors(page))
+
+
+def paint_units_heading(surface: Surface, page: Page, plane: Plane, *remarks: str) -> Box:
+    legend = [("below zero", NEGATIVE), ("above zero", POSITIVE)]
+    body = page.heading(surface, "What each unit responds to", legend)
+    if plane.n_features > 2:
+        remarks = (f"On a slice of {plane.n_features:,} features.", *remarks)
+    if remarks and page.view.captions is not False:
+        body = page.label(surface, body, " ".join(remarks), page.theme.muted, page.small)
+    return body.inset(top=page.gap / 4)
+
+
+def map_levels(unit: Floats) -> NDArray[np.uint8]:
+    """Return indices into `map_colors`. Each map has its own scale, so a weak unit shows too."""
+    levels: Floats = (unit / (np.abs(unit).max() or 1) + 1) * (LEVELS // 2) + 0.5
+    return levels.astype(np.uint8)
 
 
 def map_colors(page: Page) -> tuple[Color, ...]:

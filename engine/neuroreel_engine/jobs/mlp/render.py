@@ -35,7 +35,7 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
     test_score = evaluate(model, test, context.phase("predicting", 0.04, 0.05)) if test else None
     stretch = max_stretch(model, train)
     names = [name for name in spec.outputs if name != MODEL_FILE]
-    artifacts, picture_notes = pictures.draw(
+    artifacts, picture_notes, _ = pictures.draw(
         names, model, dataset, None, spec.view, context.part(0.05, 1)
     )
     if MODEL_FILE in spec.outputs:

@@ -55,7 +55,7 @@ def run(spec: MlpTrain, context: Context) -> JobOutput:
         message = notes.about_divergence(spec, error.step)
         raise InputError(message, "/training/learning_rate") from None
     names = [name for name in spec.outputs if name not in (MODEL_FILE, HISTORY_FILE)]
-    artifacts, picture_notes = pictures.draw(
+    artifacts, picture_notes, _ = pictures.draw(
         names, trained.model, trained.dataset, trained.history, spec.view, context.part(0.5, 1)
     )
     if trained.history and HISTORY_FILE in spec.outputs:

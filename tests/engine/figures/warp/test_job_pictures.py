@@ -71,7 +71,8 @@ def assert_regions_lie_under_their_points(dataset):
     png = run(dataset=dataset, outputs=["boundary.png"]).artifacts["boundary.png"]
     plot = np.array(Image.open(BytesIO(png)).convert("RGB").crop((60, 60, 700, 470)), int)
     orange, blue = ((plot == color).all(axis=-1) for color in ((230, 97, 0), (0, 114, 178)))
-    warm, cold = ((plot == tint).all(axis=-1) for tint in ((251, 230, 214), (214, 232, 243)))
+    warmth, is_tint = plot[..., 0] - plot[..., 2], plot.min(axis=-1) > 190
+    warm, cold = is_tint & (warmth > 20), is_tint & (warmth < -20)
     for dots, own, other in ((orange, warm, cold), (blue, cold, warm)):
         beside = np.roll(dots, 5, axis=1)
         assert (beside & own).sum() > 100 * max((beside & other).sum(), 1)
@@ -230,12 +231,12 @@ def test_notes_name_what_the_pictures_leave_out():
     dataset = {"name": "moons", "points_per_class": 6000}
     output = run(
         dataset=dataset,
-        view={"title": "한", "theme": "dark", "colors": ["red", "black"]},
+        view={"title": "ሀ", "theme": "dark", "colors": ["red", "black"]},
         outputs=["boundary.svg"],
     )
     notes = " ".join(output.result.notes)
     assert "10,000 of the 12,000 rows" in notes
-    assert "U+D55C" in notes
+    assert "U+1200" in notes
     assert 'color of "1" is lost' in notes
 
 

@@ -1,17 +1,20 @@
 """Every kind of mark reaches each picture of a model whose behavior is known by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import binary_opening
 
 from neuroreel_engine.figures.warp.curves import TEST_COLOR
+from neuroreel_engine.figures.warp.decisions import DEEPEST
 from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plane import Window
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.units import NEGATIVE, POSITIVE
+from neuroreel_engine.figures.warp.units import NEGATIVE, POSITIVE, paint_units_heading
+from neuroreel_engine.figures.warp.wiring import Wiring, paint_wiring_names
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
-from neuroreel_engine.jobs.mlp.pictures.planes import logit_map, unit_maps
-from neuroreel_engine.layers.projections import Projection
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
 from neuroreel_engine.mlp.training import History
@@ -95,7 +98,12 @@ def test_the_stages_show_rows_and_grid_and_end_on_the_regions():
 
 
 def test_the_boundary_shows_rows_and_regions():
-    picture = picture_of(drawn("boundary.png"))
+    # With such large weights the net is sure almost everywhere, so the tints are their deepest.
+    sure = replace(pictures(), model=model(1000))
+    pixels = np.array(picture_of(sure.artifact("boundary.png", no_progress)))
+    for color, tint in zip(DOTS.colors, DOTS.tints, strict=True):
+        pixels[(pixels == THEME.tint(color, DEEPEST)).all(axis=-1)] = tint
+    picture = Image.fromarray(pixels)
     assert_rows_regions_and_boundary(picture.crop(around_regions(picture)))
 
 
@@ -116,7 +124,8 @@ def test_training_shows_each_snapshot_in_both_plots_and_a_growing_curve():
 
 
 def assert_straight(pixels, rising):
-    assert len(np.unique(pixels[:, 0])) > 550
+    assert np.ptp(pixels[:, 0]) > 550
+    assert len(np.unique(pixels[:, 0])) > 300  # A dashed line has gaps.
     assert np.corrcoef(pixels.T)[0, 1] * (-1 if rising else 1) > 0.95
 
 
@@ -130,24 +139,28 @@ def test_the_loss_figure_shows_all_four_curves():
 
 
 def test_the_units_figure_shows_a_map_for_each_unit():
-    picture = picture_of(drawn("units.png")).crop((0, 50, 720, 495))
-    halves = (0, 0, 720, 222), (0, 222, 720, 445)
-    # Layer 1 has x and y. The outputs are −x and x. On the page, y points down.
-    directions = [[(1, 0), (0, -1)], [(-1, 0), (1, 0)]]
-    for (_, top, _, bottom), units in zip(halves, directions, strict=True):
-        for (left, right), direction in zip([(0, 391), (391, 720)], units, strict=True):
-            tile = picture.crop((left, top, right, bottom))
-            high, low = (near(tile, color).mean(axis=0) for color in (POSITIVE, NEGATIVE))
-            assert np.dot(high - low, direction) > 100
+    figure = pictures()
+    wiring = Wiring(["Input", "Layer 1", "Output"], [np.eye(2)] * 2, ["x₁", "x₂"], CLASSES)
+    blank = figure.page.canvas()
+    body = paint_units_heading(blank, figure.page, figure.plane.plane, "A remark.")
+    columns = paint_wiring_names(blank, figure.page, body, wiring)
+    picture = picture_of(drawn("units.png"))
+    # The input and layer 1 have x and y. The outputs are −x and x. On the page, y points down.
+    directions = [[(1, 0), (0, -1)], [(1, 0), (0, -1)], [(-1, 0), (1, 0)]]
+    for tiles, units in zip(columns, directions, strict=True):
+        for tile, direction in zip(tiles, units, strict=True):
+            high, low = (near(picture.crop(tile), c).mean(axis=0) for c in (POSITIVE, NEGATIVE))
+            assert np.dot(high - low, direction) > 0.7 * tile.width
 
 
 def test_maps_hold_the_models_values_at_the_centers_of_their_cells():
-    window, plane = Window(np.array([0, -4]), np.array([4, 0])), Projection.first_units(2, 2)
+    window, plane = Window(np.array([0, -4]), np.array([4, 0])), pictures().plane
     x, y = np.tanh([[1, 3], [1, 3]]), np.tanh([[-1, -1], [-3, -3]])
-    hidden, output = unit_maps(model(), plane, window, 2)
+    hidden, output = plane.unit_maps(model(), window, 2)
     np.testing.assert_allclose(hidden, np.dstack([x, y]))
     np.testing.assert_allclose(output, np.dstack([-x / 2, x / 2]))
-    np.testing.assert_allclose(logit_map(model(), plane, window, 2), np.dstack([0 * x, x]))
+    logits = plane.logits(model(), window.cell_centers(2)).reshape(2, 2, 2)
+    np.testing.assert_allclose(logits, np.dstack([0 * x, x]))
 
 
 @pytest.mark.parametrize(
@@ -159,5 +172,7 @@ def test_maps_hold_the_models_values_at_the_centers_of_their_cells():
 )
 def test_each_stage_is_named(motion, captions):
     made = pictures(motion=motion)
-    stages = FramedWarp.of(made.warp, Plot(made.page, made.page.box, made.dots)).stages
+    stages = FramedWarp.of(
+        made.warp_pictures.warp, Plot(made.page, made.page.box, made.dots)
+    ).stages
     assert [stage.caption.title for stage in stages] == captions

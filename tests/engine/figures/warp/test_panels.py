@@ -1,21 +1,18 @@
 """Each panel paints its plain data at the right pixels, and only inside the box it is given."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.warp.captions import Caption, caption_height, paint_caption
-from neuroreel_engine.figures.warp.curves import (
-    Scores,
-    paint_accuracy_axes,
-    paint_loss_axes,
-    paint_scores,
-)
-from neuroreel_engine.figures.warp.decisions import Decisions, paint_decisions
+from neuroreel_engine.figures.warp.curves import Curve, CurveChart, paint_curves
+from neuroreel_engine.figures.warp.decisions import Decisions, decisions_panel
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.grid import Grid
-from neuroreel_engine.figures.warp.plane import Window
+from neuroreel_engine.figures.warp.plane import Plane
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.figures.warp.stages import paint_stages
@@ -72,29 +69,38 @@ def test_the_plot_paints_a_grid_of_dots():
 
 
 def test_decisions_paint_rows_regions_and_boundary():
-    window = Window(np.array([0, 0]), np.array([4, 3]))
-    logits = (window.samples(200)[:, 1] - 2).reshape(200, 200, 1)  # Class 1 lies above y = 2.
-    decisions = Decisions(logits, window.shares(np.array([(1, 1), (3, 2.5)])))
-    picture = painted(lambda on: paint_decisions(on, PAGE, BOX, decisions, DOTS))
-    assert_centered(where(picture, DOTS.colors[0]), (400, 300))
-    assert_centered(where(picture, DOTS.colors[1]), (600, 150))
-    assert_spans(where(picture, DOTS.tints[0]), (300, 200), (700, 400))
-    assert_spans(where(picture, DOTS.tints[1]), (300, 100), (700, 200))
-    assert_spans(near(picture, THEME.ink, 100), (300, 199), (700, 201))
+    plane = Plane(np.array([(1, 1), (3, 2.5)]), np.zeros(2), np.array([1, 2]))
+    window = plane.window(BOX)
+
+    def decide(checkpoint, window, rows, columns):
+        """Class 1 lies above y = 2."""
+        return Decisions((window.lattice(rows, columns)[:, 1] - 2).reshape(rows, columns, 1))
+
+    panel = decisions_panel(PAGE, plane, DOTS, decide, still=False)
+    picture = painted(lambda on: panel.place(on, BOX, False)(on, 0))
+    x, y = (
+        partial(np.interp, xp=[low, high], fp=pixels)
+        for low, high, pixels in zip(window.low, window.high, [(300, 700), (400, 100)], strict=True)
+    )
+    assert_centered(where(picture, DOTS.colors[0]), (x(1), y(1)))
+    assert_centered(where(picture, DOTS.colors[1]), (x(3), y(2.5)))
+    assert_spans(where(picture, DOTS.tints[0]), (300, y(2)), (700, 400))
+    assert_spans(where(picture, DOTS.tints[1]), (300, 100), (700, y(2)))
+    assert_spans(near(picture, THEME.ink, 100), (300, y(2) - 1), (700, y(2) + 1))
 
 
 def test_runs_of_different_lengths_share_the_axes_of_loss_and_accuracy():
     runs = [
-        Scores(np.array([0, 50, 100]), np.array([1, 0.1, 0.01]), np.array([0.5, 0.75, 1]), RED),
-        Scores(np.array([0, 50]), np.array([0.1, 0.1]), np.array([0.75, 0.75]), GREEN),
+        Curve(np.array([0, 50, 100]), np.array([1, 0.1, 0.01]), np.array([0.5, 0.75, 1]), RED),
+        Curve(np.array([0, 50]), np.array([0.1, 0.1]), np.array([0.75, 0.75]), GREEN),
     ]
-    for paint_axes, falls in (paint_loss_axes, True), (paint_accuracy_axes, False):
-        long, short = (curve.pixels for curve in paint_axes(PAGE.canvas(), PAGE, BOX, runs))
+    for paint_axes, falls in (CurveChart.of_loss, True), (CurveChart.of_accuracy, False):
+        long, short = paint_axes(PAGE.canvas(), PAGE, BOX, runs).pixels
         np.testing.assert_allclose(long[1], (long[0] + long[2]) / 2)  # The loss is logarithmic.
         np.testing.assert_allclose(short, [(long[0, 0], long[1, 1]), long[1]])
         assert (long[2, 1] > long[0, 1]) == falls
 
-    picture = painted(lambda on: paint_scores(on, PAGE, BOX, runs), [RED, GREEN])
+    picture = painted(lambda on: paint_curves(on, PAGE, BOX, runs), [RED, GREEN])
     for half, slope in ((0, 0, 720, 250), 1), ((0, 250, 720, 540), -1):
         long, short = (near(picture.crop(half), color, 100) for color in (RED, GREEN))
         assert np.corrcoef(long.T)[0, 1] * slope > 0.99

@@ -5,11 +5,14 @@ from math import dist
 
 from neuroreel_engine.context import Context
 from neuroreel_engine.drawing.text import undrawable_notes
+from neuroreel_engine.jobs.mlp.pictures.comparison import ComparisonPictures, TrainedRun
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
+from neuroreel_engine.jobs.warp import is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.phrases import quote
+from neuroreel_engine.specs.layers import StageResult
 from neuroreel_engine.specs.warp_view import WarpView
 
 LEAST_CONTRAST = 45  # A color nearer than this to the background, in RGB, is hard to see.
@@ -22,22 +25,48 @@ def draw(
     history: History | None,
     view: WarpView,
     context: Context,
+) -> tuple[dict[str, bytes], list[str], tuple[StageResult, ...]]:
+    """Return the artifacts of these names, notes on what they leave out, and a warp's stages."""
+    if not names:
+        return {}, [], ()
+    pictures = ModelPictures(model, dataset, history, view)
+    artifacts, notes = _artifacts(pictures, names, context), _notes([pictures])
+    if not any(map(is_warp_output, names)):
+        return artifacts, notes, ()
+    warp = pictures.warp_pictures
+    return artifacts, notes + warp.notes(), warp.stages(names)
+
+
+def draw_runs(
+    names: Sequence[str], runs: Sequence[TrainedRun], view: WarpView, context: Context
 ) -> tuple[dict[str, bytes], list[str]]:
-    """Return the artifacts of these names, and notes on what they leave out."""
+    """Return the artifacts of a comparison, and notes on what they leave out."""
     if not names:
         return {}, []
-    pictures, artifacts = ModelPictures(model, dataset, history, view), {}
+    pictures = ComparisonPictures(runs, view)
+    return _artifacts(pictures, names, context), _notes(pictures.each, *(run.name for run in runs))
+
+
+def _artifacts(
+    pictures: ModelPictures | ComparisonPictures, names: Sequence[str], context: Context
+) -> dict[str, bytes]:
+    artifacts = {}
     for number, name in enumerate(names):
         progress = context.phase("drawing", number / len(names), (number + 1) / len(names))
         progress(0)
         artifacts[name] = pictures.artifact(name, progress)
-    return artifacts, _notes(pictures)
+    return artifacts
 
 
-def _notes(pictures: ModelPictures) -> list[str]:
-    model, view, n_rows = pictures.model, pictures.view, len(pictures.dataset.labels)
-    notes = undrawable_notes([view.title, *model.classes, *(model.features or ())[:2]])
-    for name, color in zip(model.classes, pictures.dots.colors, strict=True):
+def _notes(runs: Sequence[ModelPictures], *texts: str) -> list[str]:
+    names = [name for run in runs for name in (*run.dots.classes, *(run.model.features or ())[:8])]
+    notes = undrawable_notes([*runs[0].view.texts, *names, *texts])
+    return notes + list(dict.fromkeys(note for run in runs for note in _notes_on_dots(run)))
+
+
+def _notes_on_dots(pictures: ModelPictures) -> list[str]:
+    notes, view, n_rows = [], pictures.view, len(pictures.dataset.labels)
+    for name, color in zip(pictures.dots.classes, pictures.dots.colors, strict=False):
         if dist(color, pictures.page.theme.background) < LEAST_CONTRAST:
             notes.append(f'The color of {quote(name)} is lost on the "{view.theme}" theme.')
     if len(pictures.rows) < n_rows:

@@ -1,14 +1,10 @@
-"""Our own network as named activations, and as the arrays of `stages.npz`."""
+"""Our own network as named activations."""
 
 from collections.abc import Iterator
 from functools import partial
-from io import BytesIO
-
-import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.layers.activations import Activations, NamedLayer, OutputLayer
-from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 
 
@@ -37,21 +33,3 @@ def activations_of(model: Model, inputs: Floats, predictions: Indices | None) ->
     last = model.layers[-1]
     output = OutputLayer(last.weights, last.bias, None if model.is_regression else predictions)
     return Activations.computed(tuple(layers), inputs, partial(forward, model), output)
-
-
-def stages_file(model: Model, dataset: Dataset, rows: Indices) -> bytes:
-    """Return the numbers behind the pictures of these rows, for users who draw their own."""
-    rows, names = np.sort(rows), ["input"]
-    for depth in range(1, len(model.layers)):
-        names += [f"layer_{depth}_affine", f"layer_{depth}_activation"]
-    layers = forward(model, model.standardize(dataset.points[rows]))
-    file = BytesIO()
-    np.savez(
-        file,
-        allow_pickle=False,
-        rows=rows,
-        labels=dataset.labels[rows],
-        classes=np.array(model.classes),
-        **{name: values.astype(np.float32) for name, values in zip(names, layers, strict=True)},
-    )
-    return file.getvalue()

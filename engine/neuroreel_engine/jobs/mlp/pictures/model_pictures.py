@@ -1,35 +1,40 @@
 """What the figures need of one model and its data. Each part is computed when first used."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
-from neuroreel_engine.figures.warp.animation import draw_warp
-from neuroreel_engine.figures.warp.curves import TEST_COLOR, Scores, draw_loss
-from neuroreel_engine.figures.warp.decisions import draw_boundary
+from neuroreel_engine.figures.warp.boundary import draw_boundary
+from neuroreel_engine.figures.warp.curves import TEST_COLOR, Curve, draw_loss
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
-from neuroreel_engine.figures.warp.grid import grid_over
-from neuroreel_engine.figures.warp.plane import Plane
-from neuroreel_engine.figures.warp.stages import draw_stages
-from neuroreel_engine.figures.warp.training import Checkpoint, TrainingRun, draw_training
+from neuroreel_engine.figures.warp.panel import Panel
+from neuroreel_engine.figures.warp.plane import Window
+from neuroreel_engine.figures.warp.training import TrainingRun, draw_training
 from neuroreel_engine.figures.warp.units import draw_units
-from neuroreel_engine.figures.warp.warp import Warp
-from neuroreel_engine.jobs.mlp.pictures.activations import activations_of, stages_file
-from neuroreel_engine.jobs.mlp.pictures.planes import best_slice, logit_map, unit_maps
-from neuroreel_engine.layers.projections import Projection
-from neuroreel_engine.layers.stages import output_stage
+from neuroreel_engine.figures.warp.warp import Score
+from neuroreel_engine.figures.warp.wiring import Wiring, draw_wiring
+from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
+from neuroreel_engine.jobs.mlp.pictures.last_layer import last_layer_panel
+from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane, choose_planes
+from neuroreel_engine.jobs.mlp.pictures.predictions import confusion_panels, regions_panel
+from neuroreel_engine.jobs.warp import WarpPictures, is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.evaluation import evaluate
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.progress import Progress
 from neuroreel_engine.specs.warp_view import WarpView
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class ModelPictures:
+    """A comparison sets `dots`, `plane` and `target_range`, so that all its runs share them."""
+
     model: Model
     dataset: Dataset
     history: History | None
@@ -38,28 +43,19 @@ class ModelPictures:
     def artifact(self, name: str, progress: Progress) -> bytes:
         """Return one of a spec's outputs, such as "warp.gif". A new figure gets its case here."""
         page, model = self.page, self.model
+        if is_warp_output(name):
+            return self.warp_pictures.artifact(name, progress)
         match name.split("."):
-            case "warp", format:
-                return draw_warp(format, page, self.warp, progress)
-            case "stages", "npz":
-                return stages_file(model, self.dataset, self.rows)
-            case "stages", format:
-                return draw_stages(format, page, self.warp, progress)
             case "boundary", format:
-                projection, share_true = self._slice
-                logits = partial(logit_map, model, projection)
-                return draw_boundary(format, page, self.plane, self.dots, logits, share_true)
+                panels = self.prediction_panels([model], still=True)
+                return draw_boundary(format, page, self.boundary_title, self.score, panels)
             case "units", format:
-                names = [*(f"Layer {depth}" for depth in range(1, len(model.layers))), "Output"]
-                widths = dict(zip(names, model.widths[1:], strict=True))
-                maps = partial(unit_maps, model, self._slice[0])
-                return draw_units(format, page, self.plane, widths, maps, progress)
+                return self._units(format, progress)
             case "loss", format:
-                return draw_loss(format, page, *self.scores())
+                curves = self.curves(page.theme.ink, TEST_COLOR)
+                return draw_loss(format, page, curves, self._curves_key(""), model.is_regression)
             case "training", format:
-                hidden = bool(model.hidden)
-                run = TrainingRun(self.checkpoints(), self.dots, self.plane, hidden, *self.scores())
-                return draw_training(format, page, run, progress)
+                return draw_training(format, page, self._training_run(), progress)
         raise ValueError(f'There is no picture called "{name}".')
 
     @cached_property
@@ -72,54 +68,111 @@ class ModelPictures:
         return drawn_rows(self.dataset.labels, DRAWN_ROWS)
 
     @cached_property
+    def drawn(self) -> Dataset:
+        return self.dataset.take(self.rows)
+
+    @cached_property
     def dots(self) -> Dots:
-        return Dots.of(self.page.theme, self.dataset.labels[self.rows], self.model.classes)
+        theme, drawn = self.page.theme, self.drawn
+        if drawn.targets is not None:
+            return Dots.of_targets(theme, drawn.targets, drawn.target or "target", drawn.test)
+        return Dots.of(theme, drawn.labels, self.view.names_for(self.model.classes), drawn.test)
+
+    @cached_property
+    def target_range(self) -> tuple[float, float]:
+        targets = self.drawn.targets
+        assert targets is not None, "Only a regression has targets."
+        return float(targets.min()), float(targets.max())
 
     @cached_property
     def inputs(self) -> Floats:
         """The drawn rows, standardized."""
-        return self.model.standardize(self._points)
+        return self.model.standardize(self.drawn.points)
 
     @cached_property
-    def warp(self) -> Warp:
-        activations = activations_of(self.model, self.inputs, self._predictions)
-        return Warp.of(activations, self.dots, self.view)
+    def warp_pictures(self) -> WarpPictures:
+        model = self.model
+        activations = activations_of(model, self.inputs, model.predict(self.drawn.points))
+        return WarpPictures(
+            activations, self.dots, self.view, self.rows, self.score, classes=model.classes
+        )
 
     @cached_property
-    def plane(self) -> Plane:
-        model, (projection, _) = self.model, self._slice
-        return Plane(projection(self.inputs), model.input_mean, model.input_scale, model.features)
+    def plane(self) -> InputPlane:
+        return choose_planes([(self.model, self.drawn)])[0]
 
-    def scores(self) -> tuple[Scores, Scores | None]:
-        """Return the curves of the training rows, and of any test rows."""
-        history = self.history
-        assert history, "Only a job that trains has a history to draw."
-        training = Scores(history.steps, history.loss, history.accuracy, self.page.theme.ink)
-        if history.test_loss is None or history.test_accuracy is None:
-            return training, None
-        return training, Scores(history.steps, history.test_loss, history.test_accuracy, TEST_COLOR)
+    @cached_property
+    def score(self) -> Score:
+        """Of all the rows, drawn or not."""
+        model, test = self.model, self.dataset.test_rows()
+        training = evaluate(model, self.dataset.training_rows()).quality
+        return Score(training, evaluate(model, test).quality if test else None, model.is_regression)
 
-    def checkpoints(self) -> Iterator[Checkpoint]:
-        """Yield each snapshot of the model, with its output stage turned to match the last."""
+    @property
+    def boundary_title(self) -> str:
+        if self.model.is_regression:
+            return "The fit"
+        return "Decision regions" if self.plane.is_faithful else "What each class is taken for"
+
+    @property
+    def recorded(self) -> History:
         assert self.history, "Only a job that trains has a history to draw."
-        grid, stage = grid_over(self.inputs, self.view.grid), None
-        for model in self.history.snapshots:
-            activations = activations_of(model, self.inputs, model.predict(self._points))
-            stage = output_stage(activations, earlier=stage)
-            warp = Warp(activations, [stage], self.dots, self.view, grid)
-            yield Checkpoint(warp, partial(logit_map, model, self._slice[0]))
+        return self.history
 
-    @cached_property
-    def _points(self) -> Floats:
-        return self.dataset.points[self.rows]
+    def prediction_panels(self, models: Sequence[Model], still: bool) -> list[Panel]:
+        """Show the regions on a plane of the input or, where none is faithful, count the rows."""
+        if self.plane.is_faithful:
+            return [regions_panel(self.page, models, self.drawn, self.dots, self.plane, still)]
+        return confusion_panels(self.page, models, self.dataset, self.dots, still)
 
-    @cached_property
-    def _predictions(self) -> Indices:
-        return self.model.predict(self._points)
+    def scores(self, finished: bool = True) -> list[Score]:
+        """Return the score at each checkpoint. That of a `finished` model is of all the rows."""
+        history = self.recorded
+        tests = (
+            [None] * len(history.steps) if history.test_accuracy is None else history.test_accuracy
+        )
+        pairs = zip(history.accuracy.tolist(), tests, strict=True)
+        scores = [Score(*pair, self.model.is_regression) for pair in pairs]
+        return [*scores[:-1], self.score] if finished else scores
 
-    @cached_property
-    def _slice(self) -> tuple[Projection, float | None]:
-        """The plane of the input that is shown and, beyond two features, how true it is."""
-        if self.model.widths[0] <= 2:
-            return Projection.first_units(self.model.widths[0], 2), None
-        return best_slice(self.model, self.inputs, self.dots.labels, self._predictions)
+    def curves(self, color: Color, test_color: Color) -> list[Curve]:
+        """Return the curves of the training rows, and of any test rows."""
+        history = self.recorded
+        curves = [Curve(history.steps, history.loss, history.accuracy, color)]
+        if history.test_loss is not None and history.test_accuracy is not None:
+            test = Curve(history.steps, history.test_loss, history.test_accuracy, test_color)
+            curves.append(replace(test, dashed=True))
+        return curves
+
+    def _curves_key(self, noun: str) -> Legend:
+        if self.recorded.test_loss is None:
+            return []
+        ink = self.page.theme.ink
+        return [(f"training{noun}", ink, "line"), (f"test{noun}", TEST_COLOR, "dashed")]
+
+    def _training_run(self) -> TrainingRun:
+        models = self.recorded.snapshots
+        panels = self.prediction_panels(models, still=False)
+        if len(panels) == 1 and (
+            layer := last_layer_panel(self.page, self.view, models, self.inputs, self.dots)
+        ):
+            panels.insert(0, layer)
+        curves = self.curves(self.page.theme.ink, TEST_COLOR)
+        return TrainingRun(panels, self.scores(), curves, self._curves_key(" loss")[1:])
+
+    def _units(self, format: str, progress: Progress) -> bytes:
+        model, plane = self.model, self.plane
+        names = [*(f"Layer {depth}" for depth in range(1, len(model.layers))), "Output"]
+        outputs = self.dots.classes[-model.widths[-1] :] or [self.dataset.target or "target"]
+        weights = [layer.weights for layer in model.layers]
+        wiring = Wiring(["Input", *names], weights, model.expanded_names, outputs)
+        if not wiring.is_small:
+            widths = dict(zip(names, model.widths[1:], strict=True))
+            maps = partial(plane.unit_maps, model)
+            return draw_units(format, self.page, plane.plane, widths, maps, progress)
+
+        def maps_from_input(window: Window, side: int) -> Iterator[Floats]:
+            yield plane.inputs(model, window.cell_centers(side)).reshape(side, side, -1)
+            yield from plane.unit_maps(model, window, side)
+
+        return draw_wiring(format, self.page, plane.plane, wiring, maps_from_input)

@@ -1,56 +1,151 @@
-"""Chooses a plane through the input space, and runs the model on it."""
+"""Chooses a plane through the input space, and runs a model on it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from math import isqrt
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.figures.warp.plane import Window
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.figures.warp.camera import bounds
+from neuroreel_engine.figures.warp.decisions import Decisions
+from neuroreel_engine.figures.warp.plane import Plane, Window
 from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
 
 MOST_WORK = 2**36  # Weights × samples. Only a net with millions of weights gets fewer samples.
+BLOCK_VALUES = 2**16  # Samples go through the layers in blocks that stay in the processor's cache.
+FAITHFUL_SHARE = 0.95  # Of the rows, this share must lie in the region of their own prediction.
+MOST_SHARED_SPREADS = 1e3  # Data further from another run's than this gets axes of its own.
 
 
-def best_slice(
-    model: Model, inputs: Floats, labels: Indices, predictions: Indices
-) -> tuple[Projection, float]:
-    """Return the plane that shows the most rows in the region of their prediction, and that share.
+@dataclass(frozen=True, eq=False)
+class InputPlane:
+    """The position p stands for the standardized input origin + axes · p of one run's models."""
+
+    plane: Plane
+    origin: Floats  # (n_features,)
+    axes: Floats  # (n_features, 2)
+    is_faithful: bool = True
+
+    def values(
+        self, model: Model, positions: Floats, dtype: DTypeLike = np.float64
+    ) -> Iterator[Floats]:
+        """Yield each hidden layer's activations at these positions, and then the logits."""
+        first, *later = model.layers
+        if model.extra_inputs:
+            values = self.inputs(model, positions)
+        else:  # The plane folds into the first layer, which then has only two inputs.
+            values = positions
+            first = Layer(self.axes.T @ first.weights, first.affine(self.origin), first.activation)
+        values = values.astype(dtype, copy=False)
+        for number, layer in enumerate([first, *later]):
+            values = values @ layer.weights.astype(dtype, copy=False)
+            values += layer.bias.astype(dtype, copy=False)
+            yield (values := layer.activate(values) if number < len(later) else values)
+
+    def inputs(self, model: Model, positions: Floats) -> Floats:
+        """Return what the first layer takes at these positions, extra inputs included."""
+        return model.expand(self.origin + positions @ self.axes.T)
+
+    def logits(self, model: Model, positions: Floats, dtype: DTypeLike = np.float64) -> Floats:
+        logits = np.empty((len(positions), model.widths[-1]), dtype)
+        block = max(BLOCK_VALUES // max(model.widths[not model.extra_inputs :]), 256)
+        for start in range(0, len(positions), block):
+            rows = slice(start, start + block)
+            *_, logits[rows] = self.values(model, positions[rows], dtype)
+        return logits
+
+    def decisions(
+        self, model: Model, window: Window, rows: int, columns: int, still: bool
+    ) -> Decisions:
+        """A frame of training is computed in float32, as the training was, where that holds it."""
+        fewer = min(MOST_WORK / (model.n_weights * rows * columns), 1) ** 0.5
+        rows, columns = (max(round(count * fewer), 2) for count in (rows, columns))
+        positions = window.lattice(rows, columns)
+        with np.errstate(all="ignore"):
+            logits = self.logits(model, positions, np.float64 if still else np.float32)
+        if not np.isfinite(logits).all():
+            logits = np.nan_to_num(self.logits(model, positions))
+        if not still:
+            return Decisions(logits.reshape(rows, columns, -1))
+        confidence = model.probabilities(logits).max(axis=1)
+        return Decisions(logits.reshape(rows, columns, -1), confidence.reshape(rows, columns))
+
+    def unit_maps(self, model: Model, window: Window, side: int) -> Iterator[Floats]:
+        """Yield each hidden layer's activations, then the logits, shape (side, side, n_units)."""
+        for depth, values in enumerate(self.values(model, window.cell_centers(side)), 1):
+            if depth == len(model.layers) and values.shape[1] > 1:
+                values -= values.mean(axis=1, keepdims=True)  # Only their differences decide.
+            yield values.reshape(side, side, -1)
+
+    def share_true(self, model: Model, points: Floats) -> float:
+        """Return the share of the plane's rows that lie in the region of their own prediction."""
+        rows = rows_to_fit(len(points))
+        regions = model.decide(self.logits(model, self.plane.positions[rows]))
+        return float(np.mean(regions == model.predict(points[rows])))
+
+
+def choose_planes(
+    runs: Sequence[tuple[Model, Dataset]], ignored: Collection[int] = ()
+) -> list[InputPlane]:
+    """Return a plane for each model and its drawn rows. Runs on the same features share one.
+
+    A slice need not suit the `ignored` runs, such as those that diverged.
+    """
+    planes: dict[int, InputPlane] = {}
+    for index, (model, _) in enumerate(runs):
+        if index not in planes:
+            others = [i for i in range(index + 1, len(runs)) if i not in planes]
+            group = [index, *(i for i in others if _can_share(model, runs[i][1]))]
+            judged = [i not in ignored for i in group]
+            planes.update(zip(group, _best_plane([runs[i] for i in group], judged), strict=True))
+    return [planes[index] for index in range(len(runs))]
+
+
+@np.errstate(all="ignore")
+def _can_share(model: Model, data: Dataset) -> bool:
+    if (data.points.shape[1], data.input_names) != (model.n_features, model.input_names):
+        return False
+    return bool(np.abs(model.standardize(data.points)).max() < MOST_SHARED_SPREADS)
+
+
+def _best_plane(runs: Sequence[tuple[Model, Dataset]], judged: Sequence[bool]) -> list[InputPlane]:
+    """Beyond two features, take the slice that is truest for the run that it suits least.
 
     The principal plane may miss a whole class. One through the classes' centers seldom does.
     """
+    first, data = runs[0]
+    if first.n_features <= 2:
+        return _planes_along(Projection.first_units(first.n_features, 2), runs)
+    inputs, labels = first.standardize(data.points), data.labels
     centers = np.array([inputs[labels == label].mean(axis=0) for label in np.unique(labels)])
-    sample, candidates = inputs[rows_to_fit(len(inputs))], []
+    candidates = []
     for leading in None, deciding_directions(centers.T):
-        projection = Projection.principal(sample, 2, leading)
-        regions = _on_plane(model, projection).predict(projection(inputs))
-        candidates.append((projection, float(np.mean(regions == predictions))))
-    return max(candidates, key=lambda candidate: candidate[1])
+        projection = Projection.principal(inputs[rows_to_fit(len(inputs))], 2, leading)
+        planes = _planes_along(projection, runs)
+        shares = (
+            plane.share_true(model, data.points)
+            for plane, (model, data) in compress(zip(planes, runs, strict=True), judged)
+        )
+        candidates.append((min(shares, default=1), planes))
+    share, planes = max(candidates, key=lambda candidate: candidate[0])
+    return [replace(plane, is_faithful=share >= FAITHFUL_SHARE) for plane in planes]
 
 
-def logit_map(model: Model, projection: Projection, window: Window, most_side: int) -> Floats:
-    """Return the logits over the window, shape (side, side, n_outputs)."""
-    side = min(most_side, isqrt(MOST_WORK // model.n_weights))
-    return _on_plane(model, projection).logits(window.samples(side)).reshape(side, side, -1)
-
-
-def unit_maps(model: Model, projection: Projection, window: Window, side: int) -> Iterator[Floats]:
-    """Yield each hidden layer's activations, then the logits, shape (side, side, n_units)."""
-    model, values = _on_plane(model, projection), window.samples(side)
-    for layer in model.hidden:
-        values = layer.activate(layer.affine(values))
-        yield values.reshape(side, side, -1)
-    logits = model.layers[-1].affine(values)
-    if logits.shape[1] > 1:
-        logits -= logits.mean(axis=1, keepdims=True)  # Only their differences decide.
-    yield logits.reshape(side, side, -1)
-
-
-def _on_plane(model: Model, projection: Projection) -> Model:
-    """Return the same net with two inputs: the positions in the projection's plane."""
-    first = model.layers[0]
-    weights, bias = projection.axes.T @ first.weights, first.affine(projection.center)
-    layers = (Layer(weights, bias, first.activation), *model.layers[1:])
-    return replace(model, input_mean=np.zeros(2), input_scale=np.ones(2), layers=layers)
+def _planes_along(
+    projection: Projection, runs: Sequence[tuple[Model, Dataset]]
+) -> list[InputPlane]:
+    """The projection takes inputs as the first run standardizes them."""
+    first, _ = runs[0]
+    positions = [projection(first.standardize(data.points)) for _, data in runs]
+    cover = np.vstack([corner for each in positions for corner in bounds(each)])
+    planes = []
+    for (model, _), rows in zip(runs, positions, strict=True):
+        plane = Plane(rows, first.input_mean, first.input_scale, first.input_names, cover)
+        ratio = first.input_scale / model.input_scale
+        origin = model.standardize(first.input_mean) + projection.center * ratio
+        planes.append(InputPlane(plane, origin, projection.axes * ratio[:, None]))
+    return planes

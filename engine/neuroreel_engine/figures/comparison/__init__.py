@@ -1,0 +1,1 @@
+"""Several runs side by side, in the same panels as a single run."""

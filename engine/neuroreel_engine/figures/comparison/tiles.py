@@ -1,0 +1,102 @@
+"""A tile for each run: its name, a line about it, and a box for its panel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
+
+from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
+from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.theme import Color
+
+TALLEST, WIDEST = 0.85, 1.8  # A picture's width ÷ height.
+MOST_TEXT_SHARE = 0.55  # Of a picture's height. Text that would take more is made smaller.
+SMALLEST_TEXT = 11  # On a page of the default size.
+KEY_EMS = 1.3  # The room for a run's color, before its name.
+
+
+@dataclass(frozen=True)
+class Tiles:
+    page: Page
+    boxes: list[Box]  # Of the pictures. The text lies above them.
+    size: int  # Of the text.
+    n_lines: int
+
+    @classmethod
+    def of(cls, page: Page, box: Box, names: Sequence[str], has_detail: bool) -> Self:
+        """Take the largest text that the names fit in, and that leaves the pictures room."""
+        smallest = min(max(round(SMALLEST_TEXT * page.scale), MIN_FONT_SIZE), page.small)
+        longest = max(text_width(name, 100, True) for name in names) / 100 + KEY_EMS
+        for n_lines in (2, 1) if has_detail else (1,):
+            for size in range(page.small, smallest - 1, -1):
+                height = _text_height(page, size, n_lines)
+                tiles = cls(page, _arranged(page, box, len(names), height), size, n_lines)
+                first = tiles.boxes[0]
+                fits = longest * size <= first.width or size == smallest
+                if fits and height <= MOST_TEXT_SHARE * first.height * (1 + (size == smallest)):
+                    return tiles
+        return tiles
+
+    @property
+    def side(self) -> float:
+        """How large the pictures are, in pixels."""
+        return _side(self.boxes[0])
+
+    def paint_name(self, surface: Surface, index: int, name: str, color: Color | None) -> None:
+        """A `color` is shown as the key to the run's curve."""
+        page, box, size = self.page, self._text_box(index), self.size
+        if color:
+            y = box.top + page.line_height(size) / 2
+            surface.lines([(box.left + size / 8, y), (box.left + size * 0.85, y)], color, size / 4)
+            box = box.inset(left=KEY_EMS * size)
+        page.label(surface, box, name, page.theme.ink, size, bold=True)
+
+    def paint_detail(self, surface: Surface, index: int, text: str) -> None:
+        if self.n_lines > 1:
+            box = self._text_box(index).inset(top=self.size * 1.2)
+            self.page.label(surface, box, text, self.page.theme.muted, self.size)
+
+    def paint_diverged(self, surface: Surface, index: int, step: int) -> None:
+        """Paint over a run's picture: there is no network left to show."""
+        page, box, size = self.page, self.boxes[index], self.size
+        surface.fill(box.shrunk(-page.hairline), page.theme.faint)
+        box = box.inset(top=max(box.height / 2 - page.line_height(size), 0))
+        rest = page.label(surface, box, "Diverged", page.theme.alarm, size, "center", bold=True)
+        if rest.height >= size:
+            page.label(surface, rest, f"at step {step:,}", page.theme.ink, size, "center")
+
+    def _text_box(self, index: int) -> Box:
+        box = self.boxes[index]
+        return box._replace(top=box.top - _text_height(self.page, self.size, self.n_lines))
+
+
+def _text_height(page: Page, size: int, n_lines: int) -> int:
+    return page.line_height(size) + round(size * 1.2) * (n_lines - 1) + page.hairline
+
+
+def _arranged(page: Page, box: Box, count: int, text_height: int) -> list[Box]:
+    """Lay out the pictures in reading order: large, and with few places left empty."""
+    x_gap, y_gap = page.gap * 3 // 4, page.gap // 2
+
+    def picture(columns: int) -> Box:
+        width = (box.width + x_gap) // columns - x_gap
+        height = (box.height + y_gap) // ceil(count / columns) - y_gap - text_height
+        width, height = min(width, int(height * WIDEST)), min(height, int(width / TALLEST))
+        return Box(0, 0, max(width, 1), max(height, 1))
+
+    def merit(columns: int) -> float:
+        return _side(picture(columns)) * count / (columns * ceil(count / columns))
+
+    columns = max(range(1, count + 1), key=merit)
+    _, _, width, height = picture(columns)
+    x_step, y_step = width + x_gap, height + y_gap + text_height
+    left = box.left + (box.width + x_gap - columns * x_step) // 2
+    top = box.top + (box.height + y_gap - ceil(count / columns) * y_step) // 2 + text_height
+    corners = ((left + i % columns * x_step, top + i // columns * y_step) for i in range(count))
+    return [Box(x, y, x + width, y + height) for x, y in corners]
+
+
+def _side(box: Box) -> float:
+    return min(box.width / 1.3, box.height)

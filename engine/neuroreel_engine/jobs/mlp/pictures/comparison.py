@@ -1,0 +1,146 @@
+"""What the figures need of several runs: one plane, one scale and one key for them all."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from neuroreel_engine.drawing.color_scale import ColorScale
+from neuroreel_engine.drawing.legend import Legend
+from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.figures.comparison.losses import draw_losses
+from neuroreel_engine.figures.comparison.runs import Run, draw_boundaries, draw_trainings
+from neuroreel_engine.figures.comparison.warps import WarpRun, draw_warps
+from neuroreel_engine.figures.warp.curves import Curve
+from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
+from neuroreel_engine.jobs.mlp.pictures.planes import choose_planes
+from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.mlp.training import History
+from neuroreel_engine.progress import Progress, progress_between
+from neuroreel_engine.specs.warp_view import WarpView
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedRun:
+    name: str
+    model: Model  # If the run diverged, as it began.
+    dataset: Dataset
+    history: History | None
+    diverged_at: int | None = None
+
+
+def all_classes(datasets: Iterable[Dataset]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for dataset in datasets for name in dataset.classes))
+
+
+@dataclass(frozen=True, eq=False)
+class ComparisonPictures:
+    runs: Sequence[TrainedRun]
+    view: WarpView
+
+    def artifact(self, name: str, progress: Progress) -> bytes:
+        page, first = self.page, self.each[0]
+        match name.split("."):
+            case "boundary", format:
+                runs, key = self._panels(still=True), self._missing_key(first.plane.is_faithful)
+                return draw_boundaries(format, page, first.boundary_title, runs, key, progress)
+            case "training", format:
+                key = [*self._missing_key(first.plane.is_faithful), *self._test_key(" loss")]
+                return draw_trainings(format, page, self._panels(still=False), key, progress)
+            case "loss", format:
+                curves = {run.name: self._curves(index) for index, run in enumerate(self.runs)}
+                return draw_losses(
+                    format, page, curves, self._test_key(""), first.model.is_regression
+                )
+            case "warp", format:
+                warps = self._warps(progress_between(progress, 0, 0.3))
+                progress = progress_between(progress, 0.3, 1)
+                return draw_warps(
+                    format, page, warps, first.dots, self._missing_key(True), progress
+                )
+        raise ValueError(f'A comparison has no picture called "{name}".')
+
+    @cached_property
+    def page(self) -> Page:
+        return Page(self.view)
+
+    @cached_property
+    def each(self) -> list[ModelPictures]:
+        """The pictures of each run."""
+        each = [ModelPictures(run.model, run.dataset, run.history, self.view) for run in self.runs]
+        planes = choose_planes(
+            [(pictures.model, pictures.drawn) for pictures in each],
+            ignored={index for index, run in enumerate(self.runs) if run.diverged_at},
+        )
+        for pictures, plane in zip(each, planes, strict=True):
+            pictures.plane = plane
+        if each[0].model.is_regression:
+            self._share_targets(each)
+        else:
+            self._share_classes(each)
+        return each
+
+    def _share_classes(self, each: Sequence[ModelPictures]) -> None:
+        """Give a class the same name and color in every run that has it."""
+        theme, names = self.page.theme, self.view.names_for(self._classes)
+        for pictures in each:
+            drawn = pictures.drawn
+            places = [self._classes.index(name) for name in drawn.classes]
+            dots = Dots.of(theme, drawn.labels, tuple(names[i] for i in places), drawn.test)
+            colors = [theme.color(place) for place in places]
+            pictures.dots = replace(dots, colors=colors, tints=[*map(theme.tint, colors)])
+
+    def _share_targets(self, each: Sequence[ModelPictures]) -> None:
+        lows, highs = zip(*(pictures.target_range for pictures in each), strict=True)
+        low, high = min(lows), max(highs)
+        scale = ColorScale.of(self.page.theme, low, high, each[0].dataset.target or "target")
+        for pictures in each:
+            targets = pictures.drawn.targets
+            assert targets is not None
+            pictures.target_range = low, high
+            pictures.dots = replace(pictures.dots, labels=scale.indices(targets), scale=scale)
+
+    @cached_property
+    def _classes(self) -> tuple[str, ...]:
+        return all_classes(run.dataset for run in self.runs)
+
+    def _panels(self, still: bool) -> list[Run]:
+        runs = []
+        for index, (run, pictures) in enumerate(zip(self.runs, self.each, strict=True)):
+            models = [run.model] if still else pictures.recorded.snapshots
+            panels = pictures.prediction_panels(models, still)
+            # Of two confusion matrices, that of the test rows tells the runs apart.
+            panel = panels[0 if run.model.is_regression else -1]
+            if still:
+                runs.append(Run(run.name, panel, [pictures.score], (), run.diverged_at))
+            else:
+                scores = pictures.scores(finished=not run.diverged_at)
+                runs.append(Run(run.name, panel, scores, self._curves(index), run.diverged_at))
+        return runs
+
+    def _curves(self, index: int) -> list[Curve]:
+        """A run's color comes after those of a few classes, so that it is not taken for one."""
+        color = self.page.theme.color(index + len(self._classes) * (len(self._classes) <= 8))
+        training, *test = self.each[index].curves(color, color)
+        return [replace(training, diverged=bool(self.runs[index].diverged_at)), *test]
+
+    def _warps(self, progress: Progress) -> list[WarpRun]:
+        warps = []
+        for index, (run, pictures) in enumerate(zip(self.runs, self.each, strict=True)):
+            progress(index / len(self.runs))
+            warp = None if run.diverged_at else pictures.warp_pictures.warp
+            warps.append(WarpRun(run.name, warp, pictures.score, run.diverged_at))
+        return warps
+
+    def _missing_key(self, first_has_dots: bool) -> Legend:
+        """Return the entries that the other runs' dots need, and the first run's key lacks."""
+        entries = {entry[1:]: entry for each in self.each for entry in each.dots.legend}
+        if first_has_dots or self.each[0].model.is_regression:
+            known = {entry[1:] for entry in self.each[0].dots.legend}
+            return [entry for look, entry in entries.items() if look not in known]
+        return [*entries.values()] * any(each.plane.is_faithful for each in self.each)
+
+    def _test_key(self, noun: str) -> Legend:
+        has_test = any(each.recorded.test_loss is not None for each in self.each)
+        return [(f"test{noun}", self.page.theme.muted, "dashed")] if has_test else []

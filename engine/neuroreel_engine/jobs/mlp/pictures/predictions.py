@@ -1,0 +1,59 @@
+"""The panels of what a classifier predicts at each checkpoint. A still figure has just one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from neuroreel_engine.arrays import Indices
+from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.figures.warp.confusion import confusion_panel, count_pairs
+from neuroreel_engine.figures.warp.decisions import Decisions, decisions_panel
+from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.figures.warp.panel import Panel
+from neuroreel_engine.figures.warp.plane import Window
+from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane
+from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.phrases import percent
+
+MOST_ROWS_COUNTED = 2000  # In each frame of a moving confusion matrix.
+
+
+def regions_panel(
+    page: Page, models: Sequence[Model], drawn: Dataset, dots: Dots, plane: InputPlane, still: bool
+) -> Panel:
+    """On a slice, the caption says how many rows lie in the region of their own prediction."""
+
+    def decide(checkpoint: int, window: Window, rows: int, columns: int) -> Decisions:
+        return plane.decisions(models[checkpoint], window, rows, columns, still)
+
+    def caveat(checkpoint: int) -> str:
+        return f"true for {percent(plane.share_true(models[checkpoint], drawn.points))} of rows"
+
+    panel, n_features = (
+        decisions_panel(page, plane.plane, dots, decide, still),
+        models[0].n_features,
+    )
+    if n_features > 2:
+        return replace(panel, subject=f"a slice of {n_features:,} features", caveat=caveat)
+    return replace(panel, subject="deeper colors are surer" if still else "input")
+
+
+def confusion_panels(
+    page: Page, models: Sequence[Model], dataset: Dataset, dots: Dots, still: bool
+) -> list[Panel]:
+    """Return the matrix of the training rows, and that of any test rows."""
+
+    def panel(data: Dataset, name: str) -> Panel:
+        counted = data if still else data.sample(MOST_ROWS_COUNTED)
+        if len(counted.labels) < len(data.labels):
+            name = f"{len(counted.labels):,} of the {name}"
+
+        def counts_at(checkpoint: int) -> Indices:
+            predictions = models[checkpoint].predict(counted.points)
+            return count_pairs(counted.labels, predictions, len(data.classes))
+
+        return confusion_panel(page, dots, counts_at, name)
+
+    if test := dataset.test_rows():
+        return [panel(dataset.training_rows(), "training rows"), panel(test, "test rows")]
+    return [panel(dataset, "rows")]
