@@ -10,6 +10,7 @@ from neuroreel_engine.jobs.hopfield import sweep as hopfield_sweep
 from neuroreel_engine.jobs.hopfield import train as hopfield_train
 from neuroreel_engine.jobs.hopfield.warm_up import warm_up as warm_up_hopfield
 from neuroreel_engine.jobs.layers import render as layers_render
+from neuroreel_engine.jobs.mlp import compare as mlp_compare
 from neuroreel_engine.jobs.mlp import predict as mlp_predict
 from neuroreel_engine.jobs.mlp import render as mlp_render
 from neuroreel_engine.jobs.mlp import train as mlp_train
@@ -17,6 +18,7 @@ from neuroreel_engine.specs.base import JobSpec
 
 RUNNERS: dict[str, Callable[[Any, Context], JobOutput]] = {
     "mlp.train": mlp_train.run,
+    "mlp.compare": mlp_compare.run,
     "mlp.render": mlp_render.run,
     "mlp.predict": mlp_predict.run,
     "layers.render": layers_render.run,

@@ -9,9 +9,11 @@ from neuroreel_engine.specs.base import JobSpec, Value
 from neuroreel_engine.specs.hopfield import jobs as hopfield
 from neuroreel_engine.specs.mlp import jobs as mlp
 from neuroreel_engine.specs.mlp import results as mlp_results
+from neuroreel_engine.specs.mlp.compare import MlpCompare, MlpCompareResult
 
 Spec = Annotated[
     mlp.MlpTrain
+    | MlpCompare
     | mlp.MlpRender
     | mlp.MlpPredict
     | layers.LayersRender
@@ -24,6 +26,7 @@ SPEC: TypeAdapter[JobSpec] = TypeAdapter(Spec)
 
 RESULTS: dict[str, type[Value]] = {
     "mlp.train": mlp_results.MlpTrainResult,
+    "mlp.compare": MlpCompareResult,
     "mlp.render": mlp_results.MlpRenderResult,
     "mlp.predict": mlp_results.MlpPredictResult,
     "layers.render": layers.LayersRenderResult,
