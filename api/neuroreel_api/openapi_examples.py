@@ -1,4 +1,4 @@
-"""Bodies for `/docs` that run as they are, on an empty service."""
+"""Bodies for `/docs` that run as they are, but for the id of an upload."""
 
 from typing import Any
 
@@ -26,6 +26,16 @@ SPECS: dict[str, dict[str, Any]] = {
         "dataset": {"points": CORNERS, "labels": ["same", "different", "different", "same"]},
     },
     "Classify points": {"kind": "mlp.predict", "model": XOR_NET, "points": CORNERS},
+    "See what a penalty does to overfitting": {
+        "kind": "mlp.compare",
+        "dataset": {"name": "moons", "noise": 0.3, "points_per_class": 60},
+        "training": {"test_share": 0.5},
+        "runs": [{"name": "No penalty"}, {"name": "l2 = 0.01", "training": {"l2": 0.01}}],
+    },
+    "Draw any network, from a layers file that you have uploaded": {
+        "kind": "layers.render",
+        "layers": {"upload": "upload_yours"},
+    },
     "Store letters in a memory": {"kind": "hopfield.train", "patterns": {"text": "HOPE"}},
     "Recall digits from their top halves": {
         "kind": "hopfield.recall",

@@ -12,7 +12,8 @@ from neuroreel_api.app import create_app
 from neuroreel_engine.specs import RESULTS
 from neuroreel_workers.settings import Settings
 from neuroreel_workers.store.backends import Backends
-from tests.api.calls import WAIT, run
+from tests.api.calls import WAIT, run, upload
+from tests.library.cases import layers_file
 from tests.service import cluster
 
 SNAPSHOT = Path(__file__).with_name("openapi.json")
@@ -40,6 +41,8 @@ def test_the_document_is_the_snapshot(document):
 def test_each_kind_has_an_example_that_runs_and_a_typed_result(ada, document, kind):
     spec = examples(document, "/v1/jobs")[kind]["value"]
     schema(document, "Spec").validate(spec)
+    if "layers" in spec:
+        spec = spec | {"layers": {"upload": upload(ada, layers_file())["id"]}}
     job = run(ada, spec)
     assert job["kind"] == kind
     schema(document, "Job").validate(job)

@@ -1,10 +1,14 @@
 """Specs that the client and `neuroreel.run` both take."""
 
+from io import BytesIO
 from pathlib import Path
+
+import numpy as np
 
 SAMPLES = Path(__file__).parents[1] / "engine/inputs/samples"
 TABLE = SAMPLES / "tables/clean.csv"
 PICTURES = [SAMPLES / "pictures/clean.png", SAMPLES / "pictures/phone-rotated.jpg"]
+POINTS = np.random.default_rng(0).normal(size=(40, 2))
 
 SMALL = {"width": 320, "height": 240}
 TRAIN = {
@@ -20,6 +24,12 @@ STORE = {
     "view": SMALL,
     "outputs": [],
 }
+
+
+def layers_file():
+    file = BytesIO()
+    np.savez(file, labels=POINTS[:, 0] > 0, input=POINTS, hidden=np.tanh(POINTS @ POINTS[:6].T))
+    return file.getvalue()
 
 
 def from_table(table, **reading):

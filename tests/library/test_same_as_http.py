@@ -1,7 +1,5 @@
 """`neuroreel.run` gives the results, bytes and errors of a real service."""
 
-from io import BytesIO
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,17 +8,18 @@ import pytest
 import neuroreel
 from neuroreel import InvalidRequestError, JobFailedError, NotFoundError
 from neuroreel_engine.specs import RESULTS
-from tests.library.cases import PICTURES, SAMPLES, SMALL, STORE, TABLE, TRAIN, from_table
+from tests.library.cases import (
+    PICTURES,
+    POINTS,
+    SAMPLES,
+    SMALL,
+    STORE,
+    TABLE,
+    TRAIN,
+    from_table,
+    layers_file,
+)
 from tests.service import serving
-
-POINTS = np.random.default_rng(0).normal(size=(40, 2))
-
-
-def layers_file():
-    file = BytesIO()
-    np.savez(file, labels=POINTS[:, 0] > 0, input=POINTS, hidden=np.tanh(POINTS @ POINTS[:6].T))
-    return file.getvalue()
-
 
 # Each case builds its spec with the `run` under test, so that it can use earlier jobs.
 CASES = {
@@ -46,6 +45,15 @@ CASES = {
             "model": {"upload": neuroreel.run(TRAIN).artifacts["model.json"]},
             "upload": TABLE,
         },
+    },
+    "mlp.compare": {
+        "table": lambda run: (
+            TRAIN
+            | {
+                "runs": [{"name": "As it is"}, {"name": "Narrow", "network": {"hidden": [2]}}],
+                "outputs": ["boundary.png", "loss.svg", "warp.gif", "history.csv"],
+            }
+        ),
     },
     "layers.render": {
         "file": lambda run: {
