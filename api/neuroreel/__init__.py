@@ -1,4 +1,7 @@
-"""Neuroreel from Python: `run` runs a job in this process, and `Client` sends it to a service."""
+"""Neuroreel from Python: `run` runs a job in this process, and `Client` sends it to a service.
+
+`show` draws your own network, and `record` keeps its layers for later.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -11,6 +14,7 @@ from neuroreel.errors import (
     NeuroreelError,
     NotAuthorizedError,
     NotFoundError,
+    RecordingError,
     ServiceError,
     UnreachableError,
     WaitTimeoutError,
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
     from neuroreel.client.client import Client
     from neuroreel.client.records import Artifact, Batch, Job, Upload
     from neuroreel.local.runner import Run, run
+    from neuroreel.recording.layers_file import Recording
+    from neuroreel.recording.recorder import record, show
 
 __all__ = [
     "Artifact",
@@ -33,12 +39,16 @@ __all__ = [
     "NeuroreelError",
     "NotAuthorizedError",
     "NotFoundError",
+    "Recording",
+    "RecordingError",
     "Run",
     "ServiceError",
     "UnreachableError",
     "Upload",
     "WaitTimeoutError",
+    "record",
     "run",
+    "show",
 ]
 
 # These are imported on first use, so that `import neuroreel` and `neuroreel --help` stay quick.
@@ -47,9 +57,12 @@ _LAZY_MODULES = {
     "Batch": "neuroreel.client.records",
     "Client": "neuroreel.client.client",
     "Job": "neuroreel.client.records",
+    "Recording": "neuroreel.recording.layers_file",
     "Run": "neuroreel.local.runner",
     "Upload": "neuroreel.client.records",
+    "record": "neuroreel.recording.recorder",
     "run": "neuroreel.local.runner",
+    "show": "neuroreel.recording.recorder",
 }
 
 

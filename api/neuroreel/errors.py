@@ -11,6 +11,10 @@ class SpecFileError(NeuroreelError):
     """A spec file is wrong. The message starts with the file, the line and the field."""
 
 
+class RecordingError(NeuroreelError, ValueError):
+    """`record` or `show` cannot use this model, these rows or these labels."""
+
+
 class UnreachableError(NeuroreelError):
     """No Neuroreel service answered, even after retries."""
 

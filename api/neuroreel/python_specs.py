@@ -121,6 +121,6 @@ def _plain_value(value: Any) -> object:
         return value.tolist()
     raise TypeError(
         f"A spec cannot hold a {type(value).__name__} here. Use lists, arrays, numbers and text. "
-        'A Path, bytes or a DataFrame goes in {"upload": …} or in the list "uploads". '
+        'A Path, bytes, a DataFrame or a Recording goes in {"upload": …} or in "uploads". '
         "A Job or an Upload works only with a Client, and a Run only with neuroreel.run."
     )

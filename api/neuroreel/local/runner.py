@@ -62,9 +62,9 @@ class Run:
 def run(spec: Spec, progress: Callable[[str, float], Any] | None = None) -> Run:
     """Run a job in this process, and return what a worker would have made.
 
-    The spec may hold arrays; a `Path`, bytes or a DataFrame where an upload's id belongs; and an
-    earlier `Run` where a job's id belongs. `progress` is called with the name of the phase and the
-    share of the job that is done. It may raise, to stop the job.
+    The spec may hold arrays; a `Path`, bytes, a DataFrame or a `Recording` where an upload's id
+    belongs; and an earlier `Run` where a job's id belongs. `progress` is called with the name of
+    the phase and the share of the job that is done. It may raise, to stop the job.
     """
     from neuroreel.local.jobs import Inputs, run_job
 

@@ -1,0 +1,151 @@
+"""The forms that `X` may take, as batches of a model's arguments."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuroreel.errors import RecordingError
+
+Array = NDArray[Any]
+LABEL_KEYS = ("labels", "label")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A model's arguments for some rows. The first holds the rows that are followed."""
+
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    axis: int = 0  # Where the rows are: 1 for a model that takes sequences first.
+
+    @property
+    def first(self) -> Any:
+        if self.args:
+            return self.args[0]
+        return next(value for name, value in self.kwargs.items() if not _is_auxiliary(name))
+
+    def __len__(self) -> int:
+        if is_packed(self.first):
+            return int(self.first.batch_sizes[0])
+        shape = getattr(self.first, "shape", None)
+        return len(self.first) if shape is None else int(shape[self.axis])
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """Return some of the rows. An argument without a value for each row is passed whole."""
+        count = len(self)
+        return replace(
+            self,
+            args=tuple(_take(value, rows, count, self.axis) for value in self.args),
+            kwargs={key: _take(each, rows, count, self.axis) for key, each in self.kwargs.items()},
+        )
+
+    def parts(self, most_rows: int) -> Iterator[tuple[int, Self]]:
+        """Yield the rows in parts, each with its count.
+
+        A single row is given twice over: a `squeeze()` in the model would drop its axis.
+        """
+        for start in range(0, len(self), most_rows):
+            rows = np.arange(start, min(start + most_rows, len(self)))
+            yield len(rows), self.take(rows if len(rows) > 1 else rows.repeat(2))
+
+    def probe(self) -> Self:
+        """Return three rows, to learn a model's shapes from."""
+        return self.take(np.minimum(np.arange(3), len(self) - 1))
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: Inputs
+    labels: Any = None
+
+
+def batches(X: Any, arguments: range) -> Iterator[Batch]:
+    """Yield a loader's batches, or all of `X` as one. The model takes so many `arguments`."""
+    if is_instance(X, "torch.utils.data", "Dataset"):
+        X = sys.modules["torch.utils.data"].DataLoader(X, batch_size=64)
+    if not is_loader(X):
+        yield _batch(X if isinstance(X, tuple) and not is_packed(X) else (X,), None)
+        return
+    for item in X:
+        parts = tuple(item) if isinstance(item, list | tuple) and not is_packed(item) else (item,)
+        # A loader gives the model's arguments, then the labels, then perhaps more.
+        count = max(min(len(parts) - 1, arguments[-1]), arguments[0], 1)
+        count = 1 if isinstance(parts[0], Mapping) else count
+        yield _batch(parts[:count], parts[count] if len(parts) > count else None)
+
+
+def is_loader(X: Any) -> bool:
+    return isinstance(X, Iterable) and not hasattr(X, "__getitem__")
+
+
+def is_shuffled(X: Any) -> bool:
+    if not is_instance(X, "torch.utils.data", "DataLoader"):
+        return False
+    sampler = getattr(X.batch_sampler, "sampler", X.sampler)
+    return "Random" in type(sampler).__name__ or bool(getattr(sampler, "shuffle", False))
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Check a type without importing its library: whoever has such a value has imported it."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def is_packed(value: object) -> bool:
+    return is_instance(value, "torch.nn.utils.rnn", "PackedSequence")
+
+
+def to_numpy(value: Any) -> Array:
+    if is_instance(value, "torch", "Tensor"):
+        # NumPy has no bfloat16.
+        narrow = value.is_floating_point() and value.element_size() < 4
+        value = (value.float() if narrow else value).numpy(force=True)
+    return np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+
+
+def to_numbers(value: Any) -> Array:
+    """Return an array of numbers, also from a DataFrame whose columns differ in type."""
+    array = to_numpy(value)
+    try:
+        return array if array.dtype.kind in "biuf" else array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise RecordingError(
+            f"X must hold numbers, in rows of one length ({error}). Give what the model itself "
+            "takes: for text, the output of its tokenizer, with padding."
+        ) from None
+
+
+def _batch(parts: tuple[Any, ...], labels: Any) -> Batch:
+    if not isinstance(parts[0], Mapping):
+        return Batch(Inputs(tuple(map(_indexable, parts))), labels)
+    kwargs = {key: _indexable(value) for key, value in parts[0].items() if key not in LABEL_KEYS}
+    if all(map(_is_auxiliary, kwargs)):
+        raise RecordingError(f"X has no input for the model. Its keys are {list(parts[0])}.")
+    own_labels = next((parts[0][key] for key in LABEL_KEYS if key in parts[0]), labels)
+    return Batch(Inputs(kwargs=kwargs), own_labels)
+
+
+def _indexable(value: Any) -> Any:
+    return value.tocsr() if hasattr(value, "tocsr") else value
+
+
+def _is_auxiliary(name: str) -> bool:
+    return any(word in name for word in ("mask", "length", "token_type", "position"))
+
+
+def _take(value: Any, rows: NDArray[np.intp], count: int, axis: int) -> Any:
+    if is_packed(value):
+        rnn = sys.modules["torch.nn.utils.rnn"]
+        padded, lengths = rnn.pad_packed_sequence(value)
+        return rnn.pack_padded_sequence(padded[:, rows], lengths[rows], enforce_sorted=False)
+    if isinstance(value, list | tuple):
+        return [value[row] for row in rows] if len(value) == count else value
+    shape = tuple(getattr(value, "shape", ()))
+    if axis and shape[1:2] == (count,):
+        return value[:, rows]
+    if shape[:1] == (count,):
+        return getattr(value, "iloc", value)[rows]
+    return value

@@ -1,0 +1,141 @@
+"""How the input flows through a network's operations, and which values are worth a stage.
+
+A value inside a residual branch, or one head of attention, is only a part of what the network
+knows at that depth. A stage should be on the trunk: a value that no other path goes around.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby
+from typing import TypeVar
+
+import numpy as np
+
+from neuroreel.recording.network import MOST_LAYERS, Head
+
+T = TypeVar("T")
+
+# Operations go by PyTorch's or ONNX's names, in lower case and without underscores.
+WEIGHTED = (
+    *("linear", "bilinear", "gemm", "addmm", "matmul", "mm", "einsum", "conv", "embedding"),
+    *("lstm", "gru", "rnn", "multiheadattention", "fusedconv", "fusedgemm", "qlinear"),
+)
+SQUASHING = {"softmax", "logsoftmax", "sigmoid"}
+RESHAPING = {
+    *("view", "reshape", "flatten", "squeeze", "unsqueeze", "permute", "transpose", "contiguous"),
+    *("identity", "dropout", "clone", "cast", "to", "float"),
+}
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    sources: tuple[int, ...]
+    channels: int | None = None  # Of a convolution.
+
+    @property
+    def weighted(self) -> bool:
+        return self.name.startswith(WEIGHTED)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A value that can be recorded."""
+
+    name: str
+    value: int  # The operation that made it.
+    nesting: int = 0  # How many modules it lies within.
+    block: bool = False  # It ends one of a list of blocks.
+
+
+@dataclass
+class Flow:
+    """The operations that depend on the input, in order. A value is its operation's index."""
+
+    operations: list[Operation] = field(default_factory=lambda: [Operation("input", ())])
+
+    def add(self, name: str, sources: Iterable[int], channels: int | None = None) -> int:
+        self.operations.append(Operation(name.lower().replace("_", ""), tuple(sources), channels))
+        return len(self.operations) - 1
+
+    def convolved(self, value: int) -> int | None:
+        """Return the number of channels, if the latest weights were a convolution's."""
+        earlier = reversed(self.operations[: value + 1])
+        return next((each.channels for each in earlier if each.weighted), None)
+
+    def origin(self, value: int) -> int:
+        """Go back past the operations that only rearrange numbers."""
+        while self.operations[value].name in RESHAPING:
+            value = self.operations[value].sources[0]
+        return value
+
+    def logits(self, output: int) -> int:
+        """Go back past a final softmax or sigmoid, which would crush each class into a dot."""
+        last = self.operations[self.origin(output)]
+        if last.name == "concat" and self.operations[last.sources[0]].sources == last.sources[1:]:
+            last = self.operations[last.sources[1]]  # Two classes' probabilities: 1 − p, and p.
+        return self.origin(last.sources[0] if last.name in SQUASHING else output)
+
+    def head(self, output: int, width: int, classes: Sequence[str] | None = None) -> Head:
+        last = self.operations[self.origin(output)]
+        # A bias may be added in a step of its own.
+        biased = last.name == "add" and self.operations[last.sources[0]].weighted
+        return Head(width, last.weighted or biased, last.name in SQUASHING, classes)
+
+    def trunk(self, output: int) -> set[int]:
+        """Return the values that every path from the input to the output passes through.
+
+        A path around more than half of the weights is not counted. It is a mask or a long skip,
+        and would leave nothing to show.
+        """
+        depths, trunk = self._depths(), set()
+        needed, reach = {output}, output  # `reach` is the earliest value that is still read.
+        for value in range(output, -1, -1):
+            if value in needed:
+                if reach >= value:
+                    trunk.add(value)
+                for source in self.operations[value].sources:
+                    needed.add(source)
+                    if 2 * (depths[value] - depths[source]) <= depths[output]:
+                        reach = min(reach, source)
+        return trunk
+
+    def choose(self, candidates: Sequence[Candidate], output: int) -> list[Candidate]:
+        """Pick the stages between the input and the output, from candidates in running order."""
+        depths, trunk = self._depths(), self.trunk(output)
+        logits = self.logits(output)
+        inner = [
+            each
+            for each in candidates
+            if each.value in trunk and depths[each.value] and self.origin(each.value) < logits
+        ]
+        chosen = []
+        # Weights, normalization, activation function and pooling make one layer: show its end.
+        for depth, group in groupby(inner, lambda each: depths[each.value]):
+            steps = list(group)
+            end = self.origin(steps[-1].value)
+            ends = [each for each in steps if self.origin(each.value) == end]
+            last = min(ends, key=lambda each: each.nesting)
+            chosen += [each for each in steps if each.block and each.value < last.value][-1:]
+            chosen += [last] if depth < depths[output] or last.block else []
+        return _thinned(chosen, MOST_LAYERS - 2)
+
+    def _depths(self) -> list[int]:
+        return list(accumulate(int(each.weighted) for each in self.operations))
+
+
+def _thinned(chosen: list[Candidate], most: int) -> list[Candidate]:
+    """Leave out the most deeply nested while enough remain. Then keep an even spread."""
+    while len(chosen) > most:
+        deepest = max(each.nesting for each in chosen)
+        outer = [each for each in chosen if each.nesting < deepest]
+        if len(outer) < most // 2:
+            return spread(chosen, most)
+        chosen = outer
+    return chosen
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """Return at most so many items, evenly spaced, with the first and the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round()
+    return [items[int(place)] for place in places]

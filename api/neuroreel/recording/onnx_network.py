@@ -1,0 +1,230 @@
+"""An ONNX graph, run by ONNX Runtime with its inner values as extra outputs."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from neuroreel.errors import RecordingError
+from neuroreel.recording.batches import Array, Inputs, to_numbers, to_numpy
+from neuroreel.recording.flow import Candidate, Flow
+from neuroreel.recording.network import (
+    INPUT,
+    LOGITS,
+    OUTPUT,
+    Head,
+    Reading,
+    batch_rows,
+    requested,
+)
+from neuroreel.recording.padding import real_tokens
+from neuroreel.recording.pooling import Layout, row_axis
+
+# These give shapes, masks or indices, which carry no activations.
+NOT_ACTIVATIONS = {"Shape", "Size", "Equal", "Less", "Greater", "ArgMax", "ZipMap"}
+# Most of a network's values are not recorded, and some are wider than any that is.
+HIDDEN_WIDTH_FACTOR = 4
+
+
+def load(model: Any) -> Any:
+    """Return a copy of the graph, to which outputs can be added."""
+    try:
+        if isinstance(model, str | os.PathLike):
+            loaded = onnx.load(os.fspath(model), format="protobuf")
+        else:
+            loaded = onnx.load_from_string(
+                model if isinstance(model, bytes) else model.SerializeToString()
+            )
+    except OSError:
+        raise
+    except Exception:  # The error is protobuf's.
+        loaded = None
+    if loaded is None or not loaded.graph.node:
+        raise RecordingError(
+            "This file is not an ONNX model. If it was saved by PyTorch or scikit-learn, "
+            "load it with that library and give the model itself."
+        )
+    return loaded
+
+
+def graph_inputs(model: Any) -> dict[str, Any]:
+    """Return each input's tensor type. Old files list their weights as inputs too."""
+    weights = {each.name for each in model.graph.initializer}
+    return {
+        each.name: each.type.tensor_type for each in model.graph.input if each.name not in weights
+    }
+
+
+class OnnxNetwork:
+    axis = 0
+
+    def __init__(self, model: Any, sample: Inputs, layers: Sequence[Any] | None) -> None:
+        self.types = graph_inputs(model)
+        three = self._feed(sample.probe())
+        self.main = next(name for name in three if "mask" not in name)
+        sizes = self.types[self.main].shape.dim
+        self.fixed_rows = max(sizes[0].dim_value, 0) if sizes else 0
+        # A graph with an input for each column of a table starts from all of them.
+        self.columns = len(self.types) > 1 and hasattr(sample.first, "columns")
+        flow, values = _flow(model.graph, list(self.types) if self.columns else [self.main])
+
+        self.scores, self.decision = _outputs(model.graph)
+        output = values.get(self.scores, 0)
+        logits = next(name for name, value in values.items() if value == flow.logits(output))
+        if layers is None:
+            candidates = [Candidate(name, value) for name, value in values.items()]
+            inner = [each.name for each in flow.choose(candidates, output)]
+            self.names = [INPUT, *inner, OUTPUT]
+        else:
+            self.names = requested(layers, [name for name, value in values.items() if value])
+        self.tensors = {name: name for name in self.names if name not in (INPUT, OUTPUT)}
+        self.tensors[OUTPUT] = logits if flow.logits(output) != flow.origin(output) else self.scores
+        self.fetched = list({*self.tensors.values(), self.scores, self.decision or self.scores})
+        self.session = _session(model, self.fetched)
+
+        axes, shapes = self._find_rows(three)
+        for name, tensor in list(self.tensors.items()):
+            if axes[tensor] is None:
+                if layers is not None or name == OUTPUT:
+                    raise RecordingError(f"The value {tensor!r} has no axis for the rows of X.")
+                del self.tensors[name]
+        first = three[self.main]
+        padded = real_tokens(three, first, None) is not None
+        self.layouts = {
+            name: Layout.of_layer(
+                shapes[each], axes[each] or 0, flow.convolved(values.get(each, 0)), padded
+            )
+            for name, each in self.tensors.items()
+        }
+        lengths = [length for length in shapes[self.scores][1:] if length > 1]
+        self.head = flow.head(output, prod(lengths)) if len(lengths) < 2 else Head()
+        self.head = replace(self.head, decides=self.decision is not None)
+
+        self.input_shape: tuple[int, ...] = ()
+        if not self.columns and (first.dtype.kind == "f" or first.dtype == np.uint8):
+            self.layouts[INPUT] = Layout.of_input(first.shape, 0, padded)
+            self.input_shape = self.layouts[INPUT].pooled
+        widest = max(prod(shape) for shape in shapes.values()) // (self.fixed_rows or 3)
+        self.batch_rows = batch_rows(HIDDEN_WIDTH_FACTOR * widest)
+
+    def read(self, inputs: Inputs) -> Reading:
+        feed, count = self._feed(inputs), len(inputs)
+        size = self.fixed_rows or count
+        # A graph that was exported for one batch size gets its last batch filled with repeats.
+        parts = [
+            self._read({name: each[rows] for name, each in feed.items()})
+            for rows in np.minimum(np.arange(-(-count // size) * size), count - 1).reshape(-1, size)
+        ]
+        layers = {
+            name: np.concatenate([part.layers[name] for part in parts])[:count]
+            for name in parts[0].layers
+        }
+        answers = [part.answers for part in parts if part.answers is not None]
+        return Reading(layers, np.concatenate(answers)[:count] if answers else None)
+
+    def _read(self, feed: dict[str, Array]) -> Reading:
+        first, found = feed[self.main], self._run(feed)
+        real = real_tokens(feed, first, None)
+        values = {name: found[each] for name, each in self.tensors.items()} | {INPUT: first}
+        layers = {name: layout.pool(values[name], real) for name, layout in self.layouts.items()}
+        if self.decision:
+            return Reading(layers, found[self.decision].reshape(len(first)))
+        return Reading(
+            layers, found[self.scores].reshape(len(first), -1) if self.head.width else None
+        )
+
+    def _run(self, feed: dict[str, Array]) -> dict[str, Array]:
+        return dict(zip(self.fetched, self.session.run(self.fetched, feed), strict=True))
+
+    def _find_rows(
+        self, three: dict[str, Array]
+    ) -> tuple[dict[str, int | None], dict[str, tuple[int, ...]]]:
+        """Return the axis of the rows in each fetched value, and its shape."""
+
+        def shapes(count: int) -> dict[str, tuple[int, ...]]:
+            found = self._run({name: each[np.arange(count) % 3] for name, each in three.items()})
+            return {name: each.shape for name, each in found.items()}
+
+        if size := self.fixed_rows:
+            fixed = shapes(size)
+            return {n: s.index(size) if size in s else None for n, s in fixed.items()}, fixed
+        more, fewer = shapes(3), shapes(2)
+        return {name: row_axis(more[name], fewer[name]) for name in more}, more
+
+    def _feed(self, inputs: Inputs) -> dict[str, Array]:
+        given = dict(zip(self.types, inputs.args, strict=False)) | inputs.kwargs
+        if len(self.types) > 1 and hasattr(inputs.first, "columns"):
+            given = {name: inputs.first[name] for name in inputs.first.columns}
+        if missing := [name for name in self.types if name not in given]:
+            raise RecordingError(
+                f"The graph's input {missing[0]!r} is missing. "
+                f"Give X as a dict with the keys {list(self.types)}."
+            )
+        return {name: _as_input(name, given[name], each) for name, each in self.types.items()}
+
+
+def _as_input(name: str, value: Any, tensor_type: Any) -> Array:
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor_type.elem_type)
+    array = (to_numpy if dtype.kind == "O" else to_numbers)(value).astype(dtype)
+    sizes = [each.dim_value for each in tensor_type.shape.dim][1:]
+    array = array[:, None] if array.ndim == 1 and sizes == [1] else array
+    given = array.shape[1:]
+    pairs = zip(sizes, given, strict=False)
+    if sizes and (len(sizes) != len(given) or any(0 < size != length for size, length in pairs)):
+        wanted = tuple(size if size > 0 else "any" for size in sizes)
+        raise RecordingError(
+            f"The graph's input {name!r} takes rows of shape {wanted}, not {given}."
+        )
+    return array
+
+
+def _flow(graph: Any, inputs: list[str]) -> tuple[Flow, dict[str, int]]:
+    """Return the flow from these inputs, and the value in it of each tensor by name."""
+    flow, values = Flow(), dict.fromkeys(inputs, 0)
+    weights = {each.name: each.dims for each in graph.initializer}
+    for node in graph.node:
+        sources = [values[name] for name in node.input if name in values]
+        if sources and node.op_type not in NOT_ACTIVATIONS:
+            name, channels = node.op_type, None
+            if "Conv" in name:
+                channels = next(
+                    (weights[n][0] for n in node.input if len(weights.get(n, ())) > 2), 0
+                )
+            elif name == "Gather" and len(weights.get(node.input[0], ())) == 2:
+                name = "embedding"
+            values |= dict.fromkeys(filter(None, node.output), flow.add(name, sources, channels))
+    return flow, values
+
+
+def _outputs(graph: Any) -> tuple[str, str | None]:
+    """Return the name of the scores, and of the classes if the graph decides them itself."""
+    kinds = onnx.TensorProto
+    types = {each.name: each.type.tensor_type for each in graph.output}
+    floats = (kinds.FLOAT, kinds.DOUBLE, kinds.FLOAT16)
+    scores = [name for name, each in types.items() if each.elem_type in floats]
+    # Converters from scikit-learn wrap the scores in a dict for each row.
+    scores += [node.input[0] for node in graph.node if node.op_type in ("ZipMap", "ArgMax")]
+    if not scores:
+        raise RecordingError("The graph has no output of floating-point values.")
+    decisions = [
+        name
+        for name, each in types.items()
+        if each.elem_type in (kinds.INT64, kinds.INT32, kinds.STRING)
+        and all(size.dim_value == 1 for size in each.shape.dim[1:])
+    ]
+    return LOGITS if LOGITS in scores else scores[0], next(iter(decisions), None)
+
+
+def _session(model: Any, outputs: list[str]) -> Any:
+    present = {each.name for each in model.graph.output}
+    model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in outputs if n not in present)
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3  # Errors only.
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )

@@ -1,0 +1,87 @@
+"""From a layer's values of any shape to one short vector for each row."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from neuroreel.errors import RecordingError
+from neuroreel.recording.batches import Array
+from neuroreel_engine.layers.pooling import MAP_SIDE, Pooling
+
+MOST_WIDTH = 4096
+MAP_WIDTH = 2048  # A map of many channels is pooled further, to fit this width.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a value's axes mean. The engine must guess that from a shape, but a trace knows it."""
+
+    row_axis: int
+    pooled: tuple[int, ...]  # The shape of one row after pooling.
+    token_axis: int | None = None  # Of a sequence that is averaged, once the rows are first.
+
+    @classmethod
+    def of_layer(
+        cls, shape: tuple[int, ...], row_axis: int, convolved: int | None, padded: bool
+    ) -> Self:
+        """`convolved` is the number of channels, if the latest weights were a convolution's."""
+        row = shape[:row_axis] + shape[row_axis + 1 :]
+        if len(row) < 2:
+            return cls(row_axis, row)
+        # A vision transformer moves the channels of its one convolution to the end.
+        channels_first = convolved is not None and (row[0] == convolved or row[-1] != convolved)
+        if len(row) == 2 and not channels_first:
+            return cls(row_axis, (1, row[1]), token_axis=1)
+        if len(row) == 2 and padded:
+            return cls(row_axis, (row[0], 1), token_axis=2)
+        channels = 0 if channels_first else len(row) - 1
+        return cls(row_axis, Pooling.of_map(row, channels, MAP_SIDE, MAP_WIDTH).pooled)
+
+    @classmethod
+    def of_input(cls, shape: tuple[int, ...], row_axis: int, padded: bool) -> Self:
+        """The input is kept whole if it fits. Only a `padded` sequence is averaged."""
+        row = shape[:row_axis] + shape[row_axis + 1 :]
+        if len(row) == 2 and padded:
+            return cls(row_axis, (1, row[1]), token_axis=1)
+        return cls(row_axis, Pooling.of(row, is_input=True, most=MOST_WIDTH).pooled)
+
+    def pool(self, values: Array, real: Array | None = None) -> Array:
+        """Return a copy, shape (n_rows, width). `real` (n_rows, n_tokens) is false for padding."""
+        values = np.moveaxis(values, self.row_axis, 0)
+        if self.token_axis and real is not None and values.shape[self.token_axis] == real.shape[1]:
+            # Padding may hold anything, even NaN.
+            real = np.expand_dims(real, 3 - self.token_axis)
+            total = np.where(real, values, 0).sum(self.token_axis, keepdims=True)
+            values = total / np.maximum(real.sum(self.token_axis, keepdims=True), 1)
+        if any(size < parts for size, parts in zip(values.shape[1:], self.pooled, strict=True)):
+            raise RecordingError(
+                f"A batch has rows of shape {values.shape[1:]}, smaller than the first batch's. "
+                "Give rows of one size, or pad them and give the model their mask."
+            )
+        return narrowed(Pooling(values.shape[1:], self.pooled)(values))
+
+
+def narrowed(values: Any) -> Array:
+    """Copy rows, dense or sparse, as at most MOST_WIDTH values with nearly the same distances."""
+    if values.shape[1] > MOST_WIDTH:
+        values = values @ _count_sketch(values.shape[1])
+    return np.array(values.toarray() if sparse.issparse(values) else values, np.float32)
+
+
+@lru_cache(maxsize=16)
+def _count_sketch(width: int) -> Any:
+    """Return a matrix that adds each value, with a random sign, to a random one of the outputs."""
+    random = np.random.default_rng(0)
+    signs = random.choice(np.array([-1, 1], np.float32), width)
+    places = (np.arange(width), random.permutation(width) % MOST_WIDTH)
+    return sparse.csr_array((signs, places), shape=(width, MOST_WIDTH))
+
+
+def row_axis(shape: tuple[int, ...], fewer: tuple[int, ...]) -> int | None:
+    """Find the rows, from the shapes of a value for three rows and for two."""
+    pairs = list(zip(shape, fewer, strict=False))
+    is_like = len(shape) == len(fewer) and 0 not in shape
+    return pairs.index((3, 2)) if is_like and (3, 2) in pairs else None

@@ -1,0 +1,205 @@
+"""`neuroreel.record` and `neuroreel.show`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from neuroreel.errors import RecordingError
+from neuroreel.local.runner import Run, run
+from neuroreel.recording.batches import Array, Batch, batches, is_loader, is_shuffled
+from neuroreel.recording.frameworks import opened
+from neuroreel.recording.grid import grid_values
+from neuroreel.recording.labels import checked, condensed, interpret, one_per_row
+from neuroreel.recording.layers_file import Recording, layer_name
+from neuroreel.recording.network import INPUT, LOGITS, OUTPUT, Head, Network, Reading
+from neuroreel.recording.pictures import pictures_of
+from neuroreel.recording.sampling import Reservoir
+
+MOST_ROWS = 10_000
+# With its pictures or its grid, a recording then fits a service's default limit on an upload.
+MOST_BYTES = 96 * 2**20
+
+
+def record(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    layers: Sequence[Any] | None = None,
+    classes: Sequence[Any] | None = None,
+    names: Sequence[str] | None = None,
+    max_rows: int | None = None,
+) -> Recording:
+    """Return the values that `X` takes in the layers of `model`, and the model's predictions.
+
+    `model` is a `torch.nn.Module`, a scikit-learn MLP or Pipeline, or an ONNX file. `X` is an
+    array, a tensor, a DataFrame, a dict or tuple of them, or a DataLoader. `y` has a label or a
+    target for each row. `layers` names the layers to keep, `classes` what the model's outputs
+    stand for, and `names` the rows. Of more than `max_rows` rows, a random sample is kept.
+    """
+    if layers is not None:
+        is_one = isinstance(layers, str) or not isinstance(layers, Iterable)
+        layers = [layers] if is_one else list(layers)
+    if max_rows is not None and max_rows < 1:
+        raise RecordingError("`max_rows` must be at least 1.")
+    if is_shuffled(X) and (y is not None or names is not None):
+        raise RecordingError(
+            "This DataLoader shuffles its rows, so `y` and `names` would not line up with them. "
+            "Let it give the labels itself, or make it with shuffle=False."
+        )
+    labels = None if y is None else _per_row("y", y)
+    row_names = None if names is None else _per_row("names", names).astype(str)
+
+    with opened(model) as source:
+        stream = (batch for batch in batches(X, source.arguments) if len(batch.inputs))
+        if (first := next(stream, None)) is None:
+            raise RecordingError("X has no rows.")
+        network = source.network(first.inputs, layers)
+        head = _with_classes(network.head, classes)
+        if not is_loader(X) and hasattr(X, "shape"):  # Say so before the long part.
+            _check_lengths(len(replace(first.inputs, axis=network.axis)), labels, row_names)
+        found = _read_all(network, chain([first], stream), max_rows)
+        kept = {name: found.layers[name] for name in network.names if name in found.layers}
+        if not kept:
+            raise RecordingError("`layers` names no layer that holds numbers to draw.")
+        kept = kept if layers else _without_repeats(kept)
+        grid = grid_values(network, first.inputs, kept)
+
+    labels = found.labels if labels is None else labels
+    _check_lengths(found.total_rows, labels, row_names)
+    answers = interpret(labels, found.answers, head)
+    right = None
+    if answers.labels is not None and answers.predictions is not None:
+        right = int((answers.labels == answers.predictions).sum())
+    renamed = {name: layer_name(name) for name in kept}
+    classifies = answers.predictions is not None or head.classes is not None
+    if classifies and (head.linear or head.squashed) and OUTPUT not in (layers or ()):
+        renamed[OUTPUT] = LOGITS
+
+    def sampled(values: Array | None) -> Array | None:
+        return None if values is None else values[found.rows]
+
+    inputs = found.layers.get(INPUT)
+    return Recording(
+        layers={renamed[name]: values for name, values in kept.items()},
+        rows=found.rows,
+        total_rows=found.total_rows,
+        total_right=right,
+        labels=sampled(answers.labels),
+        predictions=sampled(answers.predictions),
+        targets=sampled(answers.targets),
+        names=sampled(row_names),
+        pictures=None if inputs is None else pictures_of(inputs, network.input_shape),
+        grid={renamed[name]: values for name, values in grid.items()},
+        notes=(answers.note,) if answers.note else (),
+    )
+
+
+def show(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    layers: Sequence[Any] | None = None,
+    classes: Sequence[Any] | None = None,
+    names: Sequence[str] | None = None,
+    max_rows: int | None = None,
+    outputs: Sequence[str] | None = None,
+    **view: Any,
+) -> Run:
+    """`record` a model, and draw it with `layers.render`. Other keywords are fields of `view`."""
+    recording = record(model, X, y, layers=layers, classes=classes, names=names, max_rows=max_rows)
+    spec = {"kind": "layers.render", "layers": {"upload": recording}, "view": view}
+    drawn = run(spec if outputs is None else spec | {"outputs": outputs})
+    drawn.result["notes"] = [*recording.notes, *drawn.result.get("notes", [])]
+    return drawn
+
+
+@dataclass(frozen=True)
+class _Found:
+    rows: Array
+    layers: dict[str, Array]  # Of those rows.
+    total_rows: int
+    labels: Array | None  # Of all rows, as the answers are.
+    answers: Array | None
+
+
+def _read_all(network: Network, stream: Iterable[Batch], max_rows: int | None) -> _Found:
+    reservoir = None
+    labels: list[Array | None] = []
+    answers = []
+    for batch in stream:
+        labels.append(None if batch.labels is None else one_per_row(batch.labels))
+        for count, part in replace(batch.inputs, axis=network.axis).parts(network.batch_rows):
+            reading = network.read(part)
+            layers = {n: v for n, v in reading.layers.items() if n in (INPUT, *network.names)}
+            if reservoir is None:
+                widths = {name: values.shape[1] for name, values in layers.items()}
+                fitting = MOST_BYTES // (4 * max(sum(widths.values()), 1))
+                reservoir = Reservoir(max_rows or min(MOST_ROWS, fitting), widths)
+            _check_finite(reading, reservoir.seen)
+            reservoir.add(layers, count)
+            if reading.answers is not None:
+                answers.append(condensed(reading.answers[:count], network.head).copy())
+    assert reservoir, "There is at least one row."
+    given = [each for each in labels if each is not None]
+    return _Found(
+        *reservoir.finish(),
+        total_rows=reservoir.seen,
+        labels=checked(np.concatenate(given)) if len(given) == len(labels) else None,
+        answers=np.concatenate(answers) if answers else None,
+    )
+
+
+def _per_row(name: str, values: Any) -> Array:
+    if (vector := one_per_row(values)) is None:
+        raise RecordingError(
+            f"`{name}` must have one value for each row. Of several labels or targets, give the "
+            "one to color the rows by."
+        )
+    return checked(vector) if name == "y" else vector
+
+
+def _with_classes(head: Head, classes: Sequence[Any] | None) -> Head:
+    if classes is None:
+        return head
+    if head.decides or not head.width:
+        raise RecordingError("`classes` is only for a model that gives a score for each class.")
+    if not len(classes) == len(set(classes)) == max(head.width, 2):
+        raise RecordingError(
+            f"`classes` must have {max(head.width, 2)} different names, in the order of the "
+            "model's outputs."
+        )
+    return replace(head, classes=list(classes))
+
+
+def _check_lengths(n_rows: int, labels: Array | None, names: Array | None) -> None:
+    for name, values in (("y", labels), ("names", names)):
+        if values is not None and len(values) != n_rows:
+            raise RecordingError(f"X has {n_rows:,} rows, but `{name}` has {len(values):,}.")
+
+
+def _check_finite(reading: Reading, first_row: int) -> None:
+    for name, values in reading.layers.items():
+        if (broken := ~np.isfinite(values).all(axis=1)).any():
+            advice = (
+                "Leave that row out" if name == INPUT else "Check the weights and the precision"
+            )
+            raise RecordingError(
+                f"The row at index {first_row + broken.argmax():,} has NaN or infinity "
+                f"in the layer {name!r}. {advice}."
+            )
+
+
+def _without_repeats(layers: dict[str, Array]) -> dict[str, Array]:
+    """Leave out a layer that equals the one before, as global pooling does after pooling here."""
+    kept: dict[str, Array] = {}
+    for name, values in layers.items():
+        before = next(reversed(kept.values()), values[:0])
+        same = before.shape == values.shape and np.allclose(before[:64], values[:64], rtol=1e-4)
+        if not same or name == OUTPUT:
+            kept[name] = values
+    return kept

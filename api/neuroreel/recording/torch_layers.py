@@ -1,0 +1,80 @@
+"""Names for the values in a traced PyTorch model, and the choice among them."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from neuroreel.recording.flow import Candidate, spread
+from neuroreel.recording.network import INPUT, LOGITS, MOST_LAYERS, OUTPUT
+from neuroreel.recording.torch_trace import Place, Trace
+
+
+def name_places(trace: Trace, usable: Sequence[Place]) -> dict[str, Place]:
+    """Name each module's output, and each value that functions make between two modules."""
+    named: dict[str, Place] = {}
+    counts: Counter[str] = Counter()
+    flow = trace.flow
+    trunk = flow.trunk(trace.output_value or 0)
+    latest, known = "", {0}
+    for place in usable:
+        value = trace.places[place].value
+        if not place.taken:
+            name = latest = place.module
+        elif latest and value in trunk and flow.origin(value) not in known:
+            name = f"after {latest}"
+        else:
+            continue
+        known.add(flow.origin(value or 0))
+        # A module of the model may well be called "output".
+        counts[name] += 1
+        suffix = " module" if name in (INPUT, OUTPUT, LOGITS) else ""
+        named[name + suffix + (f" #{counts[name]}" if counts[name] > 1 else "")] = place
+    return named
+
+
+def default_layers(
+    trace: Trace, named: Mapping[str, Place], modules: Mapping[str, Any]
+) -> dict[str, Place]:
+    def is_block(place: Place) -> bool:
+        listed = place.module.rpartition(".")[2].isdigit()
+        return listed and not place.taken and any(True for _ in modules[place.module].children())
+
+    flow, candidates = trace.flow, []
+    for value, group in groupby(named, lambda name: trace.places[named[name]].value):
+        # Nested modules end in the same value, the outermost last. A block's name says the most.
+        names = list(group)
+        blocks = [name for name in names if is_block(named[name])]
+        name = (blocks or names)[-1]
+        if value is not None:
+            candidates.append(Candidate(name, value, name.count("."), bool(blocks)))
+    if trace.output_value is None:
+        # The flow was lost, as when `forward` goes through NumPy. Show the outermost modules.
+        chosen = spread([name for name in named if "." not in name][:-1], MOST_LAYERS - 2)
+    else:
+        candidates.sort(key=lambda each: each.value)
+        chosen = [each.name for each in flow.choose(candidates, trace.output_value)]
+    # The modules of a Sequential have only numbers for names.
+    return {
+        f"{type(modules[name]).__name__} ({name})" if name.isdigit() else name: named[name]
+        for name in chosen
+    }
+
+
+def layer_names(
+    layers: Sequence[Any], named: Mapping[str, Place], modules: Mapping[str, Any]
+) -> list[str]:
+    """Take names or modules. A module that runs several times gives each of its calls."""
+    names = []
+    for layer in layers:
+        name = str(layer)
+        if numbered := re.fullmatch(r"\w+ \((\d+)\)", name):  # As `default_layers` writes it.
+            name = numbered[1]
+        calls = [
+            each
+            for each, place in named.items()
+            if not place.taken and (place.module == name or modules[place.module] is layer)
+        ]
+        names += [name] if name in (INPUT, OUTPUT, LOGITS) else calls or [name]
+    return names

@@ -1,0 +1,257 @@
+"""A `torch.nn.Module`, read by hooks."""
+
+import inspect
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+import torch
+
+from neuroreel.errors import RecordingError
+from neuroreel.recording.batches import Array, Inputs, is_packed, to_numbers, to_numpy
+from neuroreel.recording.flow import Flow
+from neuroreel.recording.network import INPUT, OUTPUT, Head, Reading, batch_rows, requested
+from neuroreel.recording.padding import real_tokens, within
+from neuroreel.recording.pooling import Layout, row_axis
+from neuroreel.recording.torch_layers import default_layers, layer_names, name_places
+from neuroreel.recording.torch_trace import Place, Seen, Trace, hooked, main_tensor, shape_of, trace
+
+
+def unwrapped(model: Any) -> Any:
+    """Return the model inside `torch.compile` or `DataParallel`."""
+    if isinstance(model, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel):
+        return unwrapped(model.module)
+    return unwrapped(model._orig_mod) if hasattr(model, "_orig_mod") else model
+
+
+@contextmanager
+def evaluating(model: Any) -> Iterator[None]:
+    """Switch off dropout and gradients, and afterwards give each module its own mode back."""
+    modes = [(module, module.training) for module in model.modules()]
+    try:
+        model.eval()
+        with torch.no_grad():
+            yield
+    finally:
+        model.train(modes[0][1])
+        for module, mode in modes:
+            module.training = mode
+
+
+def positional_parameters(model: Any) -> list[inspect.Parameter]:
+    """Return the parameters of `forward` that may take a tensor by position."""
+    with suppress(ValueError):  # TorchScript has no signature.
+        return [
+            each
+            for each in inspect.signature(model.forward).parameters.values()
+            if each.kind <= each.POSITIONAL_OR_KEYWORD and each.default in (each.empty, None)
+        ]
+    return []
+
+
+def argument_counts(model: Any) -> range:
+    parameters = positional_parameters(model)
+    return range(sum(each.default is each.empty for each in parameters), len(parameters) + 1)
+
+
+class TorchNetwork:
+    def __init__(self, model: Any, sample: Inputs, layers: Sequence[Any] | None) -> None:
+        self.model = model
+        self.modules = {
+            name: module
+            for name, module in model.named_modules()
+            if name and not isinstance(module, torch.jit.ScriptModule)  # It takes no hooks.
+        }
+        self.weight = next(
+            (each for each in model.parameters() if each.is_floating_point()), torch.zeros(())
+        )
+        kinds = torch.nn.Embedding | torch.nn.EmbeddingBag
+        self.embeddings = [each for each in model.modules() if isinstance(each, kinds)]
+        self.parameter_names = [each.name for each in positional_parameters(model)]
+
+        self.axis, traced, fewer = self._find_rows(sample)
+        axes = {
+            place: axis
+            for place, seen in traced.places.items()
+            if place in fewer.places
+            and (axis := row_axis(seen.shape, fewer.places[place].shape)) is not None
+        }
+        self.places = self._choose(traced, name_places(traced, list(axes)), layers)
+        first, real = self._first_input(self._tensors(replace(sample, axis=self.axis).probe()))
+        padded = real is not None
+        self.layouts = {
+            name: _layout(traced.flow, traced.places[place], axes[place], padded)
+            for name, place in self.places.items()
+        }
+        output = Seen(shape_of(main_tensor(traced.output)), traced.output_value)
+        axis = _output_axis(traced, fewer) or 0
+        self.layouts.setdefault(OUTPUT, _layout(traced.flow, output, axis, padded))
+        self.head = self._head(traced, output.shape, axis)
+        self.input_shape: tuple[int, ...] = ()
+        if first.dtype.kind == "f" or not self.embeddings:  # Token ids are not a place in space.
+            self.layouts[INPUT] = Layout.of_input(first.shape, 0, padded)
+            self.input_shape = self.layouts[INPUT].pooled
+        self.batch_rows = batch_rows(
+            max(prod(s.shape) for s in [output, *traced.places.values()]) // 3
+        )
+
+    def read(self, inputs: Inputs) -> Reading:
+        inputs = self._tensors(inputs)
+        first, real = self._first_input(inputs)
+        layers = {INPUT: self.layouts[INPUT].pool(first, real)} if INPUT in self.layouts else {}
+        names = {place: name for name, place in self.places.items()}
+
+        def keep(place: Place, held: Any) -> None:
+            # It is pooled at once, since the next module may overwrite it in place.
+            if name := names.get(place):
+                layers[name] = _pooled(main_tensor(held), self.layouts[name], real)
+
+        with hooked({place.module: self.modules[place.module] for place in names}, keep):
+            output = main_tensor(self.model(*inputs.args, **inputs.kwargs))
+        if missing := [name for name in self.places if name not in layers]:
+            raise RecordingError(
+                f"The layer {missing[0]!r} does not run for every row. "
+                "Name layers that always run, in `layers`."
+            )
+        if OUTPUT not in layers:
+            layers[OUTPUT] = _pooled(output, self.layouts[OUTPUT], real)
+        scores = to_numpy(output).reshape(len(inputs), -1) if self.head.width else None
+        return Reading(layers, scores)
+
+    def _find_rows(self, sample: Inputs) -> tuple[int, Trace, Trace]:
+        """Run three rows and then two, to see which axis of each value holds the rows.
+
+        Sequences may come first in `X`. Then the rows are on the axis whose parts do not
+        affect each other.
+        """
+        sequences_first = any(not getattr(m, "batch_first", True) for m in self.model.modules())
+        either = sequences_first and len(getattr(sample.first, "shape", ())) > 1
+        found, errors = [], []
+        for axis in (0, 1) if either else (0,):
+            three = replace(sample, axis=axis).probe()
+            try:
+                traced = trace(self.model, self.modules, self._tensors(three))
+                fewer = trace(self.model, self.modules, self._tensors(three.take(np.arange(1, 3))))
+            except Exception as error:
+                errors.append(error)
+                continue
+            if (output_axis := _output_axis(traced, fewer)) is not None:
+                found.append((axis, traced, fewer))
+                if not either or _agree(traced, fewer, output_axis):
+                    return found[-1]
+        if found:
+            return found[0]
+        if errors:
+            raise errors[0]
+        raise RecordingError(
+            "The model's output has no floating-point values for each row of X. "
+            "Check that X is a batch of rows, and that `forward` returns scores or features."
+        )
+
+    def _choose(
+        self, traced: Trace, named: dict[str, Place], layers: Sequence[Any] | None
+    ) -> dict[str, Place]:
+        if layers is None:
+            places = default_layers(traced, named, self.modules)
+            self.names = [INPUT, *places, OUTPUT]
+        else:
+            self.names = requested(layer_names(layers, named, self.modules), named)
+            places = {name: named[name] for name in self.names if name in named}
+        flow, output = traced.flow, traced.output_value
+        if output is not None and flow.logits(output) != flow.origin(output):
+            for place in named.values():
+                if traced.places[place].value == flow.logits(output):
+                    return places if place in places.values() else places | {OUTPUT: place}
+        return places
+
+    def _head(self, traced: Trace, shape: tuple[int, ...], axis: int) -> Head:
+        lengths = [length for index, length in enumerate(shape) if index != axis and length > 1]
+        config = getattr(self.model, "config", None)
+        # A Hugging Face model has a head only if it returns logits.
+        headless = hasattr(traced.output, "to_tuple") and "logits" not in traced.output
+        if len(lengths) > 1 or headless:
+            return Head()
+        width, names = prod(lengths), getattr(config, "id2label", None) or {}
+        classes = [str(names[index]) for index in sorted(names, key=int)]
+        named = len(classes) == width > 1 and classes[0] != "LABEL_0"
+        head = traced.flow.head(
+            traced.output_value or 0, width, _unique(classes) if named else None
+        )
+        return replace(head, regressor=getattr(config, "problem_type", None) == "regression")
+
+    def _tensors(self, inputs: Inputs) -> Inputs:
+        """Copy the arguments to the model's device and precision. The model may overwrite them."""
+
+        def convert(value: Any) -> Any:
+            if not (isinstance(value, torch.Tensor) or is_packed(value)):
+                if not isinstance(value, list) and not getattr(value, "shape", ()):
+                    return value
+                numbers = to_numbers(value)
+                if value is inputs.first and not self.embeddings:
+                    numbers = numbers.astype(np.float64)
+                value = torch.tensor(np.ascontiguousarray(numbers))
+            if (value.data if is_packed(value) else value).is_floating_point():
+                return value.to(self.weight.device, self.weight.dtype, copy=True)
+            # Lengths must stay on the CPU, for packing.
+            is_lengths = value is not inputs.first and value.ndim == 1
+            return value if is_lengths else value.to(self.weight.device)
+
+        kwargs = {name: convert(value) for name, value in inputs.kwargs.items()}
+        return Inputs(tuple(map(convert, inputs.args)), kwargs, inputs.axis)
+
+    def _first_input(self, inputs: Inputs) -> tuple[Array, Array | None]:
+        """Return the main input with its rows first, and which of its tokens are real."""
+        if is_packed(inputs.first):
+            return _padded(inputs.first)
+        first = np.moveaxis(to_numpy(inputs.first), inputs.axis, 0)
+        arguments = dict(zip(self.parameter_names, inputs.args, strict=False)) | inputs.kwargs
+        pad_id = self.embeddings[0].padding_idx if self.embeddings else None
+        return first, real_tokens(arguments, first, pad_id)
+
+
+def _layout(flow: Flow, seen: Seen, axis: int, padded: bool) -> Layout:
+    shape, value = seen.shape, seen.value
+    if value is None:  # Nothing is known of it, so go by PyTorch's custom.
+        return Layout.of_layer(shape, axis, shape[1] if len(shape) > 3 else None, padded)
+    if not any(each.weighted for each in flow.operations[: value + 1]):
+        return Layout.of_input(shape, axis, padded)
+    return Layout.of_layer(shape, axis, flow.convolved(value), padded)
+
+
+def _output_axis(traced: Trace, fewer: Trace) -> int | None:
+    outputs = main_tensor(traced.output), main_tensor(fewer.output)
+    return None if outputs[0] is None else row_axis(*map(shape_of, outputs))
+
+
+def _agree(traced: Trace, fewer: Trace, axis: int) -> bool:
+    """Tell whether leaving out the first row left the others' outputs as they were."""
+    outputs = main_tensor(traced.output), main_tensor(fewer.output)
+    if is_packed(outputs[0]):
+        return True
+    three, two = (np.moveaxis(to_numpy(output), axis, 0) for output in outputs)
+    return three[1:].shape == two.shape and np.allclose(three[1:], two, rtol=1e-3, atol=1e-4)
+
+
+def _pooled(tensor: Any, layout: Layout, real: Array | None) -> Array:
+    if is_packed(tensor) or tensor.is_nested:
+        return replace(layout, row_axis=0).pool(*_padded(tensor))
+    return layout.pool(to_numpy(tensor), real)
+
+
+def _padded(sequences: Any) -> tuple[Array, Array]:
+    """Return packed or nested sequences as (n_rows, n_tokens, …), and which tokens are real."""
+    if is_packed(sequences):
+        padded, lengths = torch.nn.utils.rnn.pad_packed_sequence(sequences, batch_first=True)
+    else:
+        padded, lengths = sequences.to_padded_tensor(0), [len(each) for each in sequences.unbind()]
+    return to_numpy(padded), within(to_numpy(lengths), padded.shape[1])
+
+
+def _unique(names: list[str]) -> list[str]:
+    """Keep two classes of one name apart, such as ImageNet's bird and machine called "crane"."""
+    counts = Counter(names)
+    return [f"{name} ({index})" if counts[name] > 1 else name for index, name in enumerate(names)]

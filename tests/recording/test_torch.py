@@ -1,0 +1,272 @@
+"""PyTorch models are recorded as PyTorch itself runs them."""
+
+# ruff: noqa: E402
+import copy
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from torch import nn
+from torch.nn import functional
+from torch.utils.data import DataLoader, TensorDataset
+
+from neuroreel import RecordingError, record
+from tests.recording import networks
+from tests.recording.digits import result, share
+from tests.recording.networks import (
+    IMAGES,
+    LABELS,
+    MASK,
+    TOKENS,
+    evaluated,
+    trained,
+)
+
+# PyTorch's own encoder warns of its nested tensors.
+pytestmark = pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+
+FLAT = IMAGES.flatten(1)
+TEXT = {"input_ids": TOKENS, "attention_mask": MASK.long()}
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected.reshape(len(found), -1), rtol=1e-4, atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def mlp():
+    return trained(networks.sequential, IMAGES)
+
+
+@pytest.fixture(scope="module")
+def transformer():
+    return trained(networks.Transformer, *TEXT.values(), scores=lambda out: out["logits"])
+
+
+@pytest.mark.parametrize(
+    ("make", "inner"),
+    [
+        (networks.sequential, ["LeakyReLU (3)", "GELU (6)"]),
+        (networks.Functional, ["after conv1", "after conv2"]),
+        (networks.Residual, ["stem", "blocks.0", "blocks.1"]),
+        (networks.Reused, ["tanh", "tanh #2", "tanh #3"]),
+    ],
+)
+def test_the_layers_come_in_running_order_with_the_models_own_accuracy(make, inner):
+    model = trained(make, IMAGES)
+    found = result(model, IMAGES, LABELS)
+    assert found["accuracy"] == share(evaluated(model, IMAGES).argmax(1) == LABELS)
+    assert list(record(model, IMAGES).layers) == ["input", *inner, "logits"]
+    assert len(found["stages"]) == len(inner) + 2
+
+
+@pytest.mark.parametrize("batch_first", [True, False])
+def test_a_recurrent_model_with_tuple_outputs_has_its_own_accuracy(batch_first):
+    lines = IMAGES[:, 0] if batch_first else IMAGES[:, 0].transpose(0, 1)
+    model = trained(lambda: networks.Recurrent(batch_first), lines, scores=lambda out: out[0])
+    expected = share(evaluated(model, lines)[0].argmax(1) == LABELS)
+    assert result(model, lines, LABELS)["accuracy"] == expected
+
+
+def test_a_transformer_has_its_own_accuracy_and_a_stage_after_each_residual_sum(transformer):
+    expected = share(evaluated(transformer, **TEXT)["logits"].argmax(1) == LABELS)
+    assert result(transformer, TEXT, LABELS)["accuracy"] == expected
+    names = list(record(transformer, TEXT).layers)
+    blocks = [f"encoder.layers.{number}{part}" for number in (0, 1) for part in (".norm1", "")]
+    assert names == ["embedding", *blocks, "after encoder", "logits"]
+
+
+def test_a_sequence_is_averaged_over_its_real_tokens(transformer):
+    layers = record(transformer, TEXT).layers
+    for row, length in enumerate(networks.LENGTHS[:5]):
+        alone = TOKENS[row : row + 1, :length]
+        features = evaluated(transformer, alone, torch.ones_like(alone))["features"]
+        assert_close(layers["encoder.layers.1"][row : row + 1], features.mean(1))
+        assert_close(layers["embedding"][[row]], evaluated(transformer.embedding, alone).mean(1))
+
+
+@pytest.mark.parametrize(("end", "threshold"), [(nn.Identity, 0), (nn.Sigmoid, 0.5)])
+def test_a_head_of_one_output_decides_between_two_classes(end, threshold):
+    odd = LABELS % 2
+    logit = trained(
+        lambda: nn.Sequential(nn.Linear(64, 8), nn.ReLU(), nn.Linear(8, 1)),
+        FLAT,
+        labels=odd[:, None].float(),
+        loss=functional.binary_cross_entropy_with_logits,
+    )
+    model = nn.Sequential(*logit, end())
+    expected = share((evaluated(model, FLAT)[:, 0] > threshold) == odd)
+    assert result(model, FLAT, odd[:, None].float())["accuracy"] == expected
+    assert_close(record(model, FLAT, odd).layers["logits"], evaluated(logit, FLAT))
+
+
+def test_a_value_is_kept_before_the_next_module_overwrites_it(mlp):
+    layers = record(mlp, IMAGES, layers=[mlp[2], "LeakyReLU (3)"]).layers
+    before = evaluated(mlp[:3], IMAGES)
+    assert_close(layers["2"], before)
+    assert_close(layers["3"], torch.where(before > 0, before, 0.2 * before))
+
+
+def test_a_function_in_forward_is_seen_and_a_map_is_pooled_to_four_by_four():
+    model = trained(networks.Functional, IMAGES)
+    expected = functional.avg_pool2d(evaluated(model.conv1, IMAGES).relu(), 2)
+    assert_close(record(model, IMAGES).layers["after conv1"], expected)
+
+
+def test_a_deep_model_gives_a_dozen_layers_at_most_and_none_from_within_a_block():
+    names = list(record(networks.Residual(depth=30), IMAGES[:8]).layers)
+    assert len(names) == 12
+    assert names[-2:] == ["blocks.29", "logits"]
+    assert all(name.count(".") <= 1 for name in names)
+
+
+def frame(library):
+    return library.DataFrame({f"pixel {n}": column for n, column in enumerate(FLAT.T.numpy())})
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda: (FLAT.numpy().astype(float), LABELS.numpy()),
+        lambda: (FLAT.tolist(), LABELS.tolist()),
+        lambda: (FLAT, functional.one_hot(LABELS)),
+        lambda: (frame(pd).set_axis(range(300, 0, -1)), pd.Series(LABELS.numpy())),
+        lambda: (frame(pl), pl.Series(LABELS.numpy())),
+        lambda: ({"input": FLAT, "labels": LABELS},),
+        lambda: (DataLoader(TensorDataset(FLAT, LABELS), batch_size=299),),
+        lambda: (DataLoader(TensorDataset(FLAT), batch_size=64), LABELS),
+        lambda: (TensorDataset(FLAT, LABELS),),
+        lambda: (zip(FLAT.split(100), LABELS.split(100), strict=True),),
+    ],
+)
+def test_every_form_of_the_data_gives_the_same_recording(mlp, arguments):
+    recording, logits = record(mlp, *arguments()), evaluated(mlp, FLAT)
+    assert_close(recording.layers["logits"], logits)
+    assert recording.labels.tolist() == LABELS.tolist()
+    assert recording.accuracy == share(logits.argmax(1) == LABELS)
+
+
+def test_a_loader_may_give_dicts_that_are_padded_batch_by_batch(transformer):
+    def batch(rows):
+        longest = networks.LENGTHS[rows].max()
+        return {name: each[rows, :longest] for name, each in TEXT.items()} | {"label": LABELS[rows]}
+
+    found = record(transformer, DataLoader(range(40), batch_size=3, collate_fn=batch))
+    for name, values in record(transformer, TEXT).layers.items():
+        assert_close(found.layers[name], values[:40])
+
+
+def test_a_shuffled_loader_must_give_its_own_labels(mlp):
+    loader = DataLoader(TensorDataset(FLAT, LABELS), batch_size=64, shuffle=True)
+    assert record(mlp, loader).accuracy == record(mlp, FLAT, LABELS).accuracy
+    with pytest.raises(RecordingError, match="shuffles its rows"):
+        record(mlp, loader, LABELS)
+
+
+@pytest.mark.parametrize("X", [IMAGES, IMAGES[:, :, :7]], ids=["works", "fails"])
+def test_the_model_is_left_as_it_was_found(X):
+    model = trained(networks.Residual, IMAGES)
+    model.blocks[0].norm.eval()
+    before, random_state = copy.deepcopy(model), torch.get_rng_state()
+    if X is IMAGES:
+        record(model, X)
+    else:
+        with pytest.raises(RuntimeError, match="cannot be multiplied"):
+            record(model, X)
+    assert [each.training for each in model.modules()] == [m.training for m in before.modules()]
+    torch.testing.assert_close(model.state_dict(), before.state_dict(), rtol=0, atol=0)
+    assert not any(each._forward_hooks or each._forward_pre_hooks for each in model.modules())
+    assert torch.is_grad_enabled()
+    assert torch.equal(torch.get_rng_state(), random_state)
+
+
+def test_a_model_that_overwrites_its_input_leaves_the_data_alone():
+    X = FLAT - 0.5
+    recording = record(nn.Sequential(nn.ReLU(inplace=True), nn.Linear(64, 3)), X)
+    assert torch.equal(X, FLAT - 0.5)
+    assert_close(recording.layers["input"], X)
+
+
+@pytest.mark.parametrize(
+    "wrap", [nn.DataParallel, torch.compile, lambda model: copy.deepcopy(model).double()]
+)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_wrapped_model_has_the_same_layers(mlp, wrap):
+    found, expected = record(wrap(mlp), FLAT).layers, record(mlp, FLAT).layers
+    assert list(found) == list(expected)
+    assert_close(found["GELU (6)"], expected["GELU (6)"])
+
+
+def test_a_long_stream_is_sampled_in_bounded_memory_but_scored_whole(mlp):
+    def peak_bytes(repeats):
+        tracemalloc.start()
+        recording = record(mlp, iter([(FLAT, LABELS)] * repeats), max_rows=200)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return peak, recording
+
+    (short, _), (long, recording) = peak_bytes(10), peak_bytes(110)
+    assert (long - short) / (100 * 300) < 64  # A row's layers take 488 bytes.
+    assert_close(recording.layers["input"], FLAT[recording.rows % 300])
+    assert 0.4 < recording.rows.mean() / recording.total_rows < 0.6
+    expected = share(evaluated(mlp, FLAT).argmax(1) == LABELS)
+    assert recording.accuracy == expected
+    assert result(mlp, FLAT, LABELS, max_rows=41)["accuracy"] == expected
+
+
+@pytest.mark.parametrize("features", [2, 3])
+def test_a_model_of_two_or_three_inputs_gets_a_grid_that_it_bends(features):
+    model = nn.Sequential(nn.Linear(features, 4), nn.LeakyReLU(0.2), nn.Linear(4, 2))
+    X = torch.tensor(np.random.default_rng(0).normal(5, 3, (50, features)), dtype=torch.float32)
+    grid = record(model, X, LABELS[:50] % 2).grid
+    points = torch.tensor(grid["input"]).reshape(-1, features)
+    assert (points.amin(0) < X.amin(0)).all()
+    assert (points.amax(0) > X.amax(0)).all()
+    assert_close(grid["LeakyReLU (1)"].reshape(-1, 4), evaluated(model[:2], points))
+    assert result(model, X, LABELS[:50] % 2)["rows_drawn"] == 50
+
+
+def test_images_are_kept_as_pictures_even_when_flat(mlp):
+    for X in (IMAGES, FLAT):
+        assert record(mlp, X).pictures.tolist() == (IMAGES[:, 0] * 255).round().tolist()
+    assert record(mlp, torch.rand(300, 64)).pictures is None
+
+
+def test_labels_in_words_are_matched_to_the_outputs(mlp):
+    words = np.array([*"qwertyuiop"])
+    expected = record(mlp, FLAT, LABELS).accuracy
+    assert result(mlp, FLAT, words[LABELS], classes=words)["accuracy"] == expected
+    assert record(mlp, FLAT, np.sort(words)[LABELS]).accuracy == expected
+    unmatched = result(mlp, FLAT, words[LABELS])
+    assert unmatched["accuracy"] is None
+    assert "name them in order with `classes`" in unmatched["notes"][0]
+
+
+def test_features_and_fitted_numbers_get_no_accuracy(mlp):
+    assert result(mlp[:5], FLAT, LABELS)["accuracy"] is None
+    recording = record(nn.Linear(64, 1), FLAT, FLAT.mean(1))
+    assert recording.accuracy is None
+    assert_close(recording.targets[:, None], FLAT.mean(1))
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        (FLAT[:0], {}, "X has no rows"),
+        (FLAT, {"y": LABELS[1:]}, "X has 300 rows, but `y` has 299"),
+        (FLAT, {"y": [None, *LABELS[1:].tolist()]}, "y has no value at index 0"),
+        (FLAT, {"y": FLAT}, "one value for each row"),
+        (FLAT, {"layers": ["fc9"]}, "no layer 'fc9' .* It has: 'input', '0', '1'"),
+        (FLAT, {"classes": ["a", "b"]}, "must have 10 different names"),
+        (FLAT.index_fill(0, torch.tensor(7), torch.nan), {}, "index 7 has NaN .* 'input'"),
+        (["a sentence", "another"], {}, "output of its tokenizer"),
+    ],
+)
+def test_what_cannot_work_is_refused_in_plain_words(mlp, X, options, message):
+    with pytest.raises(RecordingError, match=message):
+        record(mlp, X, **options)
