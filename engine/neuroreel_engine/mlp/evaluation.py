@@ -75,13 +75,20 @@ def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> S
     return (fit if model.is_regression else score)(model, data, progress)
 
 
+def squared_errors(model: Model, data: Dataset, progress: Progress = no_progress) -> Floats:
+    """Return each row's squared error, with the targets standardized."""
+    assert model.target
+    assert data.targets is not None
+    parts = model.row_slices(len(data.targets), progress)
+    outputs = np.concatenate([model.logits(data.points[part])[:, 0] for part in parts])
+    return (outputs - model.target.standardize(data.targets)) ** 2
+
+
 def fit(model: Model, data: Dataset, progress: Progress = no_progress) -> Fit:
     assert model.target
     assert data.targets is not None
     targets = model.target.standardize(data.targets)
-    parts = model.row_slices(len(targets), progress)
-    outputs = np.concatenate([model.logits(data.points[part])[:, 0] for part in parts])
-    error = float(np.mean((outputs - targets) ** 2))
+    error = float(squared_errors(model, data, progress).mean())
     variance = float(mean_and_deviation(targets[:, None])[1][0]) ** 2
     r2 = 1 - error / variance if variance else np.nan
     return Fit(error / 2, model.target.scale * error**0.5, r2)

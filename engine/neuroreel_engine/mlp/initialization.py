@@ -13,6 +13,8 @@ from neuroreel_engine.mlp.model import Layer, Model, Target
 from neuroreel_engine.mlp.scaling import Scaling, input_scaling, mean_and_deviation
 
 INITIAL_BIAS = 0.01
+SHARPEST = 3  # How many times its usual weights a regression's first layer has, with one input.
+GENTLEST = 0.2  # And with many.
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,20 @@ def random_layers(architecture: Architecture, rng: Generator) -> tuple[Layer, ..
         bound = 1 if architecture.init == "uniform" else gain * (3 / fan_in) ** 0.5
         weights = rng.uniform(-bound, bound, (fan_in, fan_out))
         layers.append(Layer(weights, np.full(fan_out, INITIAL_BIAS), activation))
+    if activations[-1] == "linear" and len(layers) > 1 and architecture.init == "scaled":
+        layers[0] = _spread_over_inputs(layers[0], rng)
     return tuple(layers)
+
+
+def _spread_over_inputs(layer: Layer, rng: Generator) -> Layer:
+    """Suit the first layer to a regression.
+
+    Over few inputs, its units start sharp, and each bends at its own place in the data. Over many,
+    they start almost straight, so that an input has little say until it proves useful.
+    """
+    weights = layer.weights * max(SHARPEST / len(layer.weights), GENTLEST)
+    bends = rng.uniform(-1, 1, weights.shape)  # For each unit, a point where its sum is 0.
+    return Layer(weights, -(bends * weights).sum(axis=0), layer.activation)
 
 
 def model_without_layers(data: Dataset, scaling: Scaling, extra_inputs: tuple[str, ...]) -> Model:

@@ -10,6 +10,7 @@ from neuroreel_engine.arrays import Floats, Indices
 
 MOMENTUM = 0.9
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+COOLING_SHARE = 0.3  # A falling rate falls over this last share of the steps.
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,14 @@ class GradientDescent:
     batch_size: int
     l1: float = 0  # The loss gains l1 · Σ|w| + ½ · l2 · Σw², over the weights but not the biases.
     l2: float = 0
+    last_step: int | None = None  # If given, the rate falls to 0 as this step comes near.
+
+    def rates(self, steps: Indices) -> Floats:
+        """Return the learning rate at each of these steps, which are counted from 1."""
+        rates = self.learning_rate * OPTIMIZERS[self.optimizer].schedule(steps)
+        if self.last_step:
+            rates *= np.minimum((self.last_step + 1 - steps) / (COOLING_SHARE * self.last_step), 1)
+        return rates
 
 
 @dataclass(frozen=True)

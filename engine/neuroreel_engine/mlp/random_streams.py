@@ -14,6 +14,7 @@ class RandomStream(IntEnum):
     SPLIT = 1
     WEIGHTS = 2
     BATCHES = 3
+    TRIAL = 4
 
     def generator(self, seed: int, start: int = 0) -> np.random.Generator:
         """`start` tells the starts of one training apart."""

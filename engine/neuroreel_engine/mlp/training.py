@@ -1,17 +1,19 @@
 """Training a network: its starts, when each stops, and what is recorded on the way."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Fit, Score, evaluate
 from neuroreel_engine.mlp.initialization import Architecture, model_without_layers, random_layers
+from neuroreel_engine.mlp.memorizing import FEWEST_ROWS, TRIAL_SHARE, step_before_memorizing
 from neuroreel_engine.mlp.model import WORK_PER_SLICE, Model
-from neuroreel_engine.mlp.optimizers import GradientDescent
+from neuroreel_engine.mlp.optimizers import COOLING_SHARE, GradientDescent
 from neuroreel_engine.mlp.random_streams import RandomStream
 from neuroreel_engine.mlp.scaling import Scaling
 from neuroreel_engine.progress import Progress, no_progress, progress_between
@@ -50,6 +52,7 @@ class Run:
     score: Score | Fit  # On the training rows.
     model: Model
     checkpoints: dict[int, Model]  # By step.
+    cut_short: bool = False  # A trial showed that more steps would only memorize noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +77,21 @@ def best_run(
     Raise `DivergenceError` if any of them diverges.
     """
     base = model_without_layers(data, plan.scaling, plan.architecture.extra_inputs)
-    inputs = base.expand(base.standardize(data.points)).astype(np.float32, order="C")
+    useful_steps = None
+    if base.is_regression:
+        if plan.early_stop and len(data.labels) >= FEWEST_ROWS:
+            useful_steps = _trial(base, data, plan, progress_between(progress, 0, 0.2))
+            progress = progress_between(progress, 0.2, 1)
+        if useful_steps:
+            plan = replace(plan, steps=useful_steps, restarts=0)
+        # A constant rate would leave the curve shaking around the best fit.
+        plan = replace(plan, descent=replace(plan.descent, last_step=plan.steps))
     most_starts, best = 1 + plan.restarts if plan.steps else 1, None
     for start in range(most_starts):
         part = progress_between(
             progress, 0.9 * start / most_starts, 0.9 * (start + 1) / most_starts
         )
-        run = _run(base, inputs, data, plan, start, part)
+        run = _run(base, data, plan, start, part)
         best = max(best or run, run, key=lambda run: (run.score.quality, -run.score.loss))
         if run.score.succeeded:
             break
@@ -88,49 +99,68 @@ def best_run(
     if plan.checkpoints and best.steps < plan.steps:
         # The run stopped early, before most of its checkpoints. Repeat it with its length known.
         shorter = replace(plan, steps=best.steps, early_stop=False)
-        best = _run(base, inputs, data, shorter, best.start, progress_between(progress, 0.9, 1))
-    return best, start + 1
+        best = _run(base, data, shorter, best.start, progress_between(progress, 0.9, 1))
+    return replace(best, cut_short=useful_steps is not None), start + 1
 
 
-def _run(
+def _trial(base: Model, data: Dataset, plan: TrainingPlan, progress: Progress) -> int | None:
+    """Train on most of the rows. Return fewer steps than planned, if the rest show a need."""
+    split = data.hold_out(TRIAL_SHARE, RandomStream.TRIAL.generator(plan.seed))
+    rows, aside = split.training_rows(), split.test_rows()
+    assert aside
+    stops = sorted({plan.steps, *_early_stop_steps(plan, data)})
+    with suppress(DivergenceError):  # The real run will report its own.
+        if step := step_before_memorizing(_descend(base, rows, plan, 0, stops, progress), aside):
+            return min(round(step / (1 - COOLING_SHARE / 2)), plan.steps)
+    return None
+
+
+def _run(base: Model, data: Dataset, plan: TrainingPlan, start: int, progress: Progress) -> Run:
+    """Train once from random weights."""
+    to_record = _checkpoint_steps(plan.steps, plan.checkpoints)
+    to_score = {plan.steps, *(_early_stop_steps(plan, data) if plan.early_stop else ())}
+    checkpoints: dict[int, Model] = {}
+    stops = sorted(to_record | to_score)
+    try:
+        for step, model in _descend(base, data, plan, start, stops, progress):
+            if step in to_record:
+                checkpoints[step] = model
+            if step in to_score:
+                done = step / max(plan.steps, 1)
+                score = evaluate(model, data, progress_between(progress, done, done))
+                if score.finished:
+                    break
+    except DivergenceError as error:
+        error.checkpoints = checkpoints
+        raise
+    return Run(start, step, score, model, checkpoints)
+
+
+def _descend(
     base: Model,
-    inputs: NDArray[np.float32],
     data: Dataset,
     plan: TrainingPlan,
     start: int,
+    stops: Iterable[int],
     progress: Progress,
-) -> Run:
-    """Train once from random weights. `inputs` are the data's points as `base` scales them."""
+) -> Iterator[tuple[int, Model]]:
+    """Yield the model after each of these numbers of steps."""
     layers = random_layers(plan.architecture, RandomStream.WEIGHTS.generator(plan.seed, start))
     trainer = Trainer(layers, plan.descent)
     rng = RandomStream.BATCHES.generator(plan.seed, start)
-    answers = _answers(base, data).astype(np.float32)
-    n_rows, batch_size = len(inputs), plan.descent.batch_size
+    inputs = base.expand(base.standardize(data.points)).astype(np.float32, order="C")
+    answers, batch_size = _answers(base, data).astype(np.float32), plan.descent.batch_size
     # The constants stand for what a layer and an update cost, however small they are.
     work_per_step = sum(layer.weights.size + 1000 for layer in layers) * (batch_size + 4)
     steps_per_slice = max(1, WORK_PER_SLICE // work_per_step)
-    to_record = _checkpoint_steps(plan.steps, plan.checkpoints)
-    to_score = _early_stop_steps(plan.steps, n_rows // batch_size) if plan.early_stop else set()
-
-    def show_steps_taken(_: float = 0) -> None:
-        progress(trainer.steps / max(plan.steps, 1))
-
-    checkpoints: dict[int, Model] = {}
-    for step in sorted({plan.steps, *to_record, *to_score}):
+    for step in stops:
         while trainer.steps < step:
-            show_steps_taken()
+            progress(trainer.steps / plan.steps)
             count = min(steps_per_slice, step - trainer.steps)
-            batches = rng.integers(0, n_rows, (count, batch_size), np.intp)
+            batches = rng.integers(0, len(inputs), (count, batch_size), np.intp)
             if not trainer.advance(inputs, answers, batches):
-                raise DivergenceError(start, max(trainer.steps, 1), checkpoints)
-        model = replace(base, layers=trainer.layers())
-        if step in to_record:
-            checkpoints[step] = model
-        if step in to_score or step == plan.steps:
-            latest = evaluate(model, data, show_steps_taken)
-            if latest.finished:
-                break
-    return Run(start, trainer.steps, latest, model, checkpoints)
+                raise DivergenceError(start, max(trainer.steps, 1), {})
+        yield step, replace(base, layers=trainer.layers())
 
 
 def _answers(base: Model, data: Dataset) -> Floats | Indices:
@@ -146,10 +176,10 @@ def _checkpoint_steps(steps: int, most: int) -> set[int]:
     return set((np.arange(count) + extra.round().astype(int)).tolist())
 
 
-def _early_stop_steps(steps: int, steps_per_epoch: int) -> set[int]:
+def _early_stop_steps(plan: TrainingPlan, data: Dataset) -> set[int]:
     """Space the checks for early stopping so that they cost a small share of the training."""
-    checks, step = set(), 0
-    while (step := step + max(50, 4 * steps_per_epoch, step // 6)) < steps:
+    checks, step, epoch = set(), 0, len(data.labels) // plan.descent.batch_size
+    while (step := step + max(50, 4 * epoch, step // 6)) < plan.steps:
         checks.add(step)
     return checks
 

@@ -35,8 +35,7 @@ class Trainer:
         Return whether the numbers stayed bounded. If not, `steps` counts those that were taken.
         """
         settings = self._settings
-        schedule = OPTIMIZERS[settings.optimizer].schedule
-        rates = settings.learning_rate * schedule(np.arange(len(batches)) + self.steps + 1)
+        rates = settings.rates(np.arange(len(batches)) + self.steps + 1)
         taken = take_steps(
             self._buffer,
             self._layout,
