@@ -60,8 +60,8 @@ def stages_file_bytes(rows: int, widths: Sequence[int]) -> int:
 
 
 def prediction_bytes(rows: int, features: int, outputs: int) -> int:
-    """The points as read and as an array; the logits and probabilities, and their float32."""
-    return rows * (16 * features + 20 * outputs + 32)
+    """The points as read and as an array; the probabilities in float32, and a part in float64."""
+    return rows * (16 * features + 4 * outputs + 32) + 48 * outputs * min(rows, 2**16)
 
 
 def predictions_file_bytes(rows: int, outputs: int, label_bytes: int) -> int:

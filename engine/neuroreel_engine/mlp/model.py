@@ -52,6 +52,9 @@ class Target:
     def standardize(self, targets: Floats) -> Floats:
         return (targets - self.mean) / self.scale
 
+    def restore(self, outputs: Floats) -> Floats:
+        return self.mean + self.scale * outputs
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -122,7 +125,7 @@ class Model:
     def values(self, points: Floats) -> Floats:
         """Return a regression's predictions in the target's own units, (n_samples,)."""
         assert self.target, "Only a regression predicts values."
-        return self.target.mean + self.target.scale * self.logits(points)[:, 0]
+        return self.target.restore(self.logits(points)[:, 0])
 
     def row_slices(self, count: int, progress: Progress) -> Iterator[slice]:
         """Divide `count` rows into slices that are each quick, and call `progress` between them."""

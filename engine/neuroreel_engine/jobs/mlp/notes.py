@@ -82,7 +82,12 @@ def about_training(
     elif not training.succeeded:
         best = f"The best of {starts} starts" if starts > 1 else "The net"
         yield f"{best} {_shortfall(training, test)}."
-        if not shape_notes and not overfits:
+        if run.cut_short:
+            yield (
+                f"Training stopped at step {run.steps:,}, since a trial on part of the training "
+                'rows showed that more steps would memorize noise. "early_stop": false goes on.'
+            )
+        elif not shape_notes and not overfits:
             yield _likely_cause(spec, run, data, tested=test is not None)
     elif starts > 1:
         verb = "fit" if isinstance(training, Fit) else "separate"
@@ -91,9 +96,9 @@ def about_training(
         yield 'There are too few rows for "test_share" to hold any out, so all were trained on.'
     if test and overfits and settings.steps:
         figure = (
-            f"R² on the test rows is only {_r2(test.r2)}"
-            if isinstance(test, Fit)
-            else f"Only {percent(test.accuracy)} of the test rows are right"
+            f"The test rows have an RMSE of {test.rmse:.3g}, against {training.rmse:.3g}"
+            if isinstance(test, Fit) and isinstance(training, Fit)
+            else f"Only {percent(test.quality)} of the test rows are right"
         )
         yield (
             f"{figure}: the net has partly memorized its training rows. More data, fewer units "

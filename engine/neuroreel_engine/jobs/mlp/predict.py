@@ -1,10 +1,11 @@
 """`mlp.predict`: predict the classes or values of new points with a trained network."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Floats
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.inputs.tables.reader import UnlabeledTable, read_unlabeled
 from neuroreel_engine.jobs.csv_output import Coded, write_csv
@@ -15,6 +16,8 @@ from neuroreel_engine.specs.mlp.jobs import MlpPredict
 from neuroreel_engine.specs.mlp.results import LISTED_ROWS, MlpPredictResult
 
 Columns = dict[str, Floats | Coded]
+# The columns of `predictions.csv`, and the fields of the result.
+Predictions = tuple[Columns, dict[str, Any]]
 
 
 def run(spec: MlpPredict, context: Context) -> JobOutput:
@@ -26,17 +29,11 @@ def run(spec: MlpPredict, context: Context) -> JobOutput:
 
     progress = context.phase("predicting", 0.3, 0.6)
     progress(0)
-    parts = (table.points[rows] for rows in model.row_slices(len(table.points), progress))
-    if model.is_regression:
-        values = np.concatenate([model.values(points) for points in parts])
-        columns: Columns = {"value": values}
-        listed: dict[str, Any] = {"values": values[:LISTED_ROWS].tolist()}
-    else:
-        logits = np.concatenate([model.logits(points) for points in parts])
-        predictions = model.decide(logits)
-        label_bytes = np.array([len(name.encode()) for name in model.classes])[predictions].sum()
+    parts = model.row_slices(len(table.points), progress)
+    columns, listed = (_values if model.is_regression else _classes)(model, table.points, parts)
+    if isinstance(labels := columns.get("label"), Coded):
+        label_bytes = np.array([len(name.encode()) for name in labels.names])[labels.indices].sum()
         spec.check_size(len(table.rows), model.widths, int(label_bytes), context.limits)
-        columns, listed = _classified(model, logits, predictions)
     artifacts = {}
     if spec.outputs:
         context.progress("writing", 0.6)
@@ -53,18 +50,25 @@ def run(spec: MlpPredict, context: Context) -> JobOutput:
     return JobOutput(result, artifacts)
 
 
-def _classified(
-    model: Model, logits: Floats, predictions: Indices
-) -> tuple[Columns, dict[str, Any]]:
-    """Return the columns of `predictions.csv`, and the fields of the result."""
-    classes, probabilities = class_labels(model), model.probabilities(logits)
-    by_class = zip(model.classes, probabilities.T.astype(np.float32), strict=True)
+def _values(model: Model, points: Floats, parts: Iterable[slice]) -> Predictions:
+    values = np.concatenate([model.values(points[rows]) for rows in parts])
+    return {"value": values}, {"values": values[:LISTED_ROWS].tolist()}
+
+
+def _classes(model: Model, points: Floats, parts: Iterable[slice]) -> Predictions:
+    predictions = np.empty(len(points), np.intp)
+    by_class = np.empty((len(model.classes), len(points)), np.float32)
+    listed: list[list[float]] = []
+    for rows in parts:  # Only one part at a time is held in float64.
+        logits = model.logits(points[rows])
+        probabilities = model.probabilities(logits)
+        predictions[rows], by_class[:, rows] = model.decide(logits), probabilities.T
+        listed += probabilities[: LISTED_ROWS - len(listed)].tolist()
     columns: Columns = {"label": Coded(predictions, model.classes)}
-    columns |= {f"p({name})": column for name, column in by_class}
-    return columns, {
-        "labels": [classes[index] for index in predictions[:LISTED_ROWS]],
-        "probabilities": probabilities[:LISTED_ROWS].tolist(),
-    }
+    columns |= {f"p({name})": row for name, row in zip(model.classes, by_class, strict=True)}
+    classes = class_labels(model)
+    labels = [classes[index] for index in predictions[:LISTED_ROWS]]
+    return columns, {"labels": labels, "probabilities": listed}
 
 
 def _load_points(spec: MlpPredict, model: Model, context: Context) -> UnlabeledTable:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from neuroreel_engine.estimates import mlp as estimates
-from neuroreel_engine.estimates.warp import warp_frames
+from neuroreel_engine.estimates.warp import stage_bytes, warp_frames
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.base import Id, JobSpec, Reference
 from neuroreel_engine.specs.mlp.data import (
@@ -29,7 +29,7 @@ from neuroreel_engine.specs.mlp.settings import Network, Training
 from neuroreel_engine.specs.outputs import Outputs
 from neuroreel_engine.specs.warp_view import WarpView
 
-MODEL_FIGURES = ("stages", "boundary", "units")
+MODEL_FIGURES = ("stages", "separation", "boundary", "units")
 
 
 def _check_size(
@@ -49,9 +49,17 @@ def _check_size(
         + estimates.model_bytes(widths)
         + estimates.drawing_bytes(size.rows, widths[0], pixels)
     )
+    if any(name.startswith(("warp.", "stages.", "separation.")) for name in outputs):
+        needed += stage_bytes(size.rows, widths)
     for name in outputs:
         if name.startswith("warp."):
-            frames = warp_frames(widths[1:-1], view.frames_per_move, view.motion, view.projection)
+            frames = view.hold_frames + warp_frames(
+                widths[1:-1],
+                view.frames_per_move,
+                view.motion,
+                view.projection,
+                extra=widths[0] > size.features,
+            )
             limits.enforce("max_frames", frames, "/view/frames_per_move")
             needed += estimates.animation_bytes(frames, pixels)
         elif name.startswith("training."):

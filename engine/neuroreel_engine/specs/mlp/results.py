@@ -3,6 +3,7 @@
 from typing import Literal
 
 from neuroreel_engine.specs.base import Value
+from neuroreel_engine.specs.layers import StageResult
 from neuroreel_engine.specs.mlp.data import Label
 
 LISTED_ROWS = 1000  # The most predictions in a result.
@@ -46,6 +47,8 @@ class MlpRenderResult(_RowsResult):
     """`r2` on the test rows, if there are any."""
     max_stretch: float
     """The most that the hidden layers magnify a small distance at a data point."""
+    stages: tuple[StageResult, ...] = ()
+    """Each stage of the warp, if an output is `warp`, `stages` or `separation`."""
 
 
 class MlpTrainResult(MlpRenderResult):
