@@ -35,7 +35,7 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
     test_score = evaluate(model, test, context.phase("predicting", 0.04, 0.05)) if test else None
     stretch = max_stretch(model, train)
     names = [name for name in spec.outputs if name != MODEL_FILE]
-    artifacts, picture_notes, _ = pictures.draw(
+    artifacts, picture_notes, stages = pictures.draw(
         names, model, dataset, None, spec.view, context.part(0.05, 1)
     )
     if MODEL_FILE in spec.outputs:
@@ -45,8 +45,8 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
         *notes.about_shape(model, source, score, stretch),
         *picture_notes,
     ]
-    result = MlpRenderResult(**shared_fields(model, loaded, score, test_score, stretch, more_notes))
-    return JobOutput(result, artifacts)
+    fields = shared_fields(model, loaded, score, test_score, stretch, more_notes)
+    return JobOutput(MlpRenderResult(**fields, stages=stages), artifacts)
 
 
 def _training_spec(job_id: str, context: Context) -> MlpTrain:

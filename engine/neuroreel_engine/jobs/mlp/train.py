@@ -55,14 +55,14 @@ def run(spec: MlpTrain, context: Context) -> JobOutput:
         message = notes.about_divergence(spec, error.step)
         raise InputError(message, "/training/learning_rate") from None
     names = [name for name in spec.outputs if name not in (MODEL_FILE, HISTORY_FILE)]
-    artifacts, picture_notes, _ = pictures.draw(
+    artifacts, picture_notes, stages = pictures.draw(
         names, trained.model, trained.dataset, trained.history, spec.view, context.part(0.5, 1)
     )
     if trained.history and HISTORY_FILE in spec.outputs:
         artifacts[HISTORY_FILE] = write_csv(history_columns(trained.history))
     artifacts[MODEL_FILE] = write_model(trained.model)
-    result = trained.result.model_copy(update={"notes": (*trained.result.notes, *picture_notes)})
-    return JobOutput(result, artifacts)
+    drawn = {"notes": (*trained.result.notes, *picture_notes), "stages": stages}
+    return JobOutput(trained.result.model_copy(update=drawn), artifacts)
 
 
 def warm_up() -> None:

@@ -22,6 +22,7 @@ from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
 from neuroreel_engine.jobs.mlp.pictures.last_layer import last_layer_panel
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane, choose_planes
 from neuroreel_engine.jobs.mlp.pictures.predictions import confusion_panels, regions_panel
+from neuroreel_engine.jobs.mlp.pictures.regression import regression_panels
 from neuroreel_engine.jobs.warp import WarpPictures, is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import evaluate
@@ -121,6 +122,10 @@ class ModelPictures:
 
     def prediction_panels(self, models: Sequence[Model], still: bool) -> list[Panel]:
         """Show the regions on a plane of the input or, where none is faithful, count the rows."""
+        if self.model.is_regression:
+            return regression_panels(
+                self.page, models, self.drawn, self.dots, self.plane, self.target_range, still
+            )
         if self.plane.is_faithful:
             return [regions_panel(self.page, models, self.drawn, self.dots, self.plane, still)]
         return confusion_panels(self.page, models, self.dataset, self.dots, still)

@@ -1,0 +1,1 @@
+"""What a regression predicts: a curve, a surface, or predicted against true values."""
