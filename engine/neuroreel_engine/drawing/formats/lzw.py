@@ -9,9 +9,11 @@ from numba import njit
 from numpy import uint8, uint16, uint64, uintp
 from numpy.typing import NDArray
 
+from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Pixels
 
 CODES = 4096
+BLOCK = 255
 EVERY_BYTE = uint64(0x0101010101010101)
 
 
@@ -23,11 +25,47 @@ class Compressor:
         self._extended = np.zeros(CODES << bits, uint16)
         self._runs = np.zeros((1 << bits, CODES), uint16)
 
-    def __call__(self, pixels: Pixels) -> NDArray[uint8]:
-        words = np.empty(pixels.size // 8 + 1, uint64)
-        flat = words.view(uint8)[: pixels.size]
-        flat.reshape(pixels.shape)[:] = pixels
-        return _compress(flat, words, self._bits, self._extended, self._runs)
+    def __call__(self, pixels: Pixels, box: Box) -> bytes:
+        """Return the part in the box, as GIF's blocks."""
+        return _encode(pixels, *map(int, box), self._bits, self._extended, self._runs).tobytes()
+
+
+@njit(cache=True, nogil=True)
+def _encode(
+    pixels: Pixels,
+    left: int,
+    top: int,
+    right: int,
+    bottom: int,
+    bits: int,
+    extended: NDArray[uint16],
+    runs: NDArray[uint16],
+) -> NDArray[uint8]:
+    # It is all one kernel, so that its thread asks for the interpreter's lock only once.
+    width, height = right - left, bottom - top
+    words = np.empty(width * height // 8 + 1, uint64)
+    flat = words.view(uint8)[: width * height]
+    for row in range(height):
+        _copy(pixels[top + row, left:right], flat[row * width :])
+    return _in_blocks(_compress(flat, words, bits, extended, runs))
+
+
+@njit(cache=True, nogil=True)
+def _in_blocks(data: NDArray[uint8]) -> NDArray[uint8]:
+    """Each block starts with its length, and the last is empty."""
+    n_blocks = -(-len(data) // BLOCK)
+    blocks = np.zeros(len(data) + n_blocks + 1, uint8)
+    for number in range(n_blocks):
+        block, start = data[number * BLOCK : (number + 1) * BLOCK], number * (BLOCK + 1)
+        blocks[start] = len(block)
+        _copy(block, blocks[start + 1 :])
+    return blocks
+
+
+@njit(cache=True, nogil=True)
+def _copy(source: Pixels, target: Pixels) -> None:
+    for at in range(len(source)):  # Numba's assignment to a slice is many times slower.
+        target[at] = source[at]
 
 
 @njit(cache=True, nogil=True)

@@ -11,11 +11,13 @@ from numba import njit
 from numpy import uintp
 from numpy.typing import NDArray
 
-from neuroreel_engine.drawing.formats.animation import Animation, Colors, Pixels
+from neuroreel_engine.drawing.formats.animation import Animation, Frame, Pixels
+from neuroreel_engine.drawing.formats.threads import in_background
 
 OPTIONS = {
-    "preset": "superfast",
-    "crf": "18",
+    # Slower presets give the same quality in a file a quarter smaller, in three times the time.
+    "preset": "ultrafast",
+    "qp": "19",
     "threads": "1",
     "colorspace": "bt709",
     "color_primaries": "bt709",
@@ -30,6 +32,7 @@ def write_mp4(animation: Animation) -> bytes:
     # Color is stored for each 2 × 2 block, so an odd side gains a pixel.
     width, height = (side + side % 2 for side in (animation.width, animation.height))
     rate, numbers = Fraction(1000, animation.frame_ms), count()
+    table = None if animation.colors is None else _ycbcr(*animation.colors.T.astype(np.int64, "C"))
     # FFmpeg moves the index to the front by opening the file again, so the file needs a name.
     with TemporaryDirectory() as folder:
         file = Path(folder, "video.mp4")
@@ -37,42 +40,57 @@ def write_mp4(animation: Animation) -> bytes:
             stream = container.add_stream(
                 "libx264", rate, OPTIONS, width=width, height=height, pix_fmt="yuv420p"
             )
-            for pixels, beats in animation.frames:
-                planes = _ycbcr(pixels, animation.colors)
-                frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
-                for _ in range(beats):
-                    frame.pts = next(numbers)
-                    container.mux(stream.encode(frame))
+
+            def encode(frame: Frame) -> None:
+                picture = av.VideoFrame.from_numpy_buffer(frame.pixels, format="yuv420p")
+                for _ in range(frame.beats):
+                    picture.pts = next(numbers)
+                    container.mux(stream.encode(picture))
+
+            frames = (Frame(_planes(pixels, table), beats) for pixels, beats in animation.frames)
+            list(in_background(encode, frames))
             container.mux(stream.encode())
         return file.read_bytes()
 
 
-def _ycbcr(pixels: Pixels, colors: Colors) -> NDArray[np.uint8]:
+def _planes(pixels: Pixels, table: NDArray[np.int64] | None) -> NDArray[np.uint8]:
     """Return the planes of luma, blue and red, one after the other, as rows of the full width."""
     if any(side % 2 for side in pixels.shape):
         pixels = np.pad(pixels, [(0, side % 2) for side in pixels.shape], "edge")
     height, width = pixels.shape
     planes = np.empty((height * 3 // 2, width), np.uint8)
-    table = None if colors is None else colors @ np.array([1, 1 << 8, 1 << 16], np.uint32)
     _convert(pixels, table, planes[:height], planes[height:].reshape(2, height // 2, width // 2))
     return planes
 
 
 @njit(cache=True, nogil=True)
+def _ycbcr(red: Any, green: Any, blue: Any) -> Any:
+    """Convert by ITU-R BT.709, in its limited range. The factors are multiplied by 2¹⁶.
+
+    The result holds luma, blue and red in fields of 16 bits, so that one sum adds all three.
+    Blue and red are multiplied by 16, to be rounded only after that sum.
+    """
+    luma = 16 + (11966 * red + 40254 * green + 4064 * blue + 2**15 >> 16)
+    blueness = 2048 + (28784 * blue - 6596 * red - 22188 * green + 2**11 >> 12)
+    redness = 2048 + (28784 * red - 26145 * green - 2639 * blue + 2**11 >> 12)
+    return luma | blueness << 16 | redness << 32
+
+
+@njit(cache=True, nogil=True)
+def _color_of(pixel: Any, table: Any) -> Any:
+    if table is None:  # Numba decides this when it compiles.
+        return _ycbcr(pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255)
+    return table[uintp(pixel)]
+
+
+@njit(cache=True, nogil=True)
 def _convert(pixels: Pixels, table: Any, luma: Pixels, chroma: Pixels) -> None:
-    """Convert by ITU-R BT.709, in its limited range. The factors are multiplied by 2¹⁶."""
     for row in range(len(pixels) // 2):
         for column in range(pixels.shape[1] // 2):
-            reds = greens = blues = np.int64(0)
+            total = 0
             for corner in range(4):
                 at = uintp(2 * row + corner // 2), uintp(2 * column + corner % 2)
-                color = np.int64(pixels[at] if table is None else table[pixels[at]])
-                red, green, blue = color & 255, color >> 8 & 255, color >> 16 & 255
-                luma[at] = 16 + (11966 * red + 40254 * green + 4064 * blue + 2**15 >> 16)
-                reds, greens, blues = reds + red, greens + green, blues + blue
-            chroma[0, row, column] = 128 + (
-                28784 * blues - 6596 * reds - 22188 * greens + 2**17 >> 18
-            )
-            chroma[1, row, column] = 128 + (
-                28784 * reds - 26145 * greens - 2639 * blues + 2**17 >> 18
-            )
+                color = _color_of(np.int64(pixels[at]), table)
+                luma[at], total = color & 255, total + color
+            chroma[0, row, column] = (total >> 16 & 0xFFFF) + 32 >> 6
+            chroma[1, row, column] = (total >> 32) + 32 >> 6

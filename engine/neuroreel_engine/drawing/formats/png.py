@@ -4,7 +4,8 @@ from io import BytesIO
 from itertools import count
 from zipfile import ZipFile, ZipInfo
 
-from neuroreel_engine.drawing.formats.animation import Animation, Colors, Pixels, as_image
+from neuroreel_engine.drawing.formats.animation import Animation, Colors, Frame, Pixels, as_image
+from neuroreel_engine.drawing.formats.threads import in_background
 
 
 def write_png(pixels: Pixels, colors: Colors) -> bytes:
@@ -16,9 +17,12 @@ def write_png(pixels: Pixels, colors: Colors) -> bytes:
 def write_png_frames(animation: Animation) -> bytes:
     """Repeat a frame's file for each of its `beats`, so that the files play at a constant rate."""
     file, numbers = BytesIO(), count()
+
+    def encoded(frame: Frame) -> tuple[bytes, int]:
+        return write_png(frame.pixels, animation.colors), frame.beats
+
     with ZipFile(file, "w") as archive:
-        for pixels, beats in animation.frames:
-            png = write_png(pixels, animation.colors)
+        for png, beats in in_background(encoded, animation.frames, threads=2):
             for _ in range(beats):
                 member = ZipInfo(f"frame-{next(numbers):05}.png")
                 member.external_attr = 0o644 << 16

@@ -1,8 +1,10 @@
 """Lossless animated WebP. Pillow's own writer needs all the frames in memory at once."""
 
+from functools import partial
 from io import BytesIO
 
-from neuroreel_engine.drawing.formats.animation import Animation, as_image
+from neuroreel_engine.drawing.formats.animation import Animation, Change, Colors, as_image
+from neuroreel_engine.drawing.formats.threads import in_background
 
 LONGEST_DURATION_MS = 2**24 - 1
 ANIMATED = b"\x02\0\0\0"
@@ -15,20 +17,23 @@ def write_webp(animation: Animation) -> bytes:
     file.write(b"RIFF\0\0\0\0WEBP")
     file.write(_chunk(b"VP8X", ANIMATED + _uint24s(animation.width - 1, animation.height - 1)))
     file.write(_chunk(b"ANIM", b"\xff" * 4 + (0 if animation.loop else 1).to_bytes(2, "little")))
-    for pixels, box, start_ms, stop_ms in animation.changes(LONGEST_DURATION_MS):
-        # A frame's corner is stored in units of two pixels.
-        x, y = box.left // 2, box.top // 2
-        image = as_image(pixels[2 * y : box.bottom, 2 * x : box.right], animation.colors)
-        still = BytesIO()
-        image.convert("RGB").save(still, "WEBP", lossless=True, method=1, quality=0)
-        place = _uint24s(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
-        file.write(
-            _chunk(b"ANMF", place + REPLACE_WHAT_IS_UNDER + still.getvalue()[RIFF_HEADER_SIZE:])
-        )
+    changes = animation.changes(LONGEST_DURATION_MS)
+    file.writelines(in_background(partial(_frame, animation.colors), changes, threads=2))
     size = file.tell() - 8
     file.seek(4)
     file.write(size.to_bytes(4, "little"))
     return file.getvalue()
+
+
+def _frame(colors: Colors, change: Change) -> bytes:
+    pixels, box, start_ms, stop_ms = change
+    x, y = box.left // 2, box.top // 2  # A frame's corner is stored in units of two pixels.
+    image, still = as_image(pixels[2 * y : box.bottom, 2 * x : box.right], colors), BytesIO()
+    # In true color, method 1 takes several times as long as 0, to save little.
+    method = 0 if colors is None else 1
+    image.convert("RGB").save(still, "WEBP", lossless=True, method=method, quality=0)
+    place = _uint24s(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
+    return _chunk(b"ANMF", place + REPLACE_WHAT_IS_UNDER + still.getvalue()[RIFF_HEADER_SIZE:])
 
 
 def _chunk(tag: bytes, body: bytes) -> bytes:
