@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageDraw
 
 from neuroreel_engine.drawing import raster
 from neuroreel_engine.drawing.box import Box
@@ -19,7 +18,6 @@ from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.drawing.true_color import TrueColor
 
-POLYGON_SAMPLES = 3  # for each pixel, along each axis
 # Blends that paint a mask from 0 to 255, keeping the larger coverage where marks overlap.
 LARGER_COVERAGE = np.maximum.outer(np.arange(FULL + 1) * 17, np.arange(256)).astype(np.uint8)[None]
 
@@ -97,10 +95,9 @@ class Canvas:
         corners = np.asarray(points, np.float64)
         box = self._around(corners, 0)
         if box.width and box.height:
-            mask = Image.new("L", (box.width * POLYGON_SAMPLES, box.height * POLYGON_SAMPLES))
-            outline = (corners - (box.left, box.top)) * POLYGON_SAMPLES
-            ImageDraw.Draw(mask).polygon(outline.ravel().tolist(), round(255 * opacity))
-            self._paint_mask(box.left, box.top, np.array(mask.reduce(POLYGON_SAMPLES)), color)
+            shifted = _points(corners - (box.left, box.top))
+            mask = raster.polygon_mask(shifted, int(box.width), int(box.height), float(opacity))
+            self._paint_mask(box.left, box.top, mask, color)
 
     def lines(self, points: ArrayLike, color: Color, width: float, opacity: float = 1) -> None:
         corners, width, opacity = _points(points), float(width), min(max(float(opacity), 0.0), 1.0)

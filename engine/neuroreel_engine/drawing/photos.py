@@ -15,11 +15,15 @@ Channels = NDArray[np.int32]  # red, green and blue along one axis
 BLOCKY = 4  # A photograph enlarged this much shows its pixels as squares.
 SAMPLES = 40_000
 FITTING_ROUNDS = 8
+ROUGH = 12  # A pixel this far from its neighbor counts half in the fit.
 CELL_BITS = 6  # Colors that agree in this many bits of each channel share one recipe.
 FIRST_GRAY_CELL = 2 ** (3 * CELL_BITS)  # Each pure gray has a cell of its own, after the others.
 INGREDIENTS = 8
+PASSED_ON = 0.8  # The whole error would bring in far colors, which look like grain.
 # Bayer's matrix: each level is spread as evenly as it can be.
 BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+# A channel's top bits, by [column, row, level]: the pattern, on its side, dithers the rounding too.
+ROUNDED = ((np.arange(256) * (2**CELL_BITS - 1) + BAYER[..., None] * 16 + 8) // 255).astype("u1")
 
 
 def is_blocky(photo: Photo, width: int, height: int) -> bool:
@@ -47,16 +51,21 @@ def fitted_colors(photos: Sequence[Photo], count: int) -> list[Color]:
 
 def _sampled_colors(photos: Sequence[Photo]) -> tuple[Channels, NDArray[np.float64]]:
     """Return one color for each group of like pixels, shape (n, 3), and its weight."""
-    generator, samples = np.random.default_rng(0), []
+    generator, pairs = np.random.default_rng(0), []
     for photo in photos:
         rows, columns = generator.integers(photo.shape[:2], size=(SAMPLES // len(photos) + 1, 2)).T
-        samples.append(np.broadcast_to(photo[rows, columns].reshape(len(rows), -1), (len(rows), 3)))
-    sample = np.concatenate(samples).astype(np.int32)
+        pair = photo[rows, [columns, columns - 1]].reshape(2, len(rows), -1)
+        pairs.append(np.broadcast_to(pair, (2, len(rows), 3)))
+    sample, neighbors = np.concatenate(pairs, axis=1).astype(np.int32)
+    # A wrong color shows in a smooth area, such as sky or skin. In noise it does not.
+    smoothness = 1 / (1 + np.square((sample - neighbors) / ROUGH).sum(axis=1))
     cells = (sample >> 8 - CELL_BITS) @ (1, 1 << 8, 1 << 16)
     cells = np.where(np.ptp(sample, axis=1), cells, -1 - sample[:, 0])
-    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
+    _, firsts, groups, counts = np.unique(
+        cells, return_index=True, return_inverse=True, return_counts=True
+    )
     # The root keeps a large wall from taking the colors that a small eye needs.
-    return sample[firsts], np.sqrt(counts)
+    return sample[firsts], np.bincount(groups, smoothness) / np.sqrt(counts)
 
 
 @njit(cache=True, nogil=True)
@@ -95,42 +104,41 @@ def _dither(
     recipes: NDArray[np.uint8],
     is_known: NDArray[np.bool_],
 ) -> NDArray[np.uint8]:
-    chosen, top = np.empty(rgba.shape[:2], np.uint8), 2**CELL_BITS - 1
+    chosen = np.empty(rgba.shape[:2], np.uint8)
     for row in range(rgba.shape[0]):
         for column in range(rgba.shape[1]):
             red, green, blue = rgba[row, column, 0], rgba[row, column, 1], rgba[row, column, 2]
-            # Rounding to a cell is dithered too, by the same pattern turned on its side.
-            cell, rounding = 0, BAYER[column % 4, row % 4] * 16 + 8
+            y, x, cell = row & 3, column & 3, 0
             for level in red, green, blue:
-                cell = cell << CELL_BITS | (level * top + rounding) // 255
+                cell = cell << CELL_BITS | ROUNDED[x, y, level]
             if red == green == blue:
                 cell = FIRST_GRAY_CELL + red
             if not is_known[cell]:
-                recipes[cell], is_known[cell] = _recipe(_color_of(cell), channels), True
-            chosen[row, column] = recipes[cell, BAYER[row % 4, column % 4] * INGREDIENTS // 16]
+                _write_recipe(recipes[cell], _color_of(cell), channels)
+                is_known[cell] = True
+            chosen[row, column] = recipes[cell, BAYER[y, x] * INGREDIENTS >> 4]
     return chosen
 
 
 @njit(cache=True, nogil=True)
-def _color_of(cell: int) -> NDArray[np.int64]:
-    if cell >= FIRST_GRAY_CELL:
-        return np.full(3, cell - FIRST_GRAY_CELL)
+def _color_of(cell: int) -> Color:
+    gray = cell - FIRST_GRAY_CELL
+    if gray >= 0:
+        return gray, gray, gray
     top = 2**CELL_BITS - 1
-    levels = np.array([cell >> 2 * CELL_BITS, cell >> CELL_BITS & top, cell & top])
-    color: NDArray[np.int64] = (levels * 255 + top // 2) // top
-    return color
+    red, green, blue = cell >> 2 * CELL_BITS, cell >> CELL_BITS & top, cell & top
+    return round(red * 255 / top), round(green * 255 / top), round(blue * 255 / top)
 
 
 @njit(cache=True, nogil=True)
-def _recipe(color: NDArray[np.int64], channels: Channels) -> NDArray[np.uint8]:
-    """Return colors whose mean is near `color`. Each makes up for the error of those before it."""
-    recipe, aim = np.empty(INGREDIENTS, np.uint8), color.copy()
+def _write_recipe(recipe: NDArray[np.uint8], color: Color, channels: Channels) -> None:
+    """Choose colors whose mean is near `color`. Each makes up for the error of those before it."""
+    red, green, blue = color
     for place in range(INGREDIENTS):
-        recipe[place] = nearest = _nearest(aim[0], aim[1], aim[2], channels)
-        for channel in range(3):
-            # Passing on the whole error would bring in far colors, which look like grain.
-            aim[channel] = color[channel] + int((aim[channel] - channels[channel, nearest]) * 0.8)
-    return recipe
+        recipe[place] = nearest = _nearest(red, green, blue, channels)
+        red = color[0] + int((red - channels[0, nearest]) * PASSED_ON)
+        green = color[1] + int((green - channels[1, nearest]) * PASSED_ON)
+        blue = color[2] + int((blue - channels[2, nearest]) * PASSED_ON)
 
 
 @njit(cache=True, nogil=True)

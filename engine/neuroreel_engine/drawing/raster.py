@@ -119,6 +119,29 @@ def paint_lines(
 
 
 @njit(cache=True, nogil=True)
+def polygon_mask(corners: Points, width: int, height: int, opacity: float) -> Bytes:
+    """Return coverage from 0 to 255. An edge adds or removes some, for all pixels to its right."""
+    steps = np.zeros((height, width + 2), np.int16)
+    for corner in range(len(corners)):
+        x0, y0 = corners[corner - 1, 0], corners[corner - 1, 1] * SUBPIXELS - 0.5
+        x1, y1 = corners[corner, 0], corners[corner, 1] * SUBPIXELS - 0.5
+        first, last = max(min(y0, y1), 0), min(max(y0, y1), height * SUBPIXELS)
+        step = 256 // SUBPIXELS if y1 > y0 else -256 // SUBPIXELS
+        for line in range(ceil(first), ceil(last)):
+            x = min(max(x0 + (line - y0) * (x1 - x0) / (y1 - y0), 0), width)
+            later = round(step * (x % 1))
+            steps[line // SUBPIXELS, int(x)] += step - later
+            steps[line // SUBPIXELS, int(x) + 1] += later
+    mask, full = np.empty((height, width), np.uint8), round(255 * opacity)
+    for row in range(height):
+        total = 0
+        for column in range(width):
+            total += steps[row, column]
+            mask[row, column] = min(abs(total), 256) * full >> 8
+    return mask
+
+
+@njit(cache=True, nogil=True)
 def paint_mask(pixels: Pixels, clip: Clip, x0: int, y0: int, mask: Bytes, blends: Blends) -> None:
     """Paint coverage from 0 to 255, with its top left corner at (x0, y0)."""
     left, top, right, bottom = clip

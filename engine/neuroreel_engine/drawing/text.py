@@ -5,9 +5,8 @@ Pillow draws most text. Text that needs shaping goes to matplotlib, which is slo
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import pairwise
 from math import ceil
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +37,7 @@ def text_width(text: str, size: int, bold: bool = False) -> float:
         from neuroreel_engine.drawing.shaping import shaped_width
 
         return shaped_width(text, size, bold)
-    return sum(_run_width(file, size, run) for file, run in _font_runs(text, bold))
+    return sum(advance for _, _, advance in _spaced(text, size, bold))
 
 
 def shortened(text: str, size: int, width: float, bold: bool = False) -> str:
@@ -60,22 +59,36 @@ def text_mask(text: str, size: int, bold: bool = False) -> NDArray[np.uint8]:
         from neuroreel_engine.drawing.shaping import shaped_mask
 
         return shaped_mask(text, size, bold, width, height, baseline)
-    image = Image.new("L", (width, height))
-    pen, x = ImageDraw.Draw(image), 0.0
-    for file, run in _font_runs(text, bold):
-        pen.text((x, baseline), run, 255, _font(file, size), anchor="ls")
-        x += _run_width(file, size, run)
+    # Captions differ from frame to frame in a few digits, so each glyph is drawn only once.
+    image, x = Image.new("L", (width, height)), 0.0
+    for file, char, advance in _spaced(text, size, bold):
+        glyph, left, top = _glyph(file, size, char)
+        image.paste(255, (round(x) + left, baseline + top), glyph)
+        x += advance
     return np.array(image)
 
 
-def _font_runs(text: str, bold: bool) -> Iterator[tuple[Path, str]]:
-    for file, chars in groupby(with_fonts(text, bold), itemgetter(0)):
-        yield file, "".join(char for _, char in chars)
+def _spaced(text: str, size: int, bold: bool) -> Iterator[tuple[Path, str, float]]:
+    """Yield each character with its font, and the distance to the next."""
+    for (file, char), (next_file, next_char) in pairwise([*with_fonts(text, bold), (Path(), "")]):
+        yield file, char, _advance(file, size, char, next_char if next_file == file else "")
 
 
-@lru_cache(maxsize=64)
-def _run_width(file: Path, size: int, run: str) -> float:
-    return _font(file, size).getlength(run)
+@lru_cache(maxsize=16384)
+def _advance(file: Path, size: int, char: str, next_char: str) -> float:
+    """Measure the two together, for their kerning."""
+    font = _font(file, size)
+    return font.getlength(char + next_char) - font.getlength(next_char)
+
+
+@lru_cache(maxsize=512)
+def _glyph(file: Path, size: int, char: str) -> tuple[Image.Image, int, int]:
+    """Return a character's coverage, and where its corner lies from the pen."""
+    font = _font(file, size)
+    left, top, right, bottom = map(int, font.getbbox(char, anchor="ls"))
+    image = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(image).text((-left, -top), char, 255, font, anchor="ls")
+    return image, left, top
 
 
 @lru_cache(maxsize=64)

@@ -18,6 +18,7 @@ def warm_up() -> None:
             canvas = blank.copy()
             canvas.photo(page.box, photo)
             canvas.lines(points, ink, 1)
+            canvas.polygon(points, ink)
             canvas.dots(points, [ink], 1)
             page.heading(canvas, "Title")
             page.animation(format, canvas.palette, [*blank.fade(canvas, 1), Frame(canvas.pixels)])

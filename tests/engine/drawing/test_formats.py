@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import threading
 from dataclasses import replace
 from io import BytesIO
 from zipfile import ZipFile
@@ -138,3 +139,18 @@ def test_the_same_frames_give_the_same_bytes(format):
         pytest.importorskip("av", reason="the video extra is not installed")
     first, second = (WRITERS[format](animation_of(patchy_frames(3))) for _ in range(2))
     assert first == second
+
+
+@pytest.mark.parametrize("format", WRITERS)
+def test_a_job_that_is_stopped_between_frames_leaves_no_thread(format):
+    if format == "mp4":
+        pytest.importorskip("av", reason="the video extra is not installed")
+
+    def stopped():
+        yield from patchy_frames(5)
+        raise InterruptedError
+
+    before = threading.enumerate()
+    with pytest.raises(InterruptedError):
+        WRITERS[format](replace(animation_of(patchy_frames(5)), frames=stopped()))
+    assert threading.enumerate() == before

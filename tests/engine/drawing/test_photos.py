@@ -89,3 +89,9 @@ def test_a_fade_in_true_color_is_the_mean_of_its_ends():
     end.photo(WHOLE, PORTRAIT)
     (middle,) = decoded(PAGE.animation("webp", start.palette, start.fade(end, 1)))
     assert np.abs(middle - (SKY / 2 + PORTRAIT / 2)).max() <= 0.5
+
+
+def test_a_noisy_cue_does_not_take_the_colors_that_a_sky_needs():
+    noise = np.random.default_rng(0).integers(0, 256, SKY.shape, np.uint8)
+    shown, *_ = decoded(animation("gif", [SKY, PORTRAIT, noise]))
+    assert np.abs(shown - SKY).mean() < 3

@@ -217,3 +217,16 @@ def test_a_very_short_chart_still_marks_one_value():
     canvas, loss = PAGE.canvas(), Axis(0.002, 0.9, log=True)
     chart = Chart.paint(canvas, PAGE, Box(0, 0, 160, 38), Axis(0, 1, bare=True), loss)
     assert canvas.pixels[:, : chart.box.left].any()
+
+
+@given(st.lists(st.tuples(st.floats(-40, 140), st.floats(-40, 140)), min_size=3, max_size=3))
+def test_a_polygon_covers_each_pixel_by_the_share_that_lies_inside(corners):
+    painted = indexed_share(lambda canvas: canvas.polygon(corners, RED))
+    height, width = painted.shape
+    samples = (np.mgrid[: 4 * width, : 4 * height].T + 0.5) / 4
+    sides = [
+        (x1 - x0) * (samples[..., 1] - y0) - (y1 - y0) * (samples[..., 0] - x0)
+        for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True)
+    ]
+    inside = (np.min(sides, axis=0) > 0) | (np.max(sides, axis=0) < 0)
+    assert np.abs(painted - inside.reshape(height, 4, width, 4).mean(axis=(1, 3))).max() < 0.35

@@ -27,21 +27,21 @@ class Compressor:
 
     def __call__(self, pixels: Pixels, box: Box) -> bytes:
         """Return the part in the box, as GIF's blocks."""
-        return _encode(pixels, *map(int, box), self._bits, self._extended, self._runs).tobytes()
+        left, top, right, bottom = map(int, box)
+        edges = left, top, right, bottom
+        return _encode(pixels, edges, self._bits, self._extended, self._runs).tobytes()
 
 
 @njit(cache=True, nogil=True)
 def _encode(
     pixels: Pixels,
-    left: int,
-    top: int,
-    right: int,
-    bottom: int,
+    edges: tuple[int, int, int, int],
     bits: int,
     extended: NDArray[uint16],
     runs: NDArray[uint16],
 ) -> NDArray[uint8]:
     # It is all one kernel, so that its thread asks for the interpreter's lock only once.
+    left, top, right, bottom = edges
     width, height = right - left, bottom - top
     words = np.empty(width * height // 8 + 1, uint64)
     flat = words.view(uint8)[: width * height]

@@ -29,7 +29,7 @@ def _frame(colors: Colors, change: Change) -> bytes:
     pixels, box, start_ms, stop_ms = change
     x, y = box.left // 2, box.top // 2  # A frame's corner is stored in units of two pixels.
     image, still = as_image(pixels[2 * y : box.bottom, 2 * x : box.right], colors), BytesIO()
-    # In true color, method 1 takes several times as long as 0, to save little.
+    # In true color, method 1 takes six times as long as 0, to save little.
     method = 0 if colors is None else 1
     image.convert("RGB").save(still, "WEBP", lossless=True, method=method, quality=0)
     place = _uint24s(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
