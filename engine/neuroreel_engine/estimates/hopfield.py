@@ -11,6 +11,11 @@ def memories_bytes(count: int, units: int, rules: Iterable[str]) -> int:
     return 5 * count * units + sum(_rule_bytes(rule, count, units) for rule in set(rules))
 
 
+def full_weights_bytes(units: int, n_rules: int) -> int:
+    """W under each rule, twice over, and what it takes to damage it or to write it."""
+    return (24 * n_rules + 8) * units**2
+
+
 def batch_bytes(count: int, units: int, cues: int) -> int:
     """The fields and overlaps of the cues that are updated together."""
     return 32 * min(2**23, max(count, cues) * max(count, units))
@@ -26,15 +31,16 @@ def memory_file_bytes(count: int, units: int) -> int:
 
 
 def recall_bytes(cues: int, units: int, max_steps: int, writes_csv: bool) -> int:
-    """Each cue, its last state and their file, and its energies as numbers and perhaps as text."""
-    per_step = 80 if writes_csv else 8
+    """Each cue, its last state and their file, and its curves as numbers and perhaps as text."""
+    per_step = 160 if writes_csv else 16
     return cues * (4 * units + per_step * (max_steps + 1))
 
 
-def sweep_bytes(cues: int, units: int, max_steps: int, n_rules: int, n_values: int) -> int:
-    """Each rule's runs at two values, and a few states at every value for the animation."""
-    per_run = units + 8 * (max_steps + 1)
-    return 2 * (n_rules + 1) * cues * per_run + n_values * (2 * n_rules + 1) * units
+def sweep_bytes(cues: int, units: int, n_rules: int, n_points: int, trials: int) -> int:
+    """Each rule's runs in two batches, and at every point the scores and a few states."""
+    batch = max(cues * units, 4 * MIB)
+    per_point = (2 * n_rules + 1) * units + 32 * n_rules * trials
+    return 4 * (n_rules + 1) * batch + n_points * per_point
 
 
 def _rule_bytes(rule: str, count: int, units: int) -> int:

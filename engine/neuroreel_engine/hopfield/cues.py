@@ -10,14 +10,14 @@ from neuroreel_engine.arrays import Indices
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.names import Side
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import States, batches, coin_flips, signs
+from neuroreel_engine.hopfield.states import Flags, States, batches, coin_flips, signs
 from neuroreel_engine.progress import Progress, no_progress
 
 
 @dataclass(frozen=True)
 class CueSet:
     states: States  # (count, n_units)
-    sources: Indices | None = None  # the pattern that each was made from, if that is known
+    sources: Indices | None = None  # the pattern that each should bring back, if that is known
     names: Sequence[str] = ()  # of uploaded pictures
     has_answers: bool = True  # a random start has no right answer
 
@@ -26,12 +26,12 @@ class CueSet:
 
     @property
     def has_hidden_units(self) -> bool:
-        return not self.states[0].all()
+        return not self.states.all()
 
     def label(self, index: int, patterns: PatternSet) -> str:
-        if self.sources is not None:
-            return patterns.labels[int(self.sources[index])]
-        return self.names[index] if self.names else f"cue {index}"
+        if self.names:
+            return self.names[index]
+        return f"cue {index}" if self.sources is None else patterns.labels[int(self.sources[index])]
 
     def repeated(self, times: int) -> Self:
         sources = None if self.sources is None else np.tile(self.sources, times)
@@ -39,15 +39,36 @@ class CueSet:
 
 
 def noisy_cues(
-    patterns: PatternSet, noise: float, per_pattern: int, rng: np.random.Generator
+    patterns: PatternSet,
+    noise: float,
+    per_pattern: int,
+    rng: np.random.Generator,
+    flips: int = 0,
+    hidden: Flags | None = None,
+    first: int | None = None,
 ) -> CueSet:
-    """Copy each pattern, and flip each unit with the probability `noise`."""
-    sources = np.tile(np.arange(patterns.count), per_pattern)
+    """Copy each pattern, or the `first` few, and set its `hidden` units to 0.
+
+    Each other unit is flipped with the probability `noise`, or exactly `flips` of them are.
+    """
+    sources = np.tile(np.arange(patterns.count)[:first], per_pattern)
     states = patterns.states[sources]
-    flat = states.reshape(-1)
-    for start in range(0, len(flat), 2**17):  # in parts, so that the random numbers stay small
-        part = flat[start : start + 2**17]
-        part *= signs(rng.random(len(part), np.float32) >= noise)
+    if hidden is not None:
+        states *= ~np.broadcast_to(hidden, patterns.states.shape)[sources]
+    for state in states if flips else ():
+        visible = np.flatnonzero(state)
+        if flips > len(visible):
+            raise InputError(
+                f"A cue shows only {len(visible):,} units, so {flips:,} cannot be flipped. "
+                "Ask for fewer.",
+                "/cues/flips",
+            )
+        state[rng.choice(visible, flips, replace=False, shuffle=False)] *= -1
+    if noise:
+        flat = states.reshape(-1)
+        for start in range(0, len(flat), 2**17):  # in parts, so that the random numbers stay small
+            part = flat[start : start + 2**17]
+            part *= signs(rng.random(len(part), np.float32) >= noise)
     return CueSet(states, sources)
 
 
@@ -55,20 +76,31 @@ def random_cues(count: int, n_units: int, rng: np.random.Generator) -> CueSet:
     return CueSet(coin_flips(rng, count, n_units), has_answers=False)
 
 
-def half_hidden_cues(patterns: PatternSet, side: Side) -> CueSet:
-    """Copy each pattern, and set one half to 0."""
-    states = patterns.states.copy()
-    pictures = states.reshape(-1, *patterns.shape)
-    lines = pictures if side in ("top", "bottom") else pictures.swapaxes(1, 2)
-    half = lines.shape[1] // 2
-    if not half:
+def half(shape: tuple[int, int], side: Side) -> Flags:
+    """Mark the units in one half of a picture. An odd middle line is in neither."""
+    marked = np.zeros(shape, np.bool_)
+    lines = marked if side in ("top", "bottom") else marked.T
+    count = len(lines) // 2
+    if not count:
         raise InputError(
-            f"Patterns of {patterns.shape[0]} × {patterns.shape[1]} units have no {side} half. "
+            f"Patterns of {shape[0]} × {shape[1]} units have no {side} half. "
             'Hide another side, or give the patterns a "shape".',
             "/cues/hide",
         )
-    lines[:, slice(half) if side in ("top", "left") else slice(-half, None)] = 0
-    return CueSet(states, np.arange(patterns.count))
+    lines[slice(count) if side in ("top", "left") else slice(-count, None)] = True
+    return marked.ravel()
+
+
+def masked(patterns: PatternSet, mask: Flags) -> Flags:
+    """Mark the units under a picture's rows, one flat row, or a flat row for each pattern."""
+    if mask.shape not in (patterns.shape, (1, patterns.n_units), patterns.states.shape):
+        height, width = patterns.shape
+        raise InputError(
+            f"The mask is {mask.shape[0]:,} × {mask.shape[1]:,}, but the patterns are {height:,} × "
+            f"{width:,}. Give it their shape, or make it one row of {patterns.n_units:,}.",
+            "/cues/hide/mask",
+        )
+    return mask.reshape(-1, patterns.n_units)
 
 
 def best_matching(

@@ -39,14 +39,55 @@ def visiting_orders(keys: Keys, step: int, n_units: int) -> Orders:
 
 
 @njit(cache=True, nogil=True)
-def random_odds(keys: Keys, step: int, n_units: int) -> NDArray[np.float32]:
-    """Return u / (1 − u) for a uniform u at each cue and unit. Its logarithm is logistic."""
-    odds = np.empty((len(keys), n_units), np.float32)
+def noise_seeds(keys: Keys, step: int) -> NDArray[np.uint32]:
+    """Return the seed of each cue's thermal noise in this step."""
+    seeds = np.empty(len(keys), np.uint32)
     for cue in range(len(keys)):
+        seeds[cue] = _random_bits(keys[cue], step, _THERMAL_NOISE, 0)
+    return seeds
+
+
+@njit(inline="always", error_model="numpy")
+def logistic_noise(seed: np.uint32, unit: int) -> np.float32:
+    """Return log(u / (1 − u)) for a uniform u, in 32-bit arithmetic that vectorizes."""
+    u32, f32 = np.uint32, np.float32
+    bits = u32(seed + u32(unit) * u32(0x9E3779B9))
+    bits = u32(u32(bits ^ (bits >> u32(16))) * u32(0x85EBCA6B))  # MurmurHash3's finalizer
+    bits = u32(u32(bits ^ (bits >> u32(13))) * u32(0xC2B2AE35))
+    draw = f32(np.int32(bits >> u32(9))) + f32(0.5)
+    # log(2ᵉ · f) = e log 2 + 2 artanh z, with z = (f − 1) / (f + 1), to within 1e-6.
+    odds = f32(draw / (f32(2**23) - draw)).view(np.int32)
+    exponent = f32(np.int32((odds >> 23) - 127))
+    fraction = np.int32(odds & 0x7FFFFF | 0x3F800000).view(np.float32)
+    z = (fraction - f32(1)) / (fraction + f32(1))
+    w = z * z
+    series = f32(2) + w * (f32(2 / 3) + w * (f32(2 / 5) + w * (f32(2 / 7) + w * f32(2 / 9))))
+    return exponent * f32(np.log(2)) + z * series
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def thermal_noise(
+    keys: Keys, step: int, scales: NDArray[np.float32], n_units: int
+) -> NDArray[np.float32]:
+    """Return logistic noise at each cue's scale, shape (n_cues, n_units)."""
+    noise = np.empty((len(keys), n_units), np.float32)
+    for cue, seed in enumerate(noise_seeds(keys, step)):
+        scale, row = scales[cue], noise[cue]
         for unit in range(n_units):
-            draw = np.float64(_random_bits(keys[cue], step, _THERMAL_NOISE, unit)) + 0.5
-            odds[cue, unit] = draw / (2.0**32 - draw)
-    return odds
+            row[unit] = scale * logistic_noise(seed, unit)
+    return noise
+
+
+@njit(cache=True, nogil=True)
+def count_agreement(states: States, patterns: States, chosen: Indices) -> Indices:
+    """Return the dot product of each state with its chosen pattern."""
+    sums = np.empty(len(states), np.intp)
+    for cue in range(len(states)):
+        state, pattern, total = states[cue], patterns[chosen[cue]], np.int32(0)
+        for unit in range(len(state)):
+            total = np.int32(total + np.int8(state[unit] * pattern[unit]))
+        sums[cue] = total
+    return sums
 
 
 class Thresholds(NamedTuple):

@@ -1,6 +1,6 @@
 """Patterns stored under a rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, RuleChoice
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
 from neuroreel_engine.hopfield.states import Flags, batches
-from neuroreel_engine.hopfield.weights import Factored
+from neuroreel_engine.hopfield.weights import Factored, Full
 from neuroreel_engine.progress import Progress, no_progress
 
 _ONE_SYNC_STEP = Dynamics("sync", max_steps=1)
@@ -23,6 +23,7 @@ class Memory:
     rule: Rule
     power: int  # only the dense rule uses it
     energy: EnergyFunction
+    damage: float = 0.0  # the share of the weights that were set to 0
 
     def stable(self, progress: Progress = no_progress) -> Flags:
         """Mark the patterns that a `sync` update at θ = 0 leaves as they are."""
@@ -38,10 +39,26 @@ class Memory:
         for rows in batches(len(stored), *stored.shape):
             progress(rows.start / len(stored))
             conditions = Conditions.of(_ONE_SYNC_STEP, np.zeros(rows.stop - rows.start, np.uint64))
-            products, _ = energy.evaluate(stored[rows], conditions)
-            updated = energy.update(stored[rows], products, conditions, 1)
+            updated = energy.update(stored[rows], energy.products(stored[rows]), conditions, 1)
             stable[rows] = (updated == stored[rows]).all(axis=1)
         return stable
+
+    def damaged(self, share: float, rng: np.random.Generator) -> "Memory":
+        """Set this share of the weights to 0, in symmetric pairs. A larger share adds to them."""
+        if not share:
+            return self
+        assert isinstance(self.energy, QuadraticEnergy)
+        matrix = self.energy.weights.matrix()
+        cut = np.tri(len(matrix), k=-1, dtype=np.bool_)
+        n_pairs = np.count_nonzero(cut)
+        cut[cut.copy()] = rng.permutation(n_pairs) < round(share * n_pairs)
+        matrix[cut | cut.T] = 0
+        return replace(self, energy=replace(self.energy, weights=Full(matrix)), damage=share)
+
+    def weights(self) -> Floats:
+        """Return W in full, in float64."""
+        assert isinstance(self.energy, QuadraticEnergy)
+        return np.divide(self.energy.weights.matrix(), self.energy.divisor, dtype=np.float64)
 
     def mean_weights(self, block: int) -> Floats:
         """Return W, averaged over blocks of this many units a side. The last may be smaller."""

@@ -9,9 +9,17 @@ DEFAULT_POWER = 3  # of the dense rule
 
 Update = Literal["sync", "async"]
 Side = Literal["bottom", "top", "left", "right"]
-Parameter = Literal["noise", "threshold", "temperature", "load"]
+Parameter = Literal["noise", "threshold", "temperature", "load", "damage"]
 
 # A recall gets the first outcome that fits it.
 Outcome = Literal[
-    "cycle", "step_limit", "exact", "other_pattern", "inverse", "blank", "mixture", "spurious"
+    "cycle",
+    "step_limit",
+    "exact",
+    "retrieved",
+    "other_pattern",
+    "inverse",
+    "blank",
+    "mixture",
+    "spurious",
 ]

@@ -7,12 +7,14 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.cues import CueSet
+from neuroreel_engine.hopfield.kernels import count_agreement
 from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.settling import Runs
-from neuroreel_engine.hopfield.states import Flags, States, batches
+from neuroreel_engine.hopfield.states import Flags, States, batches, signs
 
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+SUCCESSES: tuple[Outcome, ...] = ("exact", "retrieved")
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,17 @@ class Outcomes:
     nearest: Indices
     targets: Indices  # the pattern to compare with: the source, or else the nearest
     wrong_units: Indices
+    overlaps: Floats  # of the last state with the target, from −1 to 1
 
     @property
     def exact(self) -> Flags:
         exact: Flags = self.codes == OUTCOMES.index("exact")
         return exact
+
+    @property
+    def retrieved(self) -> Flags:
+        """Mark the runs that ended on their target, or close to it."""
+        return np.isin(self.codes, [OUTCOMES.index(name) for name in SUCCESSES])
 
     def name(self, cue: int) -> Outcome:
         return OUTCOMES[int(self.codes[cue])]
@@ -39,9 +47,10 @@ class Outcomes:
 
 def classify(patterns: PatternSet, cues: CueSet, runs: Runs) -> Outcomes:
     n_units = patterns.n_units
-    outcomes = Outcomes(*np.empty((4, len(cues)), np.intp))
+    codes, nearest, targets, wrong = np.empty((4, len(cues)), np.intp)
+    outcomes = Outcomes(codes, nearest, targets, wrong, np.empty(len(cues)))
     for rows in batches(len(cues), patterns.count, n_units):
-        states = runs.states[rows]
+        states = runs.results[rows]
         overlaps, each = patterns.overlaps(states), np.arange(len(states))
         highest, nearest = overlaps.max(axis=1), overlaps.argmax(axis=1)
         stored = highest == n_units
@@ -49,32 +58,52 @@ def classify(patterns: PatternSet, cues: CueSet, runs: Runs) -> Outcomes:
         nearest[inverse] = overlaps[inverse].argmin(axis=1)
         targets = nearest if cues.sources is None else cues.sources[rows]
         agreement = overlaps[each, targets]
+        wrong = (n_units - agreement) // 2
+        # A cycle is a retrieval if both of its states are close.
+        close, cycled = _close(patterns, targets, wrong + runs.swings[rows]), runs.swings[rows] > 0
         blank = states.min(axis=1) == states.max(axis=1)
         fits = {
-            "cycle": runs.cycled[rows],
-            "step_limit": runs.unsettled[rows],
-            "exact": agreement == n_units,
+            "cycle": cycled & ~close,
+            "step_limit": runs.unsettled[rows] & ~cycled,
+            "exact": (agreement == n_units) & ~cycled,
+            "retrieved": close,
             "other_pattern": stored,
             "inverse": inverse,
             "blank": blank,
-            "mixture": _mixtures(patterns.states, states, overlaps, ~(stored | inverse | blank)),
+            "mixture": _mixtures(
+                patterns.states, states, overlaps, ~(stored | inverse | blank | close)
+            ),
             "spurious": np.ones(len(states), np.bool_),
         }
         outcomes.codes[rows] = np.array([fits[name] for name in OUTCOMES]).argmax(axis=0)
         # Among equally near patterns, such as repeats, name the source.
         outcomes.nearest[rows] = np.where((agreement == highest) & ~inverse, targets, nearest)
         outcomes.targets[rows] = targets
-        outcomes.wrong_units[rows] = (n_units - agreement) // 2
+        outcomes.wrong_units[rows] = wrong
+    outcomes.overlaps[:] = count_agreement(runs.states, patterns.states, outcomes.targets) / n_units
     return outcomes
+
+
+def parents(overlaps: Floats) -> tuple[Indices, States]:
+    """Return the three patterns that each state overlaps most, and the signs of the overlaps."""
+    three = np.sort(np.argpartition(-np.abs(overlaps), 2, axis=1)[:, :3])
+    return three, signs(np.take_along_axis(overlaps, three, axis=1) >= 0)
+
+
+def _close(patterns: PatternSet, targets: Indices, wrong: Floats) -> Flags:
+    """Mark the states that are at most a tenth of the way to another pattern, or to blank."""
+    close = (wrong > 0) & (10 * wrong <= patterns.n_units)
+    if close.any():
+        distinct, which = np.unique(targets[close], return_inverse=True)
+        close[close.copy()] = 10 * wrong[close] <= patterns.clearances(distinct)[which]
+    return close
 
 
 def _mixtures(stored: States, states: States, overlaps: Floats, unnamed: Flags) -> Flags:
     """Mark the unnamed states that equal sign(±a ± b ± c) for their three nearest patterns."""
     mixed = np.zeros(len(states), np.bool_)
     if len(stored) >= 3 and unnamed.any():
-        overlaps = overlaps[unnamed]
-        three = np.argpartition(-np.abs(overlaps), 2, axis=1)[:, :3]
-        sides = np.where(np.take_along_axis(overlaps, three, axis=1) < 0, -1, 1).astype(np.int8)
+        three, sides = parents(overlaps[unnamed])
         votes = (stored[three] * sides[:, :, None]).sum(axis=1, dtype=np.int8)
         mixed[unnamed] = (votes * states[unnamed]).min(axis=1) > 0
     return mixed

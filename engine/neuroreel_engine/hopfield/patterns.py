@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.states import Flags, States, dot_products, signs
 
 
@@ -47,6 +47,14 @@ class PatternSet:
     def overlaps(self, states: States) -> Floats:
         """Return Xs for each state, shape (n_states, count). Sums below 2²⁴ are exact."""
         return dot_products(states, self.values)
+
+    def clearances(self, chosen: Indices) -> Floats:
+        """Return how many units each chosen pattern is from the nearest other, or from blank."""
+        states = self.states[chosen]
+        activity = states.sum(axis=1, keepdims=True)
+        distances = (self.n_units - np.hstack([self.overlaps(states), activity, -activity])) / 2
+        nearest: Floats = distances.min(axis=1, where=distances > 0, initial=self.n_units)
+        return nearest
 
 
 def squarest_shape(n_units: int) -> tuple[int, int]:

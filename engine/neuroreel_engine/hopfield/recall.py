@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions
 from neuroreel_engine.hopfield.memory import Memory
-from neuroreel_engine.hopfield.outcomes import Outcomes, classify
+from neuroreel_engine.hopfield.outcomes import Outcomes, classify, parents
 from neuroreel_engine.hopfield.settling import Runs, settle
 from neuroreel_engine.hopfield.states import States
 from neuroreel_engine.progress import Progress, no_progress
@@ -24,9 +24,30 @@ class Recalls:
         """Return the pattern that each chosen cue's last state is compared with."""
         return self.memory.patterns.states[self.outcomes.targets[chosen]]
 
+    def overlap_curves(self, chosen: Indices, progress: Progress = no_progress) -> list[Floats]:
+        """Return each chosen cue's overlap with its target, at the start and after each step."""
+        if self.cues.sources is not None:
+            return [self.runs.overlap(cue) for cue in chosen.tolist()]
+        # The target was not known until the run had ended, so run it again.
+        cues = CueSet(self.cues.states[chosen], self.outcomes.targets[chosen])
+        runs = settle(self.memory, cues, self.conditions[chosen], progress)
+        return [runs.overlap(cue) for cue in range(len(chosen))]
+
+    def parents(self, cue: int) -> list[tuple[int, int]]:
+        """Return the position and the sign of each pattern in a mixture. Other ends have none."""
+        if self.outcomes.name(cue) != "mixture":
+            return []
+        (three,), (sides,) = parents(self.memory.patterns.overlaps(self.runs.results[[cue]]))
+        return list(zip(three.tolist(), sides.tolist(), strict=True))
+
 
 def recall_cues(
-    memory: Memory, cues: CueSet, conditions: Conditions, progress: Progress = no_progress
+    memory: Memory,
+    cues: CueSet,
+    conditions: Conditions,
+    progress: Progress = no_progress,
+    curves: bool = True,
 ) -> Recalls:
-    runs = settle(memory, cues.states, conditions, progress)
+    """Without `curves`, no energy or overlap is recorded on the way, which is faster."""
+    runs = settle(memory, cues, conditions, progress, curves)
     return Recalls(memory, cues, conditions, runs, classify(memory.patterns, cues, runs))

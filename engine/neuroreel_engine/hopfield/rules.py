@@ -19,8 +19,6 @@ from neuroreel_engine.hopfield.states import States, strips
 from neuroreel_engine.hopfield.weights import Factored, Weights
 from neuroreel_engine.progress import Progress
 
-HEBB_CAPACITY = 0.138  # patterns per unit (Amit, Gutfreund and Sompolinsky)
-
 EPSILON = 2.0**-52
 ROUNDING = 1e-10  # of a field of about 1
 LOWEST_EXPONENT = -60.0  # e to this power is lost in the rounding of any vote
@@ -30,7 +28,8 @@ def hebb(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction
     """W = XᵀX / p, exact: no sum exceeds p · N, and float32 holds whole numbers up to 2²⁴."""
     small = patterns.states.size <= 2**24
     factors = patterns.values if small else patterns.states.astype(np.float64)
-    return QuadraticEnergy(Factored.of(factors).cheapest(), patterns.count)
+    weights = Factored.of(factors).cheapest()
+    return QuadraticEnergy(weights, patterns.count, field_size=patterns.n_units)
 
 
 def centered_hebb(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
@@ -38,7 +37,8 @@ def centered_hebb(patterns: PatternSet, power: int, progress: Progress) -> Energ
     if patterns.uniform:  # centering would leave nothing
         return hebb(patterns, power, progress)
     weights = Factored.of(patterns.states - patterns.states.mean()).cheapest()
-    return QuadraticEnergy(weights, patterns.count, ROUNDING * patterns.states.size / 100)
+    rounding = ROUNDING * patterns.states.size / 100
+    return QuadraticEnergy(weights, patterns.count, rounding, field_size=patterns.n_units)
 
 
 def projection(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
@@ -105,7 +105,7 @@ def storkey(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunct
 
 
 def dense(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
-    """s ← sign(Xᵀ mⁿ⁻¹) and E = −Σ mⁿ, with m = Xs / N (after Krotov and Hopfield 2016)."""
+    """E = −Σ mⁿ, with m = Xs / N (Krotov and Hopfield 2016)."""
     n_units = patterns.n_units
 
     def raised(overlaps: Floats, exponent: int) -> Floats:
@@ -116,15 +116,13 @@ def dense(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunctio
         return result
 
     def energy_changes() -> Floats:
-        levels = raised(np.arange(-n_units - 1.0, n_units + 2), power)
+        levels = raised(np.arange(-n_units - 2.0, n_units + 3), power)
         gains: Floats = levels[2:] - levels[:-2]
         return gains
 
     interaction = Interaction(
         energy=lambda overlaps: -raised(overlaps, power).sum(axis=1) / float(n_units) ** power,
-        votes=lambda overlaps: raised(overlaps, power - 1),
         energy_changes=energy_changes,
-        relative=False,
     )
     return OverlapEnergy(patterns, interaction)
 
@@ -143,7 +141,7 @@ def exponential(patterns: PatternSet, power: int, progress: Progress) -> EnergyF
         energies: Floats = -overlaps.max(axis=1) - np.log(votes(overlaps).sum(axis=1))
         return energies.round(9)
 
-    return OverlapEnergy(patterns, Interaction(energy, votes, energy_changes, relative=True))
+    return OverlapEnergy(patterns, Interaction(energy, energy_changes, relative=True, votes=votes))
 
 
 def _clipped_exp(exponents: Floats) -> Floats:

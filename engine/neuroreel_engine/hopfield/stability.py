@@ -25,7 +25,7 @@ class Stability:
 
 def check_stability(memory: Memory, progress: Progress = no_progress) -> Stability:
     stable = memory.stable(progress_between(progress, 0, 0.5))
-    if stable.all() or memory.rule == "exponential":
+    if stable.all() or memory.rule == "exponential" or memory.damage:
         return Stability(stable)
     # A second set of weights would double the bytes of a large job. The exponential rule has none.
     patterns = memory.patterns
@@ -39,7 +39,7 @@ def check_after_failure(recalls: Recalls, progress: Progress = no_progress) -> S
     patterns = recalls.memory.patterns
     updates = len(recalls.cues) + recalls.runs.steps.sum()
     affordable = patterns.count <= max(updates, CHEAP_CHECK // patterns.states.size)
-    failed = not recalls.outcomes.exact.all()
+    failed = not recalls.outcomes.retrieved.all()
     return check_stability(recalls.memory, progress) if failed and affordable else None
 
 

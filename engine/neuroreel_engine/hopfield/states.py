@@ -20,6 +20,8 @@ class Stream(IntEnum):
     PATTERNS = 0
     CUES = 1
     UPDATES = 2
+    DAMAGE = 3
+    LANDSCAPE = 4
 
     def generator(self, seed: int, *trial: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self.value, *trial)))

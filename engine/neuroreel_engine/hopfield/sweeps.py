@@ -1,8 +1,9 @@
-"""Recall at each value of one parameter, under each rule, in several trials."""
+"""Recall at each value of one parameter or two, under each rule, in several trials."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import groupby, product
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,37 +12,68 @@ from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import Parameter, RuleChoice
-from neuroreel_engine.hopfield.patterns import PatternSet, squarest_shape
+from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import Recalls, recall_cues
-from neuroreel_engine.hopfield.states import Keys, States, Stream, coin_flips, evenly_spaced
+from neuroreel_engine.hopfield.states import States, Stream, evenly_spaced
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
-SAMPLE_CUES = 10  # the most that are kept at each value
+SAMPLE_CUES = 10  # the most that are kept at each point
 SAMPLE_BYTES = 2**25  # of all the samples together
-BATCH_BYTES = 2**21  # of the runs at several thresholds that go in one batch
+BATCH_BYTES = 2**22  # of the cues at several thresholds or temperatures that go in one batch
+
+# Shares of the cues, the share of the units, and the mean of the last overlaps.
+Score = Literal["exact", "retrieved", "wrong", "overlap"]
+
+
+class Setting(NamedTuple):
+    """One point of a sweep. The first fields cost the most to change."""
+
+    load: float = 0  # 0 where the patterns are given
+    damage: float = 0
+    noise: float = 0
+    temperature: float = 0
+    threshold: float = 0
 
 
 @dataclass(frozen=True)
 class SweepPlan:
-    parameter: Parameter
-    values: Floats
+    over: dict[Parameter, Floats]  # one parameter or two, with their values
+    fixed: Setting  # the swept parameters replace theirs
     trials: int
-    dynamics: Dynamics  # a swept threshold or temperature replaces the one in here
+    dynamics: Dynamics
     seed: int
+
+    @property
+    def parameter(self) -> Parameter:
+        return next(iter(self.over))
+
+    @property
+    def values(self) -> Floats:
+        return self.over[self.parameter]
+
+    @property
+    def has_best(self) -> bool:
+        """Only a threshold can be too low as well as too high."""
+        return list(self.over) == ["threshold"]
+
+    def settings(self) -> list[Setting]:
+        """List the points. The second parameter changes fastest."""
+        points = product(*(values.tolist() for values in self.over.values()))
+        return [self.fixed._replace(**dict(zip(self.over, at, strict=True))) for at in points]
 
     def choose_cues(self, total: int, count: int) -> Indices:
         """Choose cues to show. Over load take the first, which stay as patterns are added."""
         first = np.arange(min(total, count))
-        return first if self.parameter == "load" else evenly_spaced(total, count)
+        return first if "load" in self.over else evenly_spaced(total, count)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A few cues of the first trial, at one value. Lists have an entry for each rule."""
+    """A few cues of the first trial, at one point. Lists have an entry for each rule."""
 
     cue_count: int  # of the whole trial
     cues: States
-    results: list[States]
+    results: list[States]  # the last states
     targets: list[States]
 
 
@@ -49,137 +81,138 @@ class Sample:
 class Sweep:
     plan: SweepPlan
     rules: Sequence[RuleChoice]
-    shape: tuple[int, int]
-    exact: Floats  # (rule, value, trial): the share of cues that were recalled exactly
-    wrong: Floats  # (rule, value, trial): the share of units that ended wrong
-    samples: list[Sample]  # one for each value
-    cues: CueSet  # the last that were made; all are of the same kind
+    scores: dict[Score, Floats]  # (rule, point, trial)
+    samples: list[Sample]  # one for each point
+    # The last that were made. All are of the same kind.
+    patterns: PatternSet
+    cues: CueSet
 
     def best(self, rule: int) -> int:
         """Return the position of the value with the fewest wrong units; of equals, the middle."""
-        wrong = self.wrong[rule].mean(axis=1).round(12)
+        wrong = self.scores["wrong"][rule].mean(axis=1).round(12)
         equals = np.flatnonzero(wrong == wrong.min())
         return int(equals[np.argsort(self.plan.values[equals])[(len(equals) - 1) // 2]])
 
 
+# Takes a load and a trial, and returns a memory for each rule.
+MakeMemories = Callable[[float, int, Progress], Sequence[Memory]]
+# Takes the patterns, a noise and a number of trials, and returns the cues of them all.
+MakeCues = Callable[[PatternSet, float, int, np.random.Generator], CueSet]
+
+
 class _Batch(NamedTuple):
-    """Each rule's recalls at some values and trials. Cues are in the order value, trial, cue."""
+    """Cues that run together, in the order point, trial, cue."""
 
-    values: slice
-    trials: slice
-    recalls: list[Recalls]
+    points: list[int]
+    trials: range
+    memories: Sequence[Memory]
+    cues: CueSet
+    conditions: Conditions
 
 
-def sweep_memories(
+def run_sweep(
     plan: SweepPlan,
-    memories: Sequence[Memory],
-    make_cues: Callable[[float | None], CueSet],
-    progress: Progress = no_progress,
-) -> Sweep:
-    """Vary the noise, the threshold or the temperature. All trials run in one batch.
-
-    `make_cues` returns the cues of all trials. It is given the noise if that is what varies.
-    """
-    patterns, values = memories[0].patterns, plan.values.tolist()
-    noise = plan.parameter == "noise"
-
-    def batches() -> Iterator[_Batch]:
-        cues = make_cues(values[0] if noise else None)
-        fixed = None if noise else cues
-        keys = random_keys(len(cues), plan.seed)
-        bytes_per_value = len(keys) * (patterns.n_units + 8 * plan.dynamics.max_steps)
-        size = max(BATCH_BYTES // bytes_per_value, 1) if plan.parameter == "threshold" else 1
-        for start in range(0, len(values), size):
-            tried = values[start : start + size]
-            if fixed:
-                cues = fixed.repeated(len(tried))
-            elif start:
-                cues = make_cues(tried[0])
-            conditions = _conditions(plan, keys, tried)
-            part = _part(progress, start, len(values), len(tried))
-            recalls = [
-                recall_cues(memory, cues, conditions, _part(part, index, len(memories)))
-                for index, memory in enumerate(memories)
-            ]
-            yield _Batch(slice(start, start + size), slice(None), recalls)
-
-    return _score(plan, [memory.rule for memory in memories], patterns.shape, batches())
-
-
-def _conditions(plan: SweepPlan, keys: Keys, tried: list[float]) -> Conditions:
-    if plan.parameter == "threshold":
-        return Conditions(plan.dynamics, np.tile(keys, len(tried)), np.repeat(tried, len(keys)))
-    if plan.parameter == "temperature":
-        return Conditions.of(replace(plan.dynamics, temperature=tried[0]), keys)
-    return Conditions.of(plan.dynamics, keys)
-
-
-def sweep_load(
-    plan: SweepPlan,
-    sizes: Sequence[tuple[int, int]],
     rules: Sequence[RuleChoice],
-    make_memory: Callable[[PatternSet, RuleChoice, Progress], Memory],
-    make_cues: Callable[[PatternSet, np.random.Generator], CueSet],
+    make_memories: MakeMemories,
+    make_cues: MakeCues,
     progress: Progress = no_progress,
-) -> Sweep:
-    """Vary the load. `sizes` has the number of patterns and of units at each value.
-
-    Each trial has random patterns of its own, and a higher load adds to them.
-    """
-
-    def recall_under(
-        rule: RuleChoice, patterns: PatternSet, cues: CueSet, keys: Keys, progress: Progress
-    ) -> Recalls:
-        # Storing can be stopped, but does not move the progress.
-        memory = make_memory(patterns, rule, progress_between(progress, 0, 0))
-        return recall_cues(memory, cues, Conditions.of(plan.dynamics, keys), progress)
-
-    def batches() -> Iterator[_Batch]:
-        for done, (value, trial) in enumerate(np.ndindex(len(sizes), plan.trials)):
-            part = _part(progress, done, len(sizes) * plan.trials)
-            states = coin_flips(Stream.PATTERNS.generator(plan.seed, trial), *sizes[value])
-            patterns = PatternSet.numbered(states)
-            cues = make_cues(patterns, Stream.CUES.generator(plan.seed, trial))
-            keys = random_keys(len(cues), plan.seed, trial)
-            recalls = [
-                recall_under(rule, patterns, cues, keys, _part(part, index, len(rules)))
-                for index, rule in enumerate(rules)
-            ]
-            yield _Batch(slice(value, value + 1), slice(trial, trial + 1), recalls)
-
-    return _score(plan, rules, squarest_shape(sizes[0][1]), batches())
-
-
-def _score(
-    plan: SweepPlan, rules: Sequence[RuleChoice], shape: tuple[int, int], batches: Iterator[_Batch]
 ) -> Sweep:
     """Score each batch as it comes, and keep only a sample of its states."""
-    n_units = shape[0] * shape[1]
-    exact, wrong = np.empty((2, len(rules), len(plan.values), plan.trials))
-    bytes_per_cue = len(plan.values) * (2 * len(rules) + 1) * n_units
-    kept = min(max(SAMPLE_BYTES // bytes_per_cue, 1), SAMPLE_CUES)
-    samples = []
-    for values, trials, by_rule in batches:
-        n_values, n_trials = exact[0, values, trials].shape
-        by_trial = n_values, n_trials, -1
-        for rule, recalls in enumerate(by_rule):
-            outcomes = recalls.outcomes
-            exact[rule, values, trials] = outcomes.exact.reshape(by_trial).mean(axis=2)
-            wrong[rule, values, trials] = outcomes.wrong_units.reshape(by_trial).mean(axis=2)
-        cues = by_rule[0].cues
-        if not trials.start:
-            count = len(cues) // (n_values * n_trials)
-            chosen, firsts = plan.choose_cues(count, kept), range(0, len(cues), n_trials * count)
-            samples += [_sample(by_rule, count, first + chosen) for first in firsts]
-    return Sweep(plan, rules, shape, exact, wrong / n_units, samples, cues)
+    n_points, done = len(plan.settings()), 0.0
+    scores: dict[Score, Floats] = {}
+    samples: dict[int, Sample] = {}
+
+    def storing(_: float) -> None:
+        """Storing can be stopped, but does not move the progress."""
+        progress(min(done, 1))
+
+    for batch in _batches(plan, make_memories, make_cues, storing):
+        by_rule, share = [], len(batch.points) * len(batch.trials) / (n_points * plan.trials)
+        for rule, memory in enumerate(batch.memories):
+            part = progress_between(progress, done, min(done + share / len(rules), 1))
+            by_rule.append(recall_cues(memory, batch.cues, batch.conditions, part, curves=False))
+            done += share / len(rules)
+            for name, each in _score_cues(by_rule[-1]).items():
+                if name not in scores:
+                    scores[name] = np.empty((len(rules), n_points, plan.trials))
+                by_trial = each.reshape(len(batch.points), len(batch.trials), -1)
+                scores[name][rule][np.ix_(batch.points, batch.trials)] = by_trial.mean(axis=2)
+        if 0 in batch.trials:
+            samples |= _samples(plan, batch, by_rule, n_points)
+    in_order = [samples[point] for point in range(n_points)]
+    return Sweep(plan, rules, scores, in_order, batch.memories[0].patterns, batch.cues)
 
 
-def _sample(by_rule: list[Recalls], count: int, chosen: Indices) -> Sample:
-    results = [recalls.runs.states[chosen] for recalls in by_rule]
-    targets = [recalls.targets(chosen) for recalls in by_rule]
-    return Sample(count, by_rule[0].cues.states[chosen], results, targets)
+def _batches(
+    plan: SweepPlan, make_memories: MakeMemories, make_cues: MakeCues, progress: Progress
+) -> Iterator[_Batch]:
+    """Group the points so that each memory, and each set of cues, is made once.
+
+    Every point starts the same random streams. So a higher load adds patterns, more damage cuts
+    more weights, and a unit that is flipped at one noise is flipped above it.
+    """
+    settings = plan.settings()
+    points = sorted(range(len(settings)), key=settings.__getitem__)
+    # Trials run side by side, unless each has a memory of its own.
+    apart = any(setting.load or setting.damage for setting in settings)
+    every = range(plan.trials)
+    for trials in [range(trial, trial + 1) for trial in every] if apart else [every]:
+        stream = [trials.start] * apart
+        for load, at_load in groupby(points, lambda point: settings[point].load):
+            whole = make_memories(load, trials.start, progress)
+            for damage, at_damage in groupby(at_load, lambda point: settings[point].damage):
+                memories = [
+                    memory.damaged(damage, Stream.DAMAGE.generator(plan.seed, *stream))
+                    for memory in whole
+                ]
+                for noise, at_noise in groupby(at_damage, lambda point: settings[point].noise):
+                    rng = Stream.CUES.generator(plan.seed, *stream)
+                    cues = make_cues(whole[0].patterns, noise, len(trials), rng)
+                    once = Conditions.of(plan.dynamics, random_keys(len(cues), plan.seed, *stream))
+                    for group in _groups(at_noise, settings, BATCH_BYTES // cues.states.size):
+                        conditions = _conditions(once, [settings[point] for point in group])
+                        yield _Batch(group, trials, memories, cues.repeated(len(group)), conditions)
 
 
-def _part(progress: Progress, index: int, count: int, size: int = 1) -> Progress:
-    """Return the progress of `size` out of `count` equal parts, from part `index` on."""
-    return progress_between(progress, index / count, (index + size) / count)
+def _groups(points: Iterator[int], settings: list[Setting], size: int) -> Iterator[list[int]]:
+    """Split points into groups of up to `size`, with temperature 0 apart from the others."""
+    size = max(size, 1)
+    for _, alike in groupby(points, lambda point: settings[point].temperature > 0):
+        listed = list(alike)
+        yield from (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+def _conditions(once: Conditions, settings: list[Setting]) -> Conditions:
+    count = len(once.keys)
+    return replace(
+        once,
+        keys=np.tile(once.keys, len(settings)),
+        thresholds=np.repeat([float(setting.threshold) for setting in settings], count),
+        temperatures=np.repeat([float(setting.temperature) for setting in settings], count),
+    )
+
+
+def _score_cues(recalls: Recalls) -> dict[Score, Floats]:
+    outcomes = recalls.outcomes
+    return {
+        "exact": outcomes.exact.astype(float),
+        "retrieved": outcomes.retrieved.astype(float),
+        "wrong": outcomes.wrong_units / recalls.memory.patterns.n_units,
+        "overlap": outcomes.overlaps,
+    }
+
+
+def _samples(
+    plan: SweepPlan, batch: _Batch, by_rule: list[Recalls], n_points: int
+) -> dict[int, Sample]:
+    bytes_per_cue = n_points * (2 * len(by_rule) + 1) * batch.cues.states.shape[1]
+    per_point = len(batch.cues) // len(batch.points)
+    count = per_point // len(batch.trials)
+    first = plan.choose_cues(count, min(max(SAMPLE_BYTES // bytes_per_cue, 1), SAMPLE_CUES))
+
+    def sample(chosen: Indices) -> Sample:
+        results = [recalls.runs.states[chosen] for recalls in by_rule]
+        targets = [recalls.targets(chosen) for recalls in by_rule]
+        return Sample(count, batch.cues.states[chosen], results, targets)
+
+    return {point: sample(first + place * per_point) for place, point in enumerate(batch.points)}

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.hopfield.kernels import visiting_orders
 from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.recall import Recalls
 from neuroreel_engine.hopfield.states import States, evenly_spaced
@@ -25,15 +24,23 @@ class Trajectories:
     labels: list[str]
     cues: States
     targets: States  # the patterns that the results are compared with
-    results: States
+    results: States  # the states that were judged; see `Runs`
     steps: Indices
     outcomes: list[Outcome]
+    nearest: list[str]  # the label of the pattern that is nearest to each result
     energies: list[Floats]  # of the cue, and then after each step
     replay: "Replay"
 
     def energies_at(self, step: int) -> Floats:
         """Return each energy after this step. A run that has ended keeps its last."""
         return np.array([curve[min(step, len(curve) - 1)] for curve in self.energies])
+
+
+@dataclass(frozen=True)
+class Mixture:
+    cue: int  # among the chosen ones
+    parents: list[States]  # three patterns or their negatives, whose majority the result is
+    labels: list[str]
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,21 @@ class Replay:
     def energies(self, states: States) -> Floats:
         """Return the energy of one state for each chosen cue, at that cue's threshold."""
         conditions = self.recalls.conditions[self.chosen]
-        return self.recalls.memory.energy.evaluate(states, conditions)[1]
+        energy = self.recalls.memory.energy
+        return energy.energies(states, energy.products(states), conditions)
+
+    def overlaps(self) -> list[Floats]:
+        return self.recalls.overlap_curves(self.chosen)
+
+    def mixtures(self) -> Iterator[Mixture]:
+        patterns = self.recalls.memory.patterns
+        for place, cue in enumerate(self.chosen.tolist()):
+            if parents := self.recalls.parents(cue):
+                yield Mixture(
+                    place,
+                    [sign * patterns.states[index] for index, sign in parents],
+                    ["−" * (sign < 0) + patterns.labels[index] for index, sign in parents],
+                )
 
     def states(self) -> Iterator[States]:
         """Yield the states from step 0 on. A run that has ended keeps its last."""
@@ -59,8 +80,7 @@ class Replay:
             before, states = states[running], recalls.runs.states[chosen]
             if running.any():
                 conditions = recalls.conditions[chosen[running]]
-                products, _ = energy.evaluate(before, conditions)
-                states[running] = energy.update(before, products, conditions, step)
+                states[running] = energy.update(before, energy.products(before), conditions, step)
             yield states
 
     def within_step(
@@ -72,7 +92,7 @@ class Replay:
         """
         n_units, states = before.shape[1], before.copy()
         cheap = states.size * self.recalls.memory.patterns.count <= CHEAP_ENERGY
-        orders = visiting_orders(self.recalls.conditions.keys[self.chosen], step, n_units)
+        orders = self.recalls.conditions[self.chosen].orders(step, n_units)
         for part in range(1, parts):
             visited = orders[:, (part - 1) * n_units // parts : part * n_units // parts]
             np.put_along_axis(states, visited, np.take_along_axis(after, visited, axis=1), axis=1)
@@ -81,9 +101,9 @@ class Replay:
 
 def sample_trajectories(recalls: Recalls, count: int) -> Trajectories:
     """Choose successes and failures in proportion, but at least one of each."""
-    exact = recalls.outcomes.exact
-    succeeded, failed = np.flatnonzero(exact), np.flatnonzero(~exact)
-    failures = round(count * len(failed) / len(exact))
+    retrieved = recalls.outcomes.retrieved
+    succeeded, failed = np.flatnonzero(retrieved), np.flatnonzero(~retrieved)
+    failures = round(count * len(failed) / len(retrieved))
     if count > 1 and len(succeeded) and len(failed):
         failures = min(max(failures, 1), count - 1)
     both = (
@@ -99,9 +119,10 @@ def trajectories_of(recalls: Recalls, chosen: Indices) -> Trajectories:
         labels=[recalls.cues.label(cue, recalls.memory.patterns) for cue in each],
         cues=recalls.cues.states[chosen],
         targets=recalls.targets(chosen),
-        results=recalls.runs.states[chosen],
+        results=recalls.runs.results[chosen],
         steps=recalls.runs.steps[chosen],
         outcomes=[recalls.outcomes.name(cue) for cue in each],
+        nearest=[recalls.memory.patterns.labels[recalls.outcomes.nearest[cue]] for cue in each],
         energies=[recalls.runs.energy(cue) for cue in each],
         replay=Replay(recalls, chosen),
     )

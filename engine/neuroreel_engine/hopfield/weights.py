@@ -134,6 +134,9 @@ class Full:
         # Storkey's rule would magnify any asymmetry that rounding leaves.
         return Full((weights + weights.T) / 2)
 
+    def matrix(self) -> Floats:
+        return self.weights.copy()
+
     def cheapest(self) -> "Full":
         return self
 

@@ -47,11 +47,9 @@ class Memory:
     def sync(self, state):
         if self.W is not None:
             return np.where(self.W @ state > self.threshold, 1, -1)
-        overlaps = (self.X @ state).tolist()
         if self.rule == "dense":
-            votes = [m ** (self.power - 1) for m in overlaps]
-        else:
-            votes = [Fraction(np.e) ** m for m in overlaps]
+            return np.array([self.visit(state, [unit])[unit] for unit in range(len(state))])
+        votes = [Fraction(np.e) ** m for m in (self.X @ state).tolist()]
         return np.where(np.array(votes, object) @ self.X > 0, 1, -1)
 
     def visit(self, state, order):

@@ -80,12 +80,13 @@ def test_a_wrong_file_is_refused_with_the_reason(data, reason):
 
 def test_any_damaged_byte_is_refused_or_harmless():
     whole, refusals = saved(), 0
-    expected = from_file(whole)
+    labels = {"recalls": {"__all__": {"source_label", "nearest_label"}}}  # optional in the file
+    expected = from_file(whole).model_dump(exclude=labels)
     for place in range(len(whole)):
         damaged = bytearray(whole)
         damaged[place] ^= 0x55
         try:
-            assert from_file(bytes(damaged)) == expected
+            assert from_file(bytes(damaged)).model_dump(exclude=labels) == expected
         except InputError:
             refusals += 1
     assert refusals > len(whole) / 3

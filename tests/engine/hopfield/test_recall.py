@@ -11,7 +11,7 @@ from PIL import Image
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.jobs.hopfield.sources import make_cues
-from neuroreel_engine.specs.hopfield.patterns import HiddenCues, NoisyCues
+from neuroreel_engine.specs.hopfield.cues import HiddenCues, NoisyCues
 from tests.engine.hopfield.running import (
     SIX_DIGITS,
     job,

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from neuroreel_engine.hopfield import theory
 from tests.engine.hopfield.running import (
     RULES,
     SIX_DIGITS,
@@ -55,8 +56,109 @@ def test_hebbs_memory_collapses_between_loads_of_a_tenth_and_a_fifth():
         over={"parameter": "load", "values": [0.1, 0.2]},
         trials=1,
     ).curve
-    assert 1 - 2 * below.wrong_share == pytest.approx(0.998, abs=0.002)
-    assert 1 - 2 * above.wrong_share == pytest.approx(0.28, abs=0.08)
+    assert below.overlap == pytest.approx(0.998, abs=0.002)
+    assert above.overlap == pytest.approx(0.28, abs=0.08)
+
+
+def test_hebb_retrieves_below_its_capacity_and_not_above():
+    below, above = (
+        recall(patterns=random_patterns(count, 2000), rule="hebb") for count in (220, 400)
+    )
+    assert below.retrieved >= 0.95 * 220 > 0.5 * 220 > below.exact
+    assert above.retrieved <= 0.1 * 400
+
+
+def test_hebbs_blur_of_ten_digits_is_never_retrieved():
+    for first in range(20):
+        patterns = {"name": "mnist", "first": first}
+        assert recall(patterns=patterns, rule="hebb", cues={"per_pattern": 5}).retrieved == 0
+
+
+def test_few_patterns_melt_as_the_mean_field_equation_says():
+    *cool, hot = sweep(
+        patterns=random_patterns(3, 2000),
+        rule="hebb",
+        dynamics={"update": "async", "max_steps": 40},
+        over={"parameter": "temperature", "values": [0.4, 0.6, 0.8, 1.2]},
+        trials=20,
+    ).curve
+    assert [point.overlap for point in cool] == pytest.approx([0.986, 0.907, 0.710], abs=0.02)
+    assert [point.retrieved_share for point in cool] == [1, 1, 1]
+    assert (hot.overlap, hot.retrieved_share) == pytest.approx((0, 0), abs=0.05)
+
+
+@pytest.mark.parametrize(("temperature", "stays"), [(0.36, True), (0.56, False)])
+def test_the_mixture_of_three_melts_near_046(temperature, stays):
+    patterns = random_patterns(3, 20_000)
+    three = stored(patterns=patterns).reshape(3, -1).astype(int)
+    (state,) = last_states(
+        patterns=patterns,
+        rule="hebb",
+        cues=values([np.sign(three.sum(axis=0))]),
+        dynamics={"update": "async", "temperature": temperature},
+    )
+    expected = [0.45] * 3 if stays else [0, 0, 0.93]
+    assert np.sort(three @ state / 20_000) == pytest.approx(expected, abs=0.08)
+
+
+@pytest.mark.parametrize("update", ["sync", "async"])
+@pytest.mark.parametrize("count", [10, 1000])
+def test_the_dense_rule_of_power_2_is_hebbs(count, update):
+    fields = {"patterns": random_patterns(count, 100), "dynamics": {"update": update}}
+    dense, hebb = {"rule": "dense", "power": 2}, {"rule": "hebb"}
+    assert np.array_equal(last_states(**fields, **dense), last_states(**fields, **hebb))
+    assert train(patterns=fields["patterns"], **dense).stable == (
+        train(patterns=fields["patterns"], **hebb).stable
+    )
+
+
+def test_the_dense_rule_of_power_3_holds_most_of_362_patterns():
+    patterns = random_patterns(362, 100)
+    stable = [train(patterns=patterns, rule="dense", seed=seed).stable for seed in range(10)]
+    # The reference is one sample of 362, whose standard error is 0.018.
+    assert np.mean(stable) / 362 == pytest.approx(0.89, abs=2 * 0.018)
+
+
+def test_hopfields_experiment_with_100_units():
+    # He found 5 patterns always held, and of 15 about half with many errors. His units were 0
+    # and 1, which doubles the variance of the crosstalk, so with ±1 that takes more patterns.
+    def errors(count):
+        fields = {"rule": "hebb", "cues": {"noise": 0}, "dynamics": {"update": "async"}}
+        patterns = random_patterns(count, 100)
+        results = (recall(patterns=patterns, seed=seed, **fields) for seed in range(40))
+        return np.array([run.wrong_units for result in results for run in result.recalls])
+
+    assert (errors(5) == 0).mean() > 0.98
+    none_flips = (1 - math.erfc(math.sqrt(99 / 9 / 2)) / 2) ** 100
+    assert (errors(10) == 0).mean() == pytest.approx(none_flips, abs=0.04)
+    assert (errors(15) < 5).mean() > 0.8
+    assert (errors(22) < 5).mean() == pytest.approx(0.5, abs=0.15)
+
+
+def test_the_theory_has_the_published_values():
+    assert theory.capacity(0) == pytest.approx(0.138, abs=5e-4)
+    assert theory.retrieval_overlap(theory.capacity(0), 0) == pytest.approx(0.967, abs=0.003)
+    overlaps = [theory.retrieval_overlap(0, temperature) for temperature in (0.4, 0.6, 0.8, 1)]
+    assert overlaps == pytest.approx([0.986, 0.907, 0.710, 0], abs=5e-4)
+    assert theory.capacity(0.98) == pytest.approx((0.02 / 1.95) ** 2, rel=0.05)
+
+
+@pytest.mark.parametrize("temperature", [0.2, 0.5, 0.8])
+def test_the_boundary_is_where_iterating_the_equations_loses_the_overlap(temperature):
+    z = np.linspace(-8, 8, 1601)
+    weights = np.exp(-(z**2) / 2) / np.exp(-(z**2) / 2).sum()
+
+    def overlap(load):
+        m = q = 1
+        for _ in range(1500):
+            spread = np.sqrt(load * q) / (1 - (1 - q) / temperature)
+            means = np.tanh((m + spread * z) / temperature)
+            m, q = means @ weights, (q + means**2 @ weights) / 2
+        return m
+
+    below, above = 0.97 * theory.capacity(temperature), 1.03 * theory.capacity(temperature)
+    assert overlap(below) == pytest.approx(theory.retrieval_overlap(below, temperature), abs=0.003)
+    assert abs(overlap(above)) < 0.01
 
 
 @pytest.mark.parametrize("signs", [(1, 1, 1), (1, 1, -1), (-1, -1, -1)])

@@ -67,7 +67,7 @@ def test_states_and_energies_equal_those_of_exact_arithmetic(rule, update, probl
                 state,
                 exact.sync(state) if update == "sync" else exact.visit(state, order),
             )
-        still_moving = ours.outcomes.name(cue) in ("cycle", "step_limit")
+        still_moving = ours.runs.swings[cue] > 0 or ours.runs.unsettled[cue]
         assert still_moving == (last.tolist() != state.tolist())
 
 

@@ -31,7 +31,7 @@ def test_the_default_compares_hebb_with_projection_up_to_half_noise():
     ("parameter", "home", "tried"),
     [
         ("threshold", "dynamics", [60, 40]),
-        ("temperature", "dynamics", [0, 30]),
+        ("temperature", "dynamics", [0, 0.2]),
         ("noise", "cues", [0.4]),
     ],
 )
@@ -95,7 +95,7 @@ def test_the_table_equals_the_curve():
     rows = csv.DictReader(io.StringIO(made.artifacts["sweep.csv"].decode("utf-8-sig")))
     for row, point in zip(rows, made.result.curve, strict=True):
         read = {name: cell if name == "rule" else float(cell) for name, cell in row.items()}
-        assert read == pytest.approx(point.model_dump())
+        assert read == pytest.approx(point.model_dump(exclude_none=True))
 
 
 def test_a_sweep_takes_no_more_memory_than_it_was_reckoned_to():

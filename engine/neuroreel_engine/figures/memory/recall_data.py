@@ -11,7 +11,7 @@ from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Dynamics
 from neuroreel_engine.hopfield.names import Outcome, Rule
-from neuroreel_engine.hopfield.outcomes import Outcomes
+from neuroreel_engine.hopfield.outcomes import SUCCESSES, Outcomes
 from neuroreel_engine.hopfield.states import States
 from neuroreel_engine.hopfield.trajectories import Trajectories
 
@@ -36,7 +36,7 @@ class RecallData:
         return tiles.legend(bool(wrong), self.cues.has_hidden_units)
 
     def outcome_caption(self, outcome: Outcome, theme: Theme) -> tuple[str, Color]:
-        failed = outcome != "exact" and self.cues.has_answers
+        failed = outcome not in SUCCESSES and self.cues.has_answers
         return outcome_word(outcome), theme.alarm if failed else theme.ink
 
     def facts(self, shown: Trajectories, rendering: Rendering) -> list[str]:

@@ -39,7 +39,7 @@ DURATION, END_PAUSE, BEST_PAUSE = 220, 25, 55
 def sweep_animation(sweep: Sweep, rendering: Rendering) -> bytes:
     page, theme, plan = rendering.page, rendering.page.theme, sweep.plan
     rendering.check_frames(len(plan.values))
-    tiles, colors = TwoToneTiles(sweep.shape, theme), rule_colors(sweep, theme)
+    tiles, colors = TwoToneTiles(sweep.patterns.shape, theme), rule_colors(sweep, theme)
     base = page.canvas([*colors, theme.alarm], tiles.colors, shades=5)
     legend = tiles.legend(sweep.cues.has_answers, sweep.cues.has_hidden_units)
     line, body = paint_heading(base, page, PARAMETERS[plan.parameter].title, legend)

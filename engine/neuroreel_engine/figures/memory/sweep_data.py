@@ -8,8 +8,8 @@ from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.theme import Color, Theme
 from neuroreel_engine.figures.memory.panels.sweep_chart import SweepCurves
 from neuroreel_engine.hopfield.names import Parameter
-from neuroreel_engine.hopfield.rules import HEBB_CAPACITY
 from neuroreel_engine.hopfield.sweeps import Sweep
+from neuroreel_engine.hopfield.theory import HEBB_CAPACITY
 
 Score = Literal["exact", "wrong"]
 
@@ -26,13 +26,14 @@ PARAMETERS: dict[Parameter, ParameterWords] = {
     "threshold": ParameterWords("Recall as the threshold rises", "Threshold θ", "θ ="),
     "temperature": ParameterWords("Recall as the temperature rises", "Temperature T", "T ="),
     "load": ParameterWords("Recall as the memory fills", "Patterns ÷ units", "Load"),
+    "damage": ParameterWords("Recall as weights are cut", "Share of weights cut", "Damage", True),
 }
 
 
 def sweep_curves(sweep: Sweep, score: Score) -> SweepCurves:
     """Summarize the trials, with the values in rising order."""
     values, order = sweep.plan.values, np.argsort(sweep.plan.values, kind="stable")
-    shares = (sweep.exact if score == "exact" else sweep.wrong)[:, order]
+    shares = sweep.scores[score][:, order]
     means, deviations = shares.mean(axis=2), shares.std(axis=2)
     if score == "exact":
         top, label = 1.0, "Cues recalled exactly"
@@ -46,7 +47,7 @@ def sweep_curves(sweep: Sweep, score: Score) -> SweepCurves:
         means=means,
         deviations=deviations,
         limit=HEBB_CAPACITY if _shows_capacity(sweep) else None,
-        best=[(values[index], sweep.wrong[rule, index].mean()) for rule, index in best],
+        best=[(values[index], sweep.scores["wrong"][rule, index].mean()) for rule, index in best],
     )
 
 

@@ -21,7 +21,6 @@ from neuroreel_engine.phrases import printable
 from neuroreel_engine.specs.hopfield.settings import MAX_POWER
 
 VERSION = 1
-LONGEST_LABEL = 100
 
 # For each array: the allowed kinds of dtype, the number of axes, and both in words.
 _ARRAYS = {
@@ -51,7 +50,7 @@ def write_memory(memory: Memory) -> bytes:
         "rule": np.array(memory.rule),
         "power": np.array(memory.power),
         "patterns": patterns.states.reshape(-1, *patterns.shape),
-        "labels": np.array([label[:LONGEST_LABEL] for label in patterns.labels]),
+        "labels": np.array(patterns.labels),
     }
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
@@ -102,7 +101,7 @@ def _read(archive: zipfile.ZipFile, limits: Limits) -> SavedMemory:
     labels = _array(archive, "labels", limits)
     if len(labels) != count:
         raise _refusal(f"it has {len(labels):,} labels for {count:,} patterns")
-    texts = [printable(label) for label in labels.astype(f"U{LONGEST_LABEL}").tolist()]
+    texts = [printable(label[: limits.max_name_length]) for label in labels]
     return SavedMemory(PatternSet.from_pictures(on, texts), cast(Rule, rule), power)
 
 

@@ -6,12 +6,12 @@ from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import Recalls
-from neuroreel_engine.hopfield.rules import HEBB_CAPACITY
 from neuroreel_engine.hopfield.stability import MOST_COMPARED, Stability
 from neuroreel_engine.hopfield.sweeps import Sweep
-from neuroreel_engine.phrases import counted
+from neuroreel_engine.hopfield.theory import HEBB_CAPACITY
+from neuroreel_engine.phrases import counted, percent
+from neuroreel_engine.specs.hopfield.cues import NoisyCues
 from neuroreel_engine.specs.hopfield.jobs import HopfieldSweep
-from neuroreel_engine.specs.hopfield.patterns import NoisyCues
 from neuroreel_engine.specs.hopfield.results import AlikePair
 from neuroreel_engine.specs.hopfield.settings import Dynamics
 
@@ -24,6 +24,10 @@ _EXPLANATIONS: dict[Outcome, str] = {
     "mixture": "settled on a mixture: the majority vote of three stored patterns.",
     "spurious": "ended on a state that was never stored.",
 }
+_SOURCES_ADVICE = [
+    'These cues have no known source, so ending on any stored pattern counts as "exact". '
+    'See "nearest_label" for which one, or give the right ones in "cues.sources".'
+]
 
 
 def storage_notes(memory: Memory, stability: Stability) -> list[str]:
@@ -66,8 +70,13 @@ def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
         for outcome, explanation in _EXPLANATIONS.items()
         if outcome in counts
     ]
+    unknown = recalls.cues.has_answers and recalls.cues.sources is None
+    advice = _SOURCES_ADVICE if unknown and recalls.outcomes.retrieved.any() else []
     if not notes:
-        return _centering_notes(memory)
+        return advice + _centering_notes(memory)
+    notes += advice
+    if memory.damage:
+        notes.append(f"Damage has set {percent(memory.damage)} of the weights to 0.")
     if dynamics.temperature:
         notes.append(
             "Above temperature 0 units keep flipping by chance. Lower it for exact recall."
@@ -89,17 +98,16 @@ def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
 
 
 def sweep_notes(spec: HopfieldSweep, sweep: Sweep) -> list[str]:
-    parameter, values, notes = sweep.plan.parameter, sweep.plan.values, []
-    settings = spec.cues.model_dump() | spec.dynamics.model_dump()
-    if settings.get(parameter) != (NoisyCues().model_dump() | Dynamics().model_dump()).get(
-        parameter
-    ):
-        notes.append(f"The swept values replace the {parameter} of {settings[parameter]:g}.")
+    plan, values, notes = sweep.plan, sweep.plan.values, []
+    usual = NoisyCues().model_dump() | Dynamics().model_dump()
+    for parameter in plan.over:
+        if (given := getattr(plan.fixed, parameter)) not in (0, usual.get(parameter)):
+            notes.append(f"The swept values replace the {parameter} of {given:g}.")
     for rule, name in enumerate(sweep.rules):
-        if not sweep.exact[rule].any():
-            notes.append(f'"{name}" recalled no cue exactly, at any {parameter} tried.')
-        if parameter == "threshold" and len(values) > 2:
-            best, wrong = values[sweep.best(rule)], sweep.wrong[rule, sweep.best(rule)]
+        if not sweep.scores["retrieved"][rule].any():
+            notes.append(f'"{name}" retrieved no cue, at any {" and ".join(plan.over)} tried.')
+        if plan.has_best and len(values) > 2:
+            best, wrong = values[sweep.best(rule)], sweep.scores["wrong"][rule, sweep.best(rule)]
             if wrong.any() and best in (values.min(), values.max()):
                 notes.append(
                     f'"{name}" did best at the edge of the range, {best:g}. Try beyond it.'

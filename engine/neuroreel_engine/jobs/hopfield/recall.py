@@ -1,5 +1,6 @@
 """`hopfield.recall`: let a memory settle from each cue."""
 
+from dataclasses import replace
 from functools import partial
 
 from neuroreel_engine.context import Context, JobOutput
@@ -13,21 +14,28 @@ from neuroreel_engine.figures.memory.recall_figures import (
 from neuroreel_engine.hopfield.dynamics import Conditions, random_keys
 from neuroreel_engine.hopfield.recall import Recalls, recall_cues
 from neuroreel_engine.hopfield.stability import check_after_failure
+from neuroreel_engine.hopfield.states import Stream
 from neuroreel_engine.hopfield.trajectories import sample_trajectories
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
 from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes
 from neuroreel_engine.jobs.hopfield.results import recall_result, recalls_csv
-from neuroreel_engine.jobs.hopfield.sources import dynamics_of, load_cues, load_memories
+from neuroreel_engine.jobs.hopfield.sources import (
+    dynamics_of,
+    load_cues,
+    load_memories,
+    named_for_view,
+)
 from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
 
 
 def run(spec: HopfieldRecall, context: Context) -> JobOutput:
     (memory,), pattern_notes = load_memories(spec, context.part(0, 0.2))
     cues, cue_notes = load_cues(spec, [memory], context.part(0.2, 0.25))
+    memory = memory.damaged(spec.dynamics.damage, Stream.DAMAGE.generator(spec.seed))
     conditions = Conditions.of(dynamics_of(spec), random_keys(len(cues), spec.seed))
     recalls = recall_cues(memory, cues, conditions, context.phase("recalling", 0.25, 0.55))
     stability = check_after_failure(recalls, context.phase("checking", 0.55, 0.6))
-    data = recall_data(recalls)
+    data = recall_data(replace(recalls, memory=named_for_view(memory, spec)))
     makers = Makers(
         animations={"recall": partial(recall_animation, data)},
         figures={

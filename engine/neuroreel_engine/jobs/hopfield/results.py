@@ -22,6 +22,7 @@ from neuroreel_engine.specs.hopfield.results import (
     HopfieldRecallResult,
     HopfieldSweepResult,
     HopfieldTrainResult,
+    Parent,
     Recall,
 )
 
@@ -56,6 +57,7 @@ def recall_result(
     recalls: Recalls, stability: Stability | None, other_notes: Sequence[str]
 ) -> HopfieldRecallResult:
     outcomes, runs, sources = recalls.outcomes, recalls.runs, recalls.cues.sources
+    labels, first = recalls.memory.patterns.labels, np.arange(min(len(recalls.cues), LISTED))
     listed = (
         Recall(
             outcome=outcomes.name(cue),
@@ -64,13 +66,18 @@ def recall_result(
             wrong_units=int(outcomes.wrong_units[cue]),
             steps=int(runs.steps[cue]),
             energy=runs.energy(cue).tolist(),
+            overlap=overlap.round(9).tolist(),
+            source_label=None if sources is None else labels[sources[cue]],
+            nearest_label=labels[outcomes.nearest[cue]],
+            parents=tuple(Parent(pattern=at, sign=sign) for at, sign in recalls.parents(cue)),
         )
-        for cue in range(min(len(recalls.cues), LISTED))
+        for cue, overlap in enumerate(recalls.overlap_curves(first))
     )
     return HopfieldRecallResult(
         rule=recalls.memory.rule,
         cues=len(recalls.cues),
         exact=int(outcomes.exact.sum()),
+        retrieved=int(outcomes.retrieved.sum()),
         outcomes=outcomes.counts(),
         recalls=tuple(listed),
         notes=(
@@ -83,10 +90,12 @@ def recall_result(
 def recalls_csv(recalls: Recalls, progress: Progress) -> bytes:
     outcomes, runs, cues = recalls.outcomes, recalls.runs, recalls.cues
     patterns, each = recalls.memory.patterns, np.arange(len(cues))
-    energies = []
-    for cue in range(len(cues)):
-        progress(cue / len(cues))
+    energies, overlaps, first_overlaps = [], [], np.empty(len(cues))
+    for cue, overlap in enumerate(recalls.overlap_curves(each, progress)):
+        progress(1)
         energies.append(str(runs.energy(cue).tolist()))
+        overlaps.append(str(overlap.round(9).tolist()))
+        first_overlaps[cue] = overlap[0]
     return write_csv(
         {
             "cue": each,
@@ -100,6 +109,9 @@ def recalls_csv(recalls: Recalls, progress: Progress) -> bytes:
             "first_energy": runs.energies[0],
             "last_energy": runs.energies[runs.steps, each],
             "energy": energies,
+            "first_overlap": first_overlaps.round(9),
+            "last_overlap": outcomes.overlaps.round(9),
+            "overlap": overlaps,
         }
     )
 
@@ -107,38 +119,41 @@ def recalls_csv(recalls: Recalls, progress: Progress) -> bytes:
 def sweep_result(
     spec: HopfieldSweep, sweep: Sweep, other_notes: Sequence[str]
 ) -> HopfieldSweepResult:
-    parameter, scores = sweep.plan.parameter, _scores(sweep)
-    curve = (
-        CurvePoint.model_validate(
-            {"rule": sweep.rules[rule], "value": sweep.plan.values[index]}
-            | {name: score[rule, index] for name, score in scores.items()}
-        )
-        for rule, index in np.ndindex(sweep.exact.shape[:2])
-    )
+    plan, columns = sweep.plan, _curve_columns(sweep)
+    rules = (rule for rule in sweep.rules for _ in sweep.samples)
+    rows = zip(rules, *(column.tolist() for column in columns.values()), strict=True)
     best = {
-        name: float(sweep.plan.values[sweep.best(rule)]) for rule, name in enumerate(sweep.rules)
+        name: float(plan.values[sweep.best(rule)])
+        for rule, name in enumerate(sweep.rules)
+        if plan.has_best
     }
     return HopfieldSweepResult(
-        parameter=parameter,
-        curve=tuple(curve),
-        best=best if parameter == "threshold" else None,
+        parameter=plan.parameter,
+        and_parameter=spec.and_over.parameter if spec.and_over else None,
+        curve=tuple(CurvePoint(**dict(zip(["rule", *columns], row, strict=True))) for row in rows),
+        best=best or None,
         notes=(*notes.sweep_notes(spec, sweep), *other_notes),
     )
 
 
 def sweep_csv(sweep: Sweep) -> bytes:
-    rules, values = np.indices(sweep.exact.shape[:2]).reshape(2, -1)
-    scores = {name: score.ravel() for name, score in _scores(sweep).items()}
-    return write_csv(
-        {"rule": Coded(rules, sweep.rules), "value": sweep.plan.values[values], **scores}
-    )
+    rules = np.arange(len(sweep.rules)).repeat(len(sweep.samples))
+    return write_csv({"rule": Coded(rules, sweep.rules), **_curve_columns(sweep)})
 
 
-def _scores(sweep: Sweep) -> dict[str, Floats]:
-    """Summarize the trials. Each array has shape (rule, value)."""
+def _curve_columns(sweep: Sweep) -> dict[str, Floats]:
+    """Summarize the trials, with a row for each rule and point."""
+    means = {name: score.mean(axis=2).round(12).ravel() for name, score in sweep.scores.items()}
+    spreads = {name: score.std(axis=2).round(12).ravel() for name, score in sweep.scores.items()}
+    _, *values = np.meshgrid(range(len(sweep.rules)), *sweep.plan.over.values(), indexing="ij")
     return {
-        "exact_share": sweep.exact.mean(axis=2).round(12),
-        "wrong_share": sweep.wrong.mean(axis=2).round(12),
-        "exact_spread": sweep.exact.std(axis=2).round(12),
-        "wrong_spread": sweep.wrong.std(axis=2).round(12),
+        **{name: each.ravel() for name, each in zip(["value", "and_value"], values, strict=False)},
+        "exact_share": means["exact"],
+        "wrong_share": means["wrong"],
+        "exact_spread": spreads["exact"],
+        "wrong_spread": spreads["wrong"],
+        "retrieved_share": means["retrieved"],
+        "overlap": means["overlap"],
+        "retrieved_spread": spreads["retrieved"],
+        "overlap_spread": spreads["overlap"],
     }

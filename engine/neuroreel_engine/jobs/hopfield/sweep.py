@@ -7,25 +7,24 @@ import numpy as np
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.figures.memory.sweep_animation import sweep_animation
 from neuroreel_engine.figures.memory.sweep_figure import sweep_figure
-from neuroreel_engine.hopfield.cues import CueSet, noisy_cues, random_cues
+from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.memory import Memory, store
-from neuroreel_engine.hopfield.names import RuleChoice
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Stream
-from neuroreel_engine.hopfield.sweeps import Sweep, SweepPlan, sweep_load, sweep_memories
+from neuroreel_engine.hopfield.states import Stream, coin_flips
+from neuroreel_engine.hopfield.sweeps import Setting, Sweep, SweepPlan, run_sweep
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
 from neuroreel_engine.jobs.hopfield.results import sweep_csv, sweep_result
 from neuroreel_engine.jobs.hopfield.sources import dynamics_of, load_cues, load_memories, make_cues
 from neuroreel_engine.progress import Progress
+from neuroreel_engine.specs.hopfield.cues import Copies, OwnCues
 from neuroreel_engine.specs.hopfield.jobs import HopfieldSweep
-from neuroreel_engine.specs.hopfield.patterns import NoisyCues, RandomCues, RandomPatterns
+from neuroreel_engine.specs.hopfield.patterns import RandomPatterns
 from neuroreel_engine.specs.hopfield.settings import patterns_at
 
 
 def run(spec: HopfieldSweep, context: Context) -> JobOutput:
-    values = np.array(spec.over.each())
-    plan = SweepPlan(spec.over.parameter, values, spec.trials, dynamics_of(spec), spec.seed)
-    over = _over_load if plan.parameter == "load" else _over_fixed_patterns
+    plan = _plan(spec)
+    over = _over_load if "load" in plan.over else _over_fixed_patterns
     sweep, notes = over(spec, plan, context)
     makers = Makers(
         animations={"sweep": partial(sweep_animation, sweep)},
@@ -37,16 +36,26 @@ def run(spec: HopfieldSweep, context: Context) -> JobOutput:
     return JobOutput(sweep_result(spec, sweep, notes), artifacts)
 
 
+def _plan(spec: HopfieldSweep) -> SweepPlan:
+    over = {name: np.array(over.each()) for name, over in spec.swept().items()}
+    fixed = Setting(
+        noise=spec.cues.noise if isinstance(spec.cues, Copies) else 0,
+        **spec.dynamics.model_dump(include={"damage", "temperature", "threshold"}),
+    )
+    return SweepPlan(over, fixed, spec.trials, dynamics_of(spec), spec.seed)
+
+
 def _over_load(spec: HopfieldSweep, plan: SweepPlan, context: Context) -> tuple[Sweep, list[str]]:
     assert isinstance(spec.patterns, RandomPatterns)
-    n_units = spec.patterns.units
-    sizes = [(patterns_at(load, n_units), n_units) for load in spec.over.each()]
+    n_units, rules = spec.patterns.units, spec.rules()
 
-    def make_memory(patterns: PatternSet, rule: RuleChoice, progress: Progress) -> Memory:
-        return store(patterns, rule, spec.power, spec.needs_weights(), progress)
+    def memories(load: float, trial: int, progress: Progress) -> list[Memory]:
+        rng = Stream.PATTERNS.generator(spec.seed, trial)
+        patterns = PatternSet.numbered(coin_flips(rng, patterns_at(load, n_units), n_units))
+        return [store(patterns, rule, spec.power, spec.needs_weights(), progress) for rule in rules]
 
-    cues, progress = partial(make_cues, spec.cues), context.phase("sweeping", 0, 0.8)
-    return sweep_load(plan, sizes, spec.rules(), make_memory, cues, progress), []
+    progress = context.phase("sweeping", 0, 0.8)
+    return run_sweep(plan, rules, memories, partial(_fresh_cues, spec), progress), []
 
 
 def _over_fixed_patterns(
@@ -54,17 +63,24 @@ def _over_fixed_patterns(
 ) -> tuple[Sweep, list[str]]:
     memories, pattern_notes = load_memories(spec, context.part(0, 0.1))
     one_trial, cue_notes = load_cues(spec, memories, context.part(0.1, 0.15))
-    patterns, source = memories[0].patterns, spec.cues
 
-    def all_trials(noise: float | None) -> CueSet:
-        # Every value starts the same stream, so a unit flipped at one noise is flipped above it.
-        rng = Stream.CUES.generator(spec.seed)
-        if isinstance(source, NoisyCues):
-            noise = source.noise if noise is None else noise
-            return noisy_cues(patterns, noise, source.per_pattern * spec.trials, rng)
-        if isinstance(source, RandomCues):
-            return random_cues(source.random * spec.trials, patterns.n_units, rng)
-        return one_trial.repeated(spec.trials)
+    def own_cues(_: PatternSet, noise: float, trials: int, rng: np.random.Generator) -> CueSet:
+        return one_trial.repeated(trials)
 
-    sweep = sweep_memories(plan, memories, all_trials, context.phase("sweeping", 0.15, 0.8))
+    sweep = run_sweep(
+        plan,
+        [memory.rule for memory in memories],
+        lambda load, trial, progress: memories,
+        own_cues if isinstance(spec.cues, OwnCues) else partial(_fresh_cues, spec),
+        context.phase("sweeping", 0.15, 0.8),
+    )
     return sweep, [*pattern_notes, *cue_notes]
+
+
+def _fresh_cues(
+    spec: HopfieldSweep, patterns: PatternSet, noise: float, trials: int, rng: np.random.Generator
+) -> CueSet:
+    source = spec.cues
+    if isinstance(source, Copies):
+        source = source.model_copy(update={"noise": noise})
+    return make_cues(source, patterns, rng, trials)

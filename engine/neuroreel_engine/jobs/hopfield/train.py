@@ -11,9 +11,9 @@ from neuroreel_engine.figures.memory.stored_figures import (
 from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS
 from neuroreel_engine.hopfield.stability import check_stability
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
-from neuroreel_engine.jobs.hopfield.memory_file import write_memory
+from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes, write_memory
 from neuroreel_engine.jobs.hopfield.results import train_result
-from neuroreel_engine.jobs.hopfield.sources import load_memories
+from neuroreel_engine.jobs.hopfield.sources import load_memories, named_for_view
 from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
 
 
@@ -24,13 +24,17 @@ def run(spec: HopfieldTrain, context: Context) -> JobOutput:
     if memory.rule in RULES_WITHOUT_WEIGHTS and any("weights." in name for name in names):
         names = [name.replace("weights.", "overlaps.") for name in names]
         notes.append(f'The rule "{memory.rule}" has no weights, so the overlaps are drawn instead.')
+    patterns = named_for_view(memory, spec).patterns
     makers = Makers(
         figures={
-            "patterns": partial(patterns_figure, memory.patterns, stability.stable, memory.rule),
+            "patterns": partial(patterns_figure, patterns, stability.stable, memory.rule),
             "weights": partial(weights_figure, memory),
-            "overlaps": partial(overlaps_figure, memory.patterns),
+            "overlaps": partial(overlaps_figure, patterns),
         },
-        files={"memory.npz": lambda progress: write_memory(memory)},
+        files={
+            "memory.npz": lambda progress: write_memory(memory),
+            "weights.npy": lambda progress: npy_bytes(memory.weights()),
+        },
     )
     artifacts, picture_notes = make_artifacts(names, makers, spec.view, context.part(0.6, 1))
     notes += [note for note in picture_notes if note not in notes]

@@ -1,8 +1,8 @@
 """Compile the Hopfield kernels before the first job needs them."""
 
 from neuroreel_engine.context import Context
-from neuroreel_engine.jobs.hopfield import recall
-from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
+from neuroreel_engine.jobs.hopfield import recall, sweep
+from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall, HopfieldSweep
 from neuroreel_engine.specs.hopfield.patterns import RandomPatterns
 from neuroreel_engine.specs.hopfield.settings import Dynamics
 
@@ -19,3 +19,5 @@ def warm_up() -> None:
         HopfieldRecall(rule="exponential", dynamics=Dynamics(update="async"), outputs=()),
     ):
         recall.run(spec, Context())
+    heated = Dynamics(update="async", temperature=1, max_steps=1)
+    sweep.run(HopfieldSweep(patterns=crowded, dynamics=heated, trials=1, outputs=()), Context())

@@ -10,14 +10,8 @@ from neuroreel_engine.estimates import hopfield as estimates
 from neuroreel_engine.hopfield.names import DEFAULT_POWER, RULES_WITHOUT_WEIGHTS, RuleChoice
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.base import Id, JobSpec, Reference, UploadedFile
-from neuroreel_engine.specs.hopfield.patterns import (
-    CuePictures,
-    Cues,
-    CueValues,
-    NoisyCues,
-    PatternPictures,
-    Patterns,
-)
+from neuroreel_engine.specs.hopfield.cues import CuePictures, Cues, CueValues, NoisyCues
+from neuroreel_engine.specs.hopfield.patterns import PatternPictures, Patterns
 from neuroreel_engine.specs.hopfield.settings import Dynamics, Power
 from neuroreel_engine.specs.view import View
 
@@ -62,7 +56,9 @@ class HopfieldJob(JobSpec):
     @classmethod
     def _default_power(cls, given: Any) -> Any:
         dense = isinstance(given, dict) and "dense" in _as_list(given.get("rule"))
-        return given | {"power": DEFAULT_POWER} if dense and given.get("power") is None else given
+        # A stored memory has a power of its own.
+        unset = dense and given.get("power") is None and given.get("memory") is None
+        return given | {"power": DEFAULT_POWER} if unset else given
 
     @model_validator(mode="after")
     def _power_is_used(self) -> Self:
@@ -75,7 +71,11 @@ class HopfieldJob(JobSpec):
         return list(dict.fromkeys(_as_list(self.rule)))
 
     def needs_weights(self) -> bool:
-        """Tell whether a threshold or a temperature is in play."""
+        """Tell whether the job needs a rule that has weights."""
+        return False
+
+    def forms_weights(self) -> bool:
+        """Tell whether the job needs W in full."""
         return False
 
     def references(self) -> list[Reference]:
@@ -100,6 +100,7 @@ class HopfieldJob(JobSpec):
         cues = self._cues_at_once(limits, count, cues)
         needed = (
             estimates.memories_bytes(count, units, rules)
+            + self.forms_weights() * estimates.full_weights_bytes(units, len(rules))
             + estimates.batch_bytes(count, units, cues)
             + estimates.drawing_bytes(self.view.width, self.view.height)
             + self._output_bytes(cues, units)
@@ -133,7 +134,8 @@ class CuedJob(HopfieldJob):
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
         for name in ("patterns", "rule"):
-            if (getattr(self, name) is None) == (self.memory is None):
+            optional = name == "rule" and self.memory and self.kind == "hopfield.sweep"
+            if (getattr(self, name) is None) == (self.memory is None) and not optional:
                 raise InputError(
                     'Give either "memory", or "patterns" and "rule": a stored memory has its own',
                     f"/{name}",
@@ -143,14 +145,17 @@ class CuedJob(HopfieldJob):
             isinstance(self.patterns, PatternPictures) and self.patterns.shape is None
         ):
             self.check_cue_length(self.patterns.size()[1])
+        is_counted = not isinstance(self.patterns, PatternPictures)  # a zip may hold any number
+        if self.patterns and is_counted and isinstance(self.cues, CueValues):
+            self.cues.check_sources(len(self.cues.values), self.patterns.size()[0])
         return self
 
     def check_rules(self, rules: Sequence[str]) -> None:
         for rule in rules:
             if rule in RULES_WITHOUT_WEIGHTS and self.needs_weights():
                 raise InputError(
-                    f'The rule "{rule}" has no weights, so a threshold or a temperature means '
-                    'nothing to it. Leave them at 0, or store the patterns with "projection".',
+                    f'The rule "{rule}" has no weights, so a threshold, a temperature or damage '
+                    'means nothing to it. Leave them at 0, or use the rule "projection".',
                     "/rule" if self.rule else "/memory",
                 )
 
@@ -163,7 +168,10 @@ class CuedJob(HopfieldJob):
             )
 
     def needs_weights(self) -> bool:
-        return bool(self.dynamics.threshold or self.dynamics.temperature)
+        return bool(self.dynamics.threshold or self.dynamics.temperature or self.dynamics.damage)
+
+    def forms_weights(self) -> bool:
+        return bool(self.dynamics.damage)
 
     def references(self) -> list[Reference]:
         found = [*super().references(), *_uploads(self.cues, "/cues")]

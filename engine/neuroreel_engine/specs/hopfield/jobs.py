@@ -1,5 +1,6 @@
 """The specs of `hopfield.train`, `hopfield.recall` and `hopfield.sweep`."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
@@ -7,18 +8,11 @@ from pydantic import Field, model_validator
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates import hopfield as estimates
-from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS, RuleChoice
+from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS, Parameter, RuleChoice
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.hopfield.base import CuedJob, HopfieldJob, RuleOrRules, with_weights
-from neuroreel_engine.specs.hopfield.patterns import (
-    CuePictures,
-    CueValues,
-    Letters,
-    Mnist,
-    NoisyCues,
-    Patterns,
-    RandomPatterns,
-)
+from neuroreel_engine.specs.hopfield.cues import Copies, OwnCues
+from neuroreel_engine.specs.hopfield.patterns import Letters, Mnist, Patterns, RandomPatterns
 from neuroreel_engine.specs.hopfield.results import (
     HopfieldRecallResult,
     HopfieldSweepResult,
@@ -36,6 +30,8 @@ __all__ = [
     "HopfieldTrainResult",
 ]
 
+PATTERNS_TRIED_IN_A_MAP = 10  # of each memory, where load is one of two swept parameters
+
 
 class HopfieldTrain(HopfieldJob):
     """Store patterns in a memory that later jobs can recall from."""
@@ -47,7 +43,8 @@ class HopfieldTrain(HopfieldJob):
     rule: RuleChoice = "auto"
     """How to store it. `auto` picks projection or exponential, whichever suits the patterns."""
     outputs: Annotated[
-        tuple[str, ...], Outputs(figures=["patterns", "weights", "overlaps"], files=["memory.npz"])
+        tuple[str, ...],
+        Outputs(figures=["patterns", "weights", "overlaps"], files=["memory.npz", "weights.npy"]),
     ] = ("patterns.png", "weights.png", "memory.npz")
     """The artifacts to make. A rule without weights draws the overlaps in their place."""
 
@@ -63,9 +60,15 @@ class HopfieldTrain(HopfieldJob):
         weights = any(name.startswith("weights.") for name in self.outputs)
         if weights and self.rule in RULES_WITHOUT_WEIGHTS:
             raise InputError(
-                f'The rule "{self.rule}" has no weights to draw. Ask for "overlaps.png"', "/outputs"
+                f'The rule "{self.rule}" has no weights. Ask for "overlaps.png"', "/outputs"
             )
         return self
+
+    def needs_weights(self) -> bool:
+        return self.forms_weights()
+
+    def forms_weights(self) -> bool:
+        return "weights.npy" in self.outputs
 
 
 class HopfieldRecall(CuedJob):
@@ -80,8 +83,8 @@ class HopfieldRecall(CuedJob):
     outputs: Annotated[
         tuple[str, ...],
         Outputs(
-            animations=["recall"],
-            figures=["recall", "steps", "energy"],
+            animations=["recall", "landscape"],
+            figures=["recall", "steps", "energy", "overlap", "errors", "landscape"],
             files=["recalls.csv", "states.npy"],
         ),
     ] = ("recall.gif", "recall.png")
@@ -93,20 +96,23 @@ class HopfieldRecall(CuedJob):
 
 
 class HopfieldSweep(CuedJob):
-    """Recall again and again while one setting varies, and compare rules."""
+    """Recall again and again while one setting or two vary, and compare rules."""
 
     kind: Literal["hopfield.sweep"] = "hopfield.sweep"
     """The kind of job."""
     patterns: Patterns | None = Mnist()
     """What to store, unless `memory` is given. A sweep over load takes random patterns."""
     rule: RuleOrRules | None = ("hebb", "projection")
-    """A rule, or a list of rules to compare."""
+    """A rule, or a list of rules to compare. With `memory`, its own rule by default."""
     over: Over = Over()
     """The setting to vary. Its values replace the one in `cues` or `dynamics`."""
+    and_over: Over | None = None
+    """A second setting to vary. Every pair of values is tried, and drawn as a map."""
     trials: Annotated[int, Field(ge=1)] = 5
     """How many times to try each value, with fresh noise."""
     outputs: Annotated[
-        tuple[str, ...], Outputs(animations=["sweep"], figures=["sweep"], files=["sweep.csv"])
+        tuple[str, ...],
+        Outputs(animations=["sweep"], figures=["sweep", "overlap"], files=["sweep.csv"]),
     ] = ("sweep.gif", "sweep.png")
     """The artifacts to make. The extension picks the format."""
 
@@ -115,24 +121,36 @@ class HopfieldSweep(CuedJob):
     def _load_takes_random_patterns(cls, given: Any) -> Any:
         if not isinstance(given, dict) or given.get("memory") is not None:
             return given
-        over = vars(over) if isinstance(over := given.get("over"), Over) else over
-        load = isinstance(over, dict) and over.get("parameter") == "load"
-        return {"patterns": RandomPatterns()} | given if load else given
+        overs = [given.get("over", {}), given.get("and_over")]
+        fields = [vars(over) if isinstance(over, Over) else over for over in overs]
+        if not any(isinstance(over, dict) and over.get("parameter") == "load" for over in fields):
+            return given
+        cues = given.get("cues", {})
+        if overs[1] and isinstance(cues, dict) and not {"random", "values", "uploads"} & {*cues}:
+            # Random patterns are all alike, and a map has hundreds of points.
+            given = given | {"cues": {"first_patterns": PATTERNS_TRIED_IN_A_MAP} | cues}
+        return {"patterns": RandomPatterns()} | given
 
     @model_validator(mode="after")
     def _can_vary(self) -> Self:
-        if self.over.parameter == "noise" and not isinstance(self.cues, NoisyCues):
+        swept, cues = self.swept(), self.cues
+        if self.and_over and len(swept) == 1:
+            raise InputError(
+                f'"over" already varies the {self.over.parameter}. Choose another parameter',
+                "/and_over/parameter",
+            )
+        if "noise" in swept and not (isinstance(cues, Copies) and cues.flips is None):
             raise InputError(
                 'A sweep over noise makes its own noisy cues. Leave "cues" out, or vary another '
                 'setting in "over"',
                 "/cues",
             )
-        if self.over.parameter == "load" and not isinstance(self.patterns, RandomPatterns):
+        if "load" in swept and not isinstance(self.patterns, RandomPatterns):
             raise InputError(
                 'A sweep over load draws fresh random patterns. Give "patterns" the name "random"',
                 "/patterns" if self.patterns else "/memory",
             )
-        if self.over.parameter == "load" and isinstance(self.cues, CueValues | CuePictures):
+        if "load" in swept and isinstance(cues, OwnCues):
             raise InputError(
                 "A sweep over load draws fresh random patterns, which your own cues would not "
                 'resemble. Use "noise" or "hide"',
@@ -140,26 +158,38 @@ class HopfieldSweep(CuedJob):
             )
         return self
 
+    def swept(self) -> dict[Parameter, Over]:
+        return {over.parameter: over for over in (self.over, self.and_over) if over}
+
     def needs_weights(self) -> bool:
-        return super().needs_weights() or self.over.parameter in ("threshold", "temperature")
+        return super().needs_weights() or bool(self.swept().keys() - {"noise", "load"})
+
+    def forms_weights(self) -> bool:
+        return super().forms_weights() or "damage" in self.swept()
 
     def check_limits(self, limits: Limits) -> None:
         limits.enforce("max_trials", self.trials, "/trials")
         limits.enforce("max_sweep_values", self.over.count(), "/over")
+        if self.and_over:
+            limits.enforce("max_sweep_values", self.and_over.count(), "/and_over")
+            limits.enforce("max_sweep_points", self._points(), "/and_over")
         super().check_limits(limits)
 
     def check_size(
         self, limits: Limits, count: int, units: int, rules: Sequence[str], cues: int = 0
     ) -> None:
-        if self.over.parameter == "load":
-            count = patterns_at(self.over.extremes()[1], units)
+        if loads := self.swept().get("load"):
+            count = patterns_at(loads.extremes()[1], units)
             rules = with_weights(rules)  # which `auto` takes at the lower loads
         super().check_size(limits, count, units, rules, cues)
 
+    def _points(self) -> int:
+        return math.prod(over.count() for over in self.swept().values())
+
     def _output_bytes(self, cues: int, units: int) -> int:
-        n_rules, n_values = len(self.rules()) or 1, self.over.count()
-        return estimates.sweep_bytes(cues, units, self.dynamics.max_steps, n_rules, n_values)
+        n_rules = len(self.rules()) or 1
+        return estimates.sweep_bytes(cues, units, n_rules, self._points(), self.trials)
 
     def _repeats(self) -> int:
         # Trials run side by side, except over load, where each has a memory of its own.
-        return 1 if self.over.parameter == "load" else self.trials
+        return 1 if "load" in self.swept() else self.trials

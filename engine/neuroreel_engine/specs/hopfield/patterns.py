@@ -1,11 +1,10 @@
-"""Where a Hopfield job's patterns and cues come from."""
+"""Where a Hopfield job's patterns come from."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
-from neuroreel_engine.hopfield.names import Side
 from neuroreel_engine.specs.base import Id, Value
 from neuroreel_engine.specs.rows import rectangular
 
@@ -15,18 +14,20 @@ Count = Annotated[int, Field(ge=1, le=2**40)]
 Shape = tuple[Count, Count]
 
 
-def _one_convention(row: tuple[int, ...]) -> tuple[int, ...]:
+def one_convention(row: tuple[int | None, ...]) -> tuple[int | None, ...]:
     if 0 in row and -1 in row:
         raise ValueError("This row has both 0 and -1. Write each row with 0 and 1, or -1 and 1")
     return row
 
 
+Unit = Annotated[int, Field(ge=-1, le=1)]
 Row = Annotated[
-    tuple[Annotated[int, Field(ge=-1, le=1)], ...],
-    Field(min_length=1, fail_fast=True),
-    AfterValidator(_one_convention),
+    tuple[Unit, ...], Field(min_length=1, fail_fast=True), AfterValidator(one_convention)
 ]
-Rows = Annotated[tuple[Row, ...], Field(min_length=1, fail_fast=True), AfterValidator(rectangular)]
+AnyRow = TypeVar("AnyRow")
+Rows = Annotated[
+    tuple[AnyRow, ...], Field(min_length=1, fail_fast=True), AfterValidator(rectangular)
+]
 Uploads = Annotated[tuple[Id, ...], Field(min_length=1, max_length=1000, fail_fast=True)]
 
 
@@ -86,7 +87,7 @@ class RandomPatterns(Value):
 class PatternValues(Value):
     """Patterns written out in full."""
 
-    values: Rows
+    values: Rows[Row]
     """One flat row for each pattern, of 0 and 1 or of -1 and 1."""
     shape: Shape | None = None
     """The height and width to draw a row at. By default, as near to a square as it divides."""
@@ -130,64 +131,10 @@ class PatternText(Value):
         return len(set("".join(self.text.split()))), math.prod(self.shape)
 
 
-class NoisyCues(Value):
-    """Each stored pattern, with some units flipped."""
-
-    noise: Annotated[float, Field(ge=0, le=1)] = 0.1
-    """The chance that each unit is flipped."""
-    per_pattern: Count = 1
-    """How many cues to make from each stored pattern."""
-
-    def count(self, n_patterns: int) -> int:
-        """Return the least number of cues that this can give."""
-        return n_patterns * self.per_pattern
-
-
-class HiddenCues(Value):
-    """Each stored pattern, with one half unknown."""
-
-    hide: Side
-    """The half that enters the first update as 0, and is drawn gray."""
-
-    def count(self, n_patterns: int) -> int:
-        return n_patterns
-
-
-class RandomCues(Value):
-    """Starts that owe nothing to the stored patterns."""
-
-    random: Count
-    """How many random starts to make."""
-
-    def count(self, n_patterns: int) -> int:
-        return self.random
-
-
-class CueValues(Value):
-    """Cues written out in full."""
-
-    values: Rows
-    """One flat row for each cue, of 0 and 1 or of -1 and 1, as long as a stored pattern."""
-
-    def count(self, n_patterns: int) -> int:
-        return len(self.values)
-
-
-class CuePictures(Value):
-    """Your own pictures, fitted to the memory's shape."""
-
-    uploads: Uploads
-    """The ids of uploaded pictures, or of zips of pictures."""
-
-    def count(self, n_patterns: int) -> int:
-        return len(self.uploads)
-
-
-# These unions have no tag field, so a key that only one member has chooses that member. An error
+# This union has no tag field, so a key that only one member has chooses that member. An error
 # then names a field of that member alone.
 _NAMED = {"letters": Letters, "mnist": Mnist, "random": RandomPatterns}
 _PATTERN_KEYS = {"values": PatternValues, "uploads": PatternPictures, "text": PatternText}
-_CUE_KEYS = {"hide": HiddenCues, "random": RandomCues, "values": CueValues, "uploads": CuePictures}
 
 
 def _pattern_source(given: object) -> str | None:
@@ -196,12 +143,6 @@ def _pattern_source(given: object) -> str | None:
     keyed = (member for key, member in _PATTERN_KEYS.items() if key in given)
     member = next(keyed, _NAMED.get(str(given.get("name"))))
     return member.__name__ if member else None
-
-
-def _cue_source(given: object) -> str:
-    if not isinstance(given, dict):
-        return type(given).__name__
-    return next((member for key, member in _CUE_KEYS.items() if key in given), NoisyCues).__name__
 
 
 Patterns = Annotated[
@@ -216,17 +157,5 @@ Patterns = Annotated[
         custom_error_type="pattern_source",
         custom_error_message='Give an object with a "name" (letters, mnist or random), or with '
         '"values", "uploads" or "text"',
-    ),
-]
-Cues = Annotated[
-    Annotated[NoisyCues, Tag("NoisyCues")]
-    | Annotated[HiddenCues, Tag("HiddenCues")]
-    | Annotated[RandomCues, Tag("RandomCues")]
-    | Annotated[CueValues, Tag("CueValues")]
-    | Annotated[CuePictures, Tag("CuePictures")],
-    Discriminator(
-        _cue_source,
-        custom_error_type="cue_source",
-        custom_error_message='Give an object with "noise", "hide", "random", "values" or "uploads"',
     ),
 ]

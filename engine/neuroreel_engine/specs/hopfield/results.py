@@ -1,4 +1,4 @@
-"""What the Hopfield jobs report."""
+"""What the Hopfield jobs report. A field has a default if the first release did not store it."""
 
 from neuroreel_engine.hopfield.names import Outcome, Rule, RuleChoice
 from neuroreel_engine.specs.base import Value
@@ -37,11 +37,18 @@ class HopfieldTrainResult(Value):
     """What is worth knowing about this memory."""
 
 
+class Parent(Value):
+    pattern: int
+    """The position of a stored pattern, from 0."""
+    sign: int
+    """1, or -1 where the pattern's negative is meant."""
+
+
 class Recall(Value):
     outcome: Outcome
     """How the run ended."""
     source: int | None
-    """The position of the stored pattern that the cue was made from, if that is known."""
+    """The position of the stored pattern that the cue should bring back, if that is known."""
     nearest: int
     """The stored pattern closest to the last state; for `inverse`, the one that it negates."""
     wrong_units: int
@@ -50,6 +57,14 @@ class Recall(Value):
     """How many steps were taken, not counting one that changed nothing."""
     energy: tuple[float, ...]
     """The energy of the cue, and then after each step."""
+    overlap: tuple[float, ...] = ()
+    """The overlap with the source, or else the nearest pattern: the cue's, then each step's."""
+    source_label: str | None = None
+    """The name of the pattern at `source`."""
+    nearest_label: str | None = None
+    """The name of the pattern at `nearest`."""
+    parents: tuple[Parent, ...] = ()
+    """For a `mixture`, the three patterns whose majority it is."""
 
 
 class HopfieldRecallResult(Value):
@@ -58,7 +73,9 @@ class HopfieldRecallResult(Value):
     cues: int
     """How many cues were tried."""
     exact: int
-    """How many of them were recalled exactly."""
+    """How many of them ended exactly on their source or, if they have none, on any pattern."""
+    retrieved: int | None = None
+    """How many ended `exact` or `retrieved`."""
     outcomes: dict[Outcome, int]
     """How many cues ended in each way."""
     recalls: tuple[Recall, ...]
@@ -80,13 +97,25 @@ class CurvePoint(Value):
     """The standard deviation of `exact_share` over the trials."""
     wrong_spread: float
     """The standard deviation of `wrong_share` over the trials."""
+    retrieved_share: float | None = None
+    """The share of cues that ended `exact` or `retrieved`."""
+    overlap: float | None = None
+    """The mean overlap of the last states with their sources, from -1 to 1."""
+    retrieved_spread: float | None = None
+    """The standard deviation of `retrieved_share` over the trials."""
+    overlap_spread: float | None = None
+    """The standard deviation of `overlap` over the trials."""
+    and_value: float | None = None
+    """The value of the second swept setting, if there is one."""
 
 
 class HopfieldSweepResult(Value):
     parameter: str
     """The setting that was varied."""
+    and_parameter: str | None = None
+    """The second setting that was varied, if there is one."""
     curve: tuple[CurvePoint, ...]
-    """One point for each rule and value."""
+    """One point for each rule and value, or pair of values."""
     best: dict[RuleChoice, float] | None
     """For thresholds, each rule's value with the lowest `wrong_share`; of equals, the middle."""
     notes: tuple[str, ...]

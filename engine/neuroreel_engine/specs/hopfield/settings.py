@@ -23,14 +23,18 @@ class Dynamics(Value):
     threshold: Level = 0.0
     """A unit turns on when its field is above this. The scale of a field depends on the rule."""
     temperature: Annotated[float, Field(ge=0, le=1e9)] = 0.0
-    """Above 0, units turn on by chance, and each run takes all of its steps."""
+    """Above 0, units turn on by chance, and each run takes all its steps. Recall ends near 1."""
     max_steps: Annotated[int, Field(ge=1, le=1000)] = 100
     """The most steps that a run may take. A step updates every unit once."""
+    damage: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share of the weights that are set to 0, in symmetric pairs."""
 
 
 _USUAL_VALUES = {
     "noise": tuple(step / 20 for step in range(11)),
     "load": tuple(step / 50 for step in range(1, 16)),
+    "temperature": tuple(step / 10 for step in range(14)),
+    "damage": tuple(step / 20 for step in range(21)),
 }
 
 
@@ -40,7 +44,7 @@ class Over(Value):
     parameter: Parameter = "noise"
     """What to vary. Load is stored patterns ÷ units, and draws fresh random patterns."""
     values: Annotated[tuple[Level, ...], Field(min_length=1, fail_fast=True)] | None = None
-    """The values to try. Noise goes from 0 to 0.5 by default, and load from 0.02 to 0.3."""
+    """The values to try. Every parameter but the threshold has a usual range by default."""
     start: Level | None = None
     """The first value."""
     stop: Level | None = None
@@ -67,6 +71,8 @@ class Over(Value):
         low, high = self.extremes()
         if self.parameter == "noise" and not 0 <= low <= high <= 1:
             raise ValueError("Noise is a chance. Keep every value from 0 to 1")
+        if self.parameter == "damage" and not 0 <= low <= high <= 1:
+            raise ValueError("Damage is a share of the weights. Keep every value from 0 to 1")
         if self.parameter == "temperature" and low < 0:
             raise ValueError("A temperature cannot be negative. Start at 0 or above")
         if self.parameter == "load" and low <= 0:

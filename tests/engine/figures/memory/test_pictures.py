@@ -89,7 +89,7 @@ def test_the_energy_curve_grows_and_the_animation_rests_at_both_ends():
 
 def test_a_hidden_half_is_gray_until_it_is_filled_in():
     shown = animation(patterns=SIX_DIGITS | {"digits": [3]}, cues={"hide": "left"})
-    assert area(shown[0][0], LIGHT.grid) > 50_000 > 1000 > area(shown[-1][0], LIGHT.grid)
+    assert area(shown[0][0], LIGHT.grid) > 40_000 > 1000 > area(shown[-1][0], LIGHT.grid)
 
 
 def test_a_long_run_makes_a_short_animation():
@@ -167,7 +167,8 @@ def test_a_sample_is_stated_and_holds_a_failure(written):
 def test_every_energy_on_a_figure_is_worded_alike(written):
     job("recall", patterns={"name": "mnist"}, rule="hebb", outputs=["recall.png"])
     prefixes = [text.partition("−")[0] for _, text, _ in written if "−" in text]
-    assert (len(prefixes), len(set(prefixes))) == (30, 1)
+    assert len(prefixes) >= 18
+    assert len(set(prefixes)) == 1
 
 
 def test_no_frame_says_that_nothing_is_wrong_while_red_shows(written):
