@@ -17,7 +17,7 @@ from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.plane import Plane, Window
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.tracing import boundaries, classes_of_pixels
+from neuroreel_engine.figures.warp.tracing import boundaries, classes_of_pixels, winners_of
 
 # Pixels between the points where the network is run, on a page of the default size.
 STILL_SPACING, MOVING_SPACING = 2.5, 4.5
@@ -103,7 +103,7 @@ def paint_regions(
     if logits.dtype != np.float32:
         logits = (logits / (np.abs(logits).max() or 1)).astype(np.float32)
     rows, columns, n_classes = logits.shape
-    winners = logits.argmax(axis=2)
+    winners = winners_of(logits)
     cells = classes_of_pixels(logits, winners, box.width, box.height)
     if confidence is not None:
         levels, chance = len(tints) // n_classes, 1 / n_classes

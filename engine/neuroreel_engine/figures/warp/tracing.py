@@ -9,6 +9,18 @@ AROUND = np.array([(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)])  # A cell's corners,
 
 
 @njit(cache=True, nogil=True)
+def winners_of(logits: Singles) -> NDArray[np.intp]:
+    """Return `logits.argmax(axis=2)`, which NumPy is slow to find along so short an axis."""
+    winners = np.zeros(logits.shape[:2], np.intp)
+    for row in range(logits.shape[0]):
+        for column in range(logits.shape[1]):
+            for label in range(1, logits.shape[2]):
+                if logits[row, column, label] > logits[row, column, winners[row, column]]:
+                    winners[row, column] = label
+    return winners
+
+
+@njit(cache=True, nogil=True)
 def classes_of_pixels(
     logits: Singles, winners: NDArray[np.intp], width: int, height: int
 ) -> NDArray[np.uint16]:
@@ -61,6 +73,9 @@ def boundaries(logits: Singles, winners: NDArray[np.intp]) -> Singles:
     pieces, n_pieces = np.full((2 * n_crossed, 3, 2), np.nan, np.float32), 0
     for row in range(n_down):
         for column in range(n_across):
+            first, below = winners[row, column], winners[row + 1, column]
+            if first == below == winners[row, column + 1] == winners[row + 1, column + 1]:
+                continue
             start, sum_x, sum_y = n_pieces, 0.0, 0.0
             for side in range(4):
                 y0, x0 = row + AROUND[side, 0], column + AROUND[side, 1]

@@ -1,27 +1,81 @@
 """The panel of the last hidden layer at each checkpoint, as the output layer sees it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.figures.warp.camera import Camera
+from neuroreel_engine.figures.warp.camera import Camera, held_at_edge
 from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.figures.warp.framing import FARTHEST
 from neuroreel_engine.figures.warp.grid import NO_GRID, grid_over
+from neuroreel_engine.figures.warp.marks import Marks
 from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.jobs.mlp.pictures.planes import FAITHFUL_SHARE
-from neuroreel_engine.layers.activations import OutputLayer
-from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
-from neuroreel_engine.mlp.model import Model
+from neuroreel_engine.layers.activations import FEW_FEATURES, OutputLayer
+from neuroreel_engine.layers.projections import Projection, deciding_directions
+from neuroreel_engine.mlp.compiled.forward import QuickLayers
+from neuroreel_engine.mlp.model import Layer, Model
 from neuroreel_engine.specs.warp_view import WarpView
 
-FEW_FEATURES = 3
-FARTHEST = 1e6  # Pixels. Positions further out are moved in to here.
+MOST_ROWS_FITTED = 300  # Enough to choose a plane that shows for one frame.
+
+
+@dataclass(frozen=True, eq=False)
+class FlatLayer:
+    """One checkpoint's last hidden layer, on a plane that keeps what its output decides by."""
+
+    model: Model
+    inputs: Floats  # The drawn rows, standardized.
+    projection: Projection
+    flatten: QuickLayers  # From the first layer's inputs to positions on the plane.
+
+    @classmethod
+    def of(cls, model: Model, inputs: Floats, earlier: Floats | None = None) -> Self:
+        """The plane is turned to look like the rows' `earlier` positions."""
+        rows = slice(None, None, len(inputs) // MOST_ROWS_FITTED + 1)  # They are shuffled.
+        values = QuickLayers(model.hidden, to_logits=False)(model.expand(inputs[rows])).astype(
+            float
+        )
+        projection = Projection.first_units(values.shape[1], 2)
+        if values.shape[1] > 2:
+            leading = deciding_directions(model.layers[-1].weights)
+            projection = Projection.principal(values, 2, leading)
+            if earlier is not None:
+                projection = projection.aligned(values, earlier[rows])
+        onto_plane = Layer(projection.axes, -projection.center @ projection.axes, "linear")
+        return cls(model, inputs, projection, QuickLayers([*model.hidden, onto_plane], True))
+
+    def place(self, inputs: Floats) -> Floats:
+        if not len(inputs):
+            return np.empty((0, 2))
+        return self.flatten(self.model.expand(inputs)).astype(float)
+
+    def predictions(self) -> Indices:
+        model = self.model
+        return model.decide(QuickLayers(model.layers, to_logits=True)(model.expand(self.inputs)))
+
+    def regions(self, camera: Camera, pixels: Floats) -> Regions:
+        """Up to three classes have exact regions. Those of more are fitted to the predictions."""
+        layer = self.model.layers[-1]
+        predictions = self.predictions() if len(layer.bias) > 3 else None
+        output = OutputLayer(layer.weights, layer.bias, predictions)
+        return Regions.of(output, self.projection, camera, pixels)
+
+    def is_faithful(self) -> bool:
+        """Tell whether the rows lie in the regions of their own predictions."""
+        positions = self.place(self.inputs)
+        camera = Camera.fit(positions, np.empty(0), np.full(2, 200))
+        regions = self.regions(camera, pixels := camera(positions))
+        shown = (pixels @ regions.slopes + regions.offsets).argmax(axis=1)
+        return bool(np.mean(shown == self.predictions()) >= FAITHFUL_SHARE)
 
 
 def last_layer_panel(
@@ -30,34 +84,31 @@ def last_layer_panel(
     """`inputs` are standardized. Return nothing if a flat picture of a real net would mislead."""
     last, is_toy = models[-1], inputs.shape[1] <= FEW_FEATURES
     is_exact = deciding_directions(last.layers[-1].weights).shape[1] <= 2
-    if not (is_toy or is_exact or _is_faithful(last, inputs[rows_to_fit(len(inputs))])):
+    if not (is_toy or is_exact or FlatLayer.of(last, inputs).is_faithful()):
         return None
     grid = grid_over(inputs, view.grid) if is_toy else NO_GRID
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         page.outline(surface, box)
-        plot, earlier = Plot(page, box, dots), None
+        plot, positions = Plot(page, box, dots), None
 
         def paint(surface: Surface, checkpoint: int) -> None:
-            nonlocal earlier
-            model = models[checkpoint]
-            values = _last_layer(model, inputs)
-            projection = _projection(model, values, earlier)
-            earlier = projection(values)
-
-            def positions(points: Floats) -> Floats:
-                return projection(_last_layer(model, points)) if len(points) else np.empty((0, 2))
-
+            nonlocal positions
+            layer = FlatLayer.of(models[checkpoint], inputs, positions)
+            positions = layer.place(inputs)
             camera = Camera.fixed(np.full(2, plot.half_size.min()))
             if view.camera == "fit":
-                camera = Camera.fit(earlier, positions(grid.points[::3]), plot.room)
+                camera = Camera.fit(positions, layer.place(grid.points[::3]), plot.room)
             fine, (lines,) = grid.refined(
-                lambda points: camera(positions(points)).clip(-FARTHEST, FARTHEST)[None],
+                lambda points: camera(layer.place(points)).clip(-FARTHEST, FARTHEST)[None],
                 reach=float(np.hypot(*plot.half_size)),
             )
-            pixels = camera(earlier).clip(-FARTHEST, FARTHEST)
-            regions = _regions(model, values, projection, camera, pixels) if dots.classes else None
+            pixels = camera(positions).clip(-FARTHEST, FARTHEST)
+            regions = layer.regions(camera, pixels) if dots.classes else None
+            outliers = held_at_edge(pixels, plot.room) if view.camera == "fit" else ()
             plot.paint(surface, np.concatenate([pixels, lines]), fine, regions)
+            if len(outliers):
+                plot.paint_marks(surface, pixels, Marks(outliers=np.asarray(outliers)))
 
         return paint
 
@@ -69,39 +120,3 @@ def last_layer_panel(
         dots.tints if dots.classes else (),
         subject if is_exact else "last layer, rough lines",
     )
-
-
-def _last_layer(model: Model, inputs: Floats) -> Floats:
-    values = model.expand(inputs)
-    for layer in model.hidden:
-        values = layer.activate(layer.affine(values))
-    return values
-
-
-def _projection(model: Model, values: Floats, earlier: Floats | None = None) -> Projection:
-    """Keep what the output layer decides by, and turn it to look like the `earlier` positions."""
-    if values.shape[1] <= 2:
-        return Projection.first_units(values.shape[1], 2)
-    rows = rows_to_fit(len(values))
-    sample = values[rows]
-    projection = Projection.principal(sample, 2, deciding_directions(model.layers[-1].weights))
-    return projection if earlier is None else projection.aligned(sample, earlier[rows])
-
-
-def _regions(
-    model: Model, values: Floats, projection: Projection, camera: Camera, pixels: Floats
-) -> Regions:
-    layer = model.layers[-1]
-    output = OutputLayer(layer.weights, layer.bias, model.decide(layer.affine(values)))
-    return Regions.of(output, projection, camera, pixels)
-
-
-def _is_faithful(model: Model, inputs: Floats) -> bool:
-    """Tell whether, in the flat picture, the rows lie in the regions of their own predictions."""
-    values = _last_layer(model, inputs)
-    projection = _projection(model, values)
-    camera = Camera.fit(projection(values), np.empty(0), np.full(2, 200))
-    pixels = camera(projection(values))
-    regions = _regions(model, values, projection, camera, pixels)
-    shown = (pixels @ regions.slopes + regions.offsets).argmax(axis=1)
-    return bool(np.mean(shown == model.decide(model.layers[-1].affine(values))) >= FAITHFUL_SHARE)

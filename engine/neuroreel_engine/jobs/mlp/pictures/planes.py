@@ -5,18 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.figures.warp.camera import bounds
 from neuroreel_engine.figures.warp.decisions import Decisions
 from neuroreel_engine.figures.warp.plane import Plane, Window
 from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
+from neuroreel_engine.mlp.compiled.forward import QuickLayers
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model
 
 MOST_WORK = 2**36  # Weights × samples. Only a net with millions of weights gets fewer samples.
 BLOCK_VALUES = 2**16  # Samples go through the layers in blocks that stay in the processor's cache.
+QUICK_BLOCK_VALUES = 2**21  # The compiled layers make small blocks of their own.
 FAITHFUL_SHARE = 0.95  # Of the rows, this share must lie in the region of their own prediction.
 MOST_SHARED_SPREADS = 1e3  # Data further from another run's than this gets axes of its own.
 
@@ -30,45 +31,39 @@ class InputPlane:
     axes: Floats  # (n_features, 2)
     is_faithful: bool = True
 
-    def values(
-        self, model: Model, positions: Floats, dtype: DTypeLike = np.float64
-    ) -> Iterator[Floats]:
+    def values(self, model: Model, positions: Floats) -> Iterator[Floats]:
         """Yield each hidden layer's activations at these positions, and then the logits."""
-        first, *later = model.layers
-        if model.extra_inputs:
-            values = self.inputs(model, positions)
-        else:  # The plane folds into the first layer, which then has only two inputs.
-            values = positions
-            first = Layer(self.axes.T @ first.weights, first.affine(self.origin), first.activation)
-        values = values.astype(dtype, copy=False)
-        for number, layer in enumerate([first, *later]):
-            values = values @ layer.weights.astype(dtype, copy=False)
-            values += layer.bias.astype(dtype, copy=False)
-            yield (values := layer.activate(values) if number < len(later) else values)
+        (*hidden, output), values = self._folded(model, positions)
+        for layer in hidden:
+            yield (values := layer.activate(layer.affine(values)))
+        yield output.affine(values)
 
     def inputs(self, model: Model, positions: Floats) -> Floats:
         """Return what the first layer takes at these positions, extra inputs included."""
         return model.expand(self.origin + positions @ self.axes.T)
 
-    def logits(self, model: Model, positions: Floats, dtype: DTypeLike = np.float64) -> Floats:
-        logits = np.empty((len(positions), model.widths[-1]), dtype)
-        block = max(BLOCK_VALUES // max(model.widths[not model.extra_inputs :]), 256)
+    def logits(self, model: Model, positions: Floats, still: bool = True) -> Floats:
+        """Unless they are for a `still` figure, they are computed in float32 where that holds."""
+        widest = max(model.widths[not model.extra_inputs :])
+        block, parts = max((BLOCK_VALUES if still else QUICK_BLOCK_VALUES) // widest, 256), []
         for start in range(0, len(positions), block):
-            rows = slice(start, start + block)
-            *_, logits[rows] = self.values(model, positions[rows], dtype)
-        return logits
+            if still:
+                *_, logits = self.values(model, positions[start : start + block])
+            else:
+                layers, inputs = self._folded(model, positions[start : start + block])
+                logits = QuickLayers(layers, to_logits=True)(inputs)
+            parts.append(logits)
+        return np.concatenate(parts)
 
     def decisions(
         self, model: Model, window: Window, rows: int, columns: int, still: bool
     ) -> Decisions:
-        """A frame of training is computed in float32, as the training was, where that holds it."""
         fewer = min(MOST_WORK / (model.n_weights * rows * columns), 1) ** 0.5
         rows, columns = (max(round(count * fewer), 2) for count in (rows, columns))
-        positions = window.lattice(rows, columns)
         with np.errstate(all="ignore"):
-            logits = self.logits(model, positions, np.float64 if still else np.float32)
-        if not np.isfinite(logits).all():
-            logits = np.nan_to_num(self.logits(model, positions))
+            logits = self.logits(model, window.lattice(rows, columns), still)
+        if logits.dtype != np.float32:
+            logits = np.nan_to_num(logits)
         if not still:
             return Decisions(logits.reshape(rows, columns, -1))
         confidence = model.probabilities(logits).max(axis=1)
@@ -86,6 +81,14 @@ class InputPlane:
         rows = rows_to_fit(len(points))
         regions = model.decide(self.logits(model, self.plane.positions[rows]))
         return float(np.mean(regions == model.predict(points[rows])))
+
+    def _folded(self, model: Model, positions: Floats) -> tuple[Sequence[Layer], Floats]:
+        """Return layers and their inputs. If it can, the first takes the positions themselves."""
+        first, *later = model.layers
+        if model.extra_inputs:
+            return model.layers, self.inputs(model, positions)
+        weights = self.axes.T @ first.weights
+        return [Layer(weights, first.affine(self.origin), first.activation), *later], positions
 
 
 def choose_planes(

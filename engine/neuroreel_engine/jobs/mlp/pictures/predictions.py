@@ -11,6 +11,7 @@ from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.panel import Panel
 from neuroreel_engine.figures.warp.plane import Window
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane
+from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.phrases import percent
@@ -49,7 +50,8 @@ def confusion_panels(
             name = f"{len(counted.labels):,} of the {name}"
 
         def counts_at(checkpoint: int) -> Indices:
-            predictions = models[checkpoint].predict(counted.points)
+            model = models[checkpoint] if still else QuickModel.of(models[checkpoint])
+            predictions = model.predict(counted.points)
             return count_pairs(counted.labels, predictions, len(data.classes))
 
         return confusion_panel(page, dots, counts_at, name)
