@@ -15,7 +15,7 @@ from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.estimates.mlp import MAX_CHECKPOINTS
 from neuroreel_engine.figures.comparison.tiles import Tiles
 from neuroreel_engine.figures.warp.curves import Curve, CurveChart
-from neuroreel_engine.figures.warp.panel import Panel, colors_of, score_words
+from neuroreel_engine.figures.warp.panel import Panel, colors_of, figures_key, score_words
 from neuroreel_engine.figures.warp.training import CHART_EMS, beats, step_words
 from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.progress import Progress, no_progress
@@ -46,9 +46,12 @@ def draw_boundaries(
     def paint(surface: Surface) -> None:
         body = runs[0].panel.heading(surface, title, legend)
         has_captions = page.view.captions is not False
-        if has_captions and (caption := _shared_caption(runs)):
-            body = page.label(surface, body, caption, page.theme.muted, page.small)
-        tiles = Tiles.of(page, body, [run.name for run in runs], has_captions)
+        names = [run.name for run in runs]
+        tiles = Tiles.of(page, body, names, has_captions)
+        if has_captions and _shared_caption(runs, tiles):
+            below = body.inset(top=page.line_height(page.small) + page.gap / 3)
+            tiles = Tiles.of(page, below, names, has_captions)
+            page.label(surface, body, _shared_caption(runs, tiles), page.theme.muted, page.small)
         wording = _wording(runs, tiles)
         ticks = min(tiles.boxes[0].width, tiles.boxes[0].height) >= TICKS_EMS * page.tiny
         for index, (run, box) in enumerate(zip(runs, tiles.boxes, strict=True)):
@@ -78,11 +81,12 @@ def draw_trainings(
     base = page.canvas(inks, fills, shades=5, format=format)
     body = top = runs[0].panel.heading(base, None, legend)
     if has_captions:
-        right = top.inset(left=text_width(step_words(steps[-1]), page.normal, True) + page.gap)
-        right = right.inset(top=(page.line_height(page.normal) - page.line_height(page.small)) / 2)
-        page.label(base, right, _shared_caption(runs), theme.muted, page.small, "right")
         body = top.inset(top=page.line_height(page.normal) + page.gap / 4)
     tiles, loss_box = _layout(page, body, [run.name for run in runs], has_captions)
+    if has_captions:
+        right = top.inset(left=text_width(step_words(steps[-1]), page.normal, True) + page.gap)
+        right = right.inset(top=(page.line_height(page.normal) - page.line_height(page.small)) / 2)
+        page.label(base, right, _shared_caption(runs, tiles), theme.muted, page.small, "right")
     wording, curves = _wording(runs, tiles), [each for run in runs for each in run.curves]
     chart = CurveChart.of_loss(base, page, loss_box, curves) if loss_box else None
     painters = []
@@ -100,8 +104,8 @@ def draw_trainings(
         detail = wording(run.scores[checkpoint])
         if step > own_steps[-1] and not run.diverged_at:
             ended = f"{detail}, at step {own_steps[-1]:,}"
-            if text_width(ended, tiles.size) <= tiles.boxes[index].width:
-                detail = ended
+            fits = text_width(ended, tiles.size) <= tiles.boxes[index].width
+            detail = ended if fits else f"{detail}, ended"
         tiles.paint_detail(canvas, index, detail)
 
     def frames() -> Iterator[Frame]:
@@ -126,8 +130,9 @@ def _shared_steps(runs: Sequence[Run]) -> Indices:
     return steps.take(np.linspace(0, len(steps) - 1, min(len(steps), MAX_CHECKPOINTS)).astype(int))
 
 
-def _shared_caption(runs: Sequence[Run]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, (run.panel.subject for run in runs))))
+def _shared_caption(runs: Sequence[Run], tiles: Tiles) -> str:
+    key = figures_key([run.scores[-1] for run in runs], _wording(runs, tiles))
+    return "; ".join(dict.fromkeys(filter(None, [key, *(run.panel.subject for run in runs)])))
 
 
 def _wording(runs: Sequence[Run], tiles: Tiles) -> Callable[[Score], str]:

@@ -11,7 +11,7 @@ from neuroreel_engine.estimates.warp import FINAL_PAUSE
 from neuroreel_engine.figures.comparison.tiles import Tiles
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.framing import FramedWarp
-from neuroreel_engine.figures.warp.panel import score_words
+from neuroreel_engine.figures.warp.panel import figures_key, score_words
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.timeline import Moment, Timeline
 from neuroreel_engine.figures.warp.warp import Score, Warp
@@ -41,8 +41,11 @@ def draw_warps(
     tints = dict.fromkeys(tint for warp in warps.values() for tint in warp.dots.tints)
     base = page.canvas([*inks, page.theme.alarm], [*tints], shades=5, format=format)
     body = key.heading(base, page, None, legend)
-    tiles = Tiles.of(page, body, [run.name for run in runs], page.view.captions is not False)
-    wording = score_words([run.score for run in runs], tiles.size, tiles.boxes[0].width)
+    names, scores = [run.name for run in runs], [run.score for run in runs]
+    tiles = Tiles.of(page, body, names, has_captions := page.view.captions is not False)
+    wording = score_words(scores, tiles.size, tiles.boxes[0].width)
+    if caption := figures_key(scores, wording) * has_captions:
+        tiles = Tiles.of(page, body.inset(top=page.line_height(page.small)), names, has_captions)
     for index, run in enumerate(runs):
         tiles.paint_name(base, index, run.name, None)
         page.outline(base, tiles.boxes[index])
@@ -74,6 +77,8 @@ def draw_warps(
             stage = framed.stages[-1 if is_result else keyframe.stage]
             plots[index].paint(canvas, positions, framed.grid, stage.regions if is_result else None)
             tiles.paint_detail(canvas, index, result if is_result else stage.caption.title)
+        if is_result:
+            page.label(canvas, body, caption, page.theme.muted, page.small)
         return canvas.pixels
 
     return page.animation(format, base.palette, frames())

@@ -9,9 +9,9 @@ import numpy as np
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis, Chart
-from neuroreel_engine.drawing.legend import Legend
+from neuroreel_engine.drawing.legend import Entry, Legend, paint_legend
 from neuroreel_engine.drawing.marks import dashed, paint_crosses
-from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
 
@@ -109,9 +109,23 @@ def draw_loss(
     format: str, page: Page, curves: Sequence[Curve], legend: Legend = (), is_r2: bool = False
 ) -> bytes:
     def paint(surface: Surface) -> None:
-        paint_curves(surface, page, page.heading(surface, "Training", legend), curves, is_r2)
+        body = page.heading(surface, "Training")
+        if legend:
+            height = paint_legend(surface, page.theme, body, legend, _key_size(page, body, legend))
+            body = body.inset(bottom=height + page.gap / 2)
+        paint_curves(surface, page, body, curves, is_r2)
 
     return page.figure(format, paint, [each.color for each in curves])
+
+
+def _key_size(page: Page, box: Box, legend: Legend) -> int:
+    """Runs are told apart by their names alone, so the key's text shrinks before it is cut."""
+    smallest = min(max(round(10 * page.scale), MIN_FONT_SIZE), page.small)
+    for size in range(page.small, smallest, -1):
+        widest = max(Entry(*entry).width(size) for entry in legend)
+        if box.width // widest * (box.height // 5 // page.line_height(size)) >= len(legend):
+            return size
+    return smallest
 
 
 def paint_curves(

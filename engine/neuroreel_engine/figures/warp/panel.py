@@ -44,4 +44,17 @@ def score_words(scores: Sequence[Score], size: int, width: float) -> Callable[[S
     for words in Score.words, partial(Score.words, short=True):
         if text_width(max(map(words, scores), key=len), size) <= width:
             return words
-    return lambda score: " / ".join(filter(None, map(score.number, (score.training, score.test))))
+    return bare_figures
+
+
+def bare_figures(score: Score) -> str:
+    """Write "100% / 71.6%". A figure that does so must also show `figures_key`."""
+    return " / ".join(filter(None, map(score.number, (score.training, score.test))))
+
+
+def figures_key(scores: Sequence[Score], words: Callable[[Score], str]) -> str:
+    """Say what the figures are, unless their own words do."""
+    if words is not bare_figures:
+        return ""
+    measure = "R²" if scores[0].is_r2 else "right"
+    return f"{measure}: train / test" if any(each.test is not None for each in scores) else measure

@@ -129,7 +129,7 @@ class ComparisonPictures:
         warps = []
         for index, (run, pictures) in enumerate(zip(self.runs, self.each, strict=True)):
             progress(index / len(self.runs))
-            warp = None if run.diverged_at else pictures.warp_pictures.warp
+            warp = None if run.diverged_at else pictures.warp
             warps.append(WarpRun(run.name, warp, pictures.score, run.diverged_at))
         return warps
 

@@ -16,7 +16,7 @@ from neuroreel_engine.figures.warp.panel import Panel
 from neuroreel_engine.figures.warp.plane import Window
 from neuroreel_engine.figures.warp.training import TrainingRun, draw_training
 from neuroreel_engine.figures.warp.units import draw_units
-from neuroreel_engine.figures.warp.warp import Score
+from neuroreel_engine.figures.warp.warp import Score, Warp
 from neuroreel_engine.figures.warp.wiring import Wiring, draw_wiring
 from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
 from neuroreel_engine.jobs.mlp.pictures.last_layer import last_layer_panel
@@ -98,6 +98,10 @@ class ModelPictures:
             activations, self.dots, self.view, self.rows, self.score, classes=model.classes
         )
 
+    @property
+    def warp(self) -> Warp:
+        return self.warp_pictures.warp
+
     @cached_property
     def plane(self) -> InputPlane:
         return choose_planes([(self.model, self.drawn)])[0]
@@ -161,7 +165,7 @@ class ModelPictures:
         if len(panels) == 1 and (
             layer := last_layer_panel(self.page, self.view, models, self.inputs, self.dots)
         ):
-            panels.insert(0, layer)
+            panels = [layer, replace(panels[0], subject=panels[0].subject or "input")]
         curves = self.curves(self.page.theme.ink, TEST_COLOR)
         return TrainingRun(panels, self.scores(), curves, self._curves_key(" loss")[1:])
 

@@ -36,7 +36,7 @@ def regions_panel(
     )
     if n_features > 2:
         return replace(panel, subject=f"a slice of {n_features:,} features", caveat=caveat)
-    return replace(panel, subject="deeper colors are surer" if still else "input")
+    return replace(panel, subject="deeper colors are surer" if still else "")
 
 
 def confusion_panels(
