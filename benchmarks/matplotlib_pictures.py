@@ -84,8 +84,9 @@ def encoded(pictures, beats, format):
                     picture.save(member, "PNG", compress_level=1)
     else:
         with av.open(file, "w", format="mp4") as container:
-            options = {"preset": "superfast", "crf": "18", "threads": "1"}
+            options = {"preset": "ultrafast", "qp": "19"}  # as ours, and on every core
             stream = container.add_stream("libx264", 25, options)
+            stream.thread_type = "FRAME"
             for picture, count in zip(pictures, beats, strict=True):
                 if not stream.codec_context.is_open:
                     stream.width, stream.height = picture.size

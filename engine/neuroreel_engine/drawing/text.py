@@ -71,7 +71,7 @@ def text_mask(text: str, size: int, bold: bool = False) -> NDArray[np.uint8]:
 def _spaced(text: str, size: int, bold: bool) -> Iterator[tuple[Path, str, float]]:
     """Yield each character with its font, and the distance to the next."""
     for (file, char), (next_file, next_char) in pairwise([*with_fonts(text, bold), (Path(), "")]):
-        yield file, char, _advance(file, size, char, next_char if next_file == file else "")
+        yield file, char, _advance(file, size, char, next_char if next_file is file else "")
 
 
 @lru_cache(maxsize=16384)

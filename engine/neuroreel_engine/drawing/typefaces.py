@@ -27,12 +27,7 @@ def in_order_of_preference(files: Iterable[Path], text: str, bold: bool) -> list
 
 def needs_shaping(text: str) -> bool:
     """Whether any letters run from right to left, join, carry marks or are invisible."""
-    return not text.isascii() and any(
-        unicodedata.bidirectional(char) in ("R", "AL", "AN")
-        or unicodedata.category(char) in ("Mn", "Mc", "Cf")
-        or unicodedata.name(char, "").title().startswith(SHAPED_SCRIPTS)
-        for char in _one_line(text)
-    )
+    return not text.isascii() and any(map(_is_shaped, set(_one_line(text))))
 
 
 def undrawable(text: str) -> list[str]:
@@ -57,6 +52,15 @@ def _font_files(bold: bool, chinese: bool) -> tuple[Path, ...]:
     )
 
 
+@lru_cache(maxsize=4096)
+def _is_shaped(char: str) -> bool:
+    return (
+        unicodedata.bidirectional(char) in ("R", "AL", "AN")
+        or unicodedata.category(char) in ("Mn", "Mc", "Cf")
+        or unicodedata.name(char, "").title().startswith(SHAPED_SCRIPTS)
+    )
+
+
 def _is_chinese(line: str) -> bool:
     """Whether the line has no kana, and has a Han character that Japanese does not use."""
     has_kana = any("ぁ" <= char <= "ヺ" for char in line)
@@ -64,6 +68,7 @@ def _is_chinese(line: str) -> bool:
     return not has_kana and not all(char.encode("cp932", "ignore") for char in han)
 
 
+@lru_cache(maxsize=64)
 def _one_line(text: str) -> str:
     composed = unicodedata.normalize("NFC", text)
     return "".join(
