@@ -5,7 +5,10 @@ The regular expressions here mean the same to Python's `re` and to Arrow's RE2.
 
 import re
 import unicodedata
+from collections.abc import Collection, Sequence
 from typing import Literal
+
+from neuroreel_engine.specs.mlp.data import label_text
 
 DecimalMark = Literal[".", ","]
 
@@ -29,6 +32,9 @@ def number_regex(mark: DecimalMark) -> str:
 
 NUMBER = f"^(?:{number_regex('.')}|{number_regex(',')}|true|false)$"
 _NUMBER = re.compile(NUMBER)
+# Such as 1.0, 1.000000 or NumPy's 1.000e+00. Not 1.000, which could mean one thousand.
+_PADDED_NUMBER = re.compile(r"-?[0-9]{1,15}[.,](?:0{1,2}|0{4,}|[0-9]+[eE][+-][0-9]{2})")
+_CODE = re.compile(r"(?!YES|TRUE)[A-Z]{2,5}")
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
 
 
@@ -46,3 +52,24 @@ def fold(text: str) -> str:
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text) or _NUMBER.fullmatch(fold(text)))
+
+
+def class_names(spellings: Sequence[str], known: Collection[str] = ()) -> list[str | None]:
+    """Return the class that each spelling stands for, or None for a gap.
+
+    `known` are the classes of a trained model. They are taken as they are.
+    """
+    names = [tidy(each) for each in spellings]
+    others = {name for name in names if name.casefold() not in MISSING}
+    # Among codes such as EU and APAC, NA is North America or Namibia.
+    has_codes = not known and len(others) > 1 and all(map(_CODE.fullmatch, others))
+    kept = {*known, "Na", "Nan", *["NA"] * has_codes}  # sodium, and a name
+
+    def class_name(spelling: str, name: str) -> str | None:
+        if spelling in kept or name in kept:
+            return spelling if spelling in kept else name
+        if _PADDED_NUMBER.fullmatch(name):
+            return label_text(float(name.replace(",", ".")))
+        return name if name in others else None
+
+    return list(map(class_name, spellings, names))

@@ -1,5 +1,6 @@
 """Small files that unpack to far too much are refused, in a process with little memory."""
 
+import gzip
 import io
 import struct
 import subprocess
@@ -7,8 +8,10 @@ import sys
 import zipfile
 import zlib
 
+import pyarrow as pa
 import pytest
 from PIL import Image
+from pyarrow import parquet
 
 from tests.engine.inputs.files import HEADER, ROWS, picture, sample, workbook, zipped
 
@@ -27,8 +30,8 @@ resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in map(pathlib.Path, sys.argv[1:]):
     upload = Upload(path.name, path.read_bytes())
     try:
-        if path.suffix in (".csv", ".xlsx"):
-            read_labeled(upload, Limits())
+        if path.suffix in (".csv", ".xlsx", ".ods", ".gz", ".parquet"):
+            read_labeled(upload, Limits(), label=-1)
         else:
             read_patterns([upload], Limits())
         print("was read", flush=True)
@@ -72,6 +75,21 @@ def workbook_of(rows_xml, shared_text=""):
     return zipped(parts).data
 
 
+def ods_of(rows, columns, text="w"):
+    cell = (
+        f'<table:table-cell table:number-columns-repeated="{columns}" office:value-type="string">'
+    )
+    row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}<text:p>{text}</text:p>'
+    return zipped({"content.xml": f"{row}</table:table-cell></table:table-row>"}).data
+
+
+def parquet_repeating(text, rows):
+    file = io.BytesIO()
+    column = pa.DictionaryArray.from_arrays([0] * rows, [text])
+    parquet.write_table(pa.table({"label": column}), file, store_schema=False)
+    return file.getvalue()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS.")
 def test_oversized_files_are_refused_under_a_memory_cap(tmp_path):
     one, shared = "<c><v>1</v></c>", '<c t="s"><v>0</v></c>'
@@ -92,6 +110,10 @@ def test_oversized_files_are_refused_under_a_memory_cap(tmp_path):
             "MAX_JOB_BYTES",
         ),
         "allowed.xlsx": (workbook_of(f"<row>{one}{shared}</row>" * 3000, "w"), "was read"),
+        "zeros.gz": (gzip.compress(bytes(2**20)) * 1100, "MAX_UNPACKED_BYTES"),
+        "repeated-cell.ods": (ods_of(100_000, 900), "MAX_JOB_BYTES"),
+        "long-text.ods": (ods_of(3000, 1, "w" * 2**20), "MAX_JOB_BYTES"),
+        "long-text.parquet": (parquet_repeating("w" * 2**19, 3000), "MAX_UNPACKED_BYTES"),
         "long.csv": (b"x,label\n" + b"1,a\n" * 5_000_000, "MAX_ROWS"),
         "hollow.csv": (b"1," * 1000 + b"a" + b"\n" * 1_000_000, "MAX_JOB_BYTES"),
         "one-line.csv": (b"1," * 10_000_000, "too long"),

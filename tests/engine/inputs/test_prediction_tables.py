@@ -1,16 +1,19 @@
 """Tables without labels, whose columns are matched to the inputs of a trained model."""
 
+import numpy as np
 import pytest
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.tables.reader import read_unlabeled
 from neuroreel_engine.limits import Limits
+from neuroreel_engine.mlp.model import Model
 from tests.engine.inputs.files import text_file
 from tests.engine.inputs.tables import BODY, CLEAN, POINTS, written
 
 
-def predict(text, **options):
-    return read_unlabeled(text_file(text), Limits(), count=2, **options)
+def predict(text, count=2, **options):
+    model = Model(("a", "b"), None, np.zeros(count), np.ones(count), layers=())
+    return read_unlabeled(text_file(text), Limits(), model, **options)
 
 
 def test_inputs_are_matched_by_name_and_keep_their_row_numbers():
@@ -42,7 +45,7 @@ def test_inputs_are_never_taken_from_columns_of_other_names():
 
 
 def test_single_column_with_decimal_commas_is_never_split_in_two():
-    assert read_unlabeled(text_file("x\n1,5\n2,25\n3\n"), Limits(), count=1).points.tolist() == [
+    assert predict("x\n1,5\n2,25\n3\n", count=1).points.tolist() == [
         [1.5],
         [2.25],
         [3],

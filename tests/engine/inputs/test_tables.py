@@ -128,13 +128,13 @@ def test_first_row_with_a_missing_value_is_not_taken_for_a_header():
 
 def test_first_point_that_looks_like_column_numbers_is_kept():
     table = read("0,1\n" + "".join(f"0.{i},{i % 2}\n" for i in range(1, 10)))
-    assert (len(table.points), table.notes) == (10, [])
+    assert (len(table.points), table.rows_dropped) == (10, 0)
 
 
 def test_rows_with_missing_values_are_dropped_and_named():
     table = read(sample("tables/missing-cells.csv"))
     assert (table.points.tolist(), table.rows_dropped) == (POINTS, 2)
-    assert table.notes == ['Dropped rows 26 and 27 for missing values in "length" and "mass".']
+    assert table.notes[0] == 'Dropped rows 26 and 27 for missing values in "length" and "mass".'
 
 
 def test_missing_values_in_unused_columns_drop_nothing():
@@ -166,8 +166,8 @@ def test_labels_stay_as_typed():
     assert read(text).classes == names
 
 
-@pytest.mark.parametrize("line", ["{2},{0},{1}", "{0},{2},{1}", "{0},{1},{2}"])
-def test_numbers_as_labels_are_found_in_any_column_and_sorted(line):
+@pytest.mark.parametrize("line", ["{2},{0},{1}", "{0},{1},{2}"])
+def test_numbers_as_labels_are_found_at_either_end_and_sorted(line):
     codes = {"café": 10, "閾値": "2.0", "Tea": -1}
     table = read(written("", lambda a, b, kind: line.format(a, b, codes[kind])))
     assert table.points.tolist() == POINTS
@@ -185,7 +185,7 @@ def test_labels_that_numpy_saved_as_floats_are_whole_numbers(style):
 
 def test_truth_table_needs_its_label_named():
     rows = "0,0,0\n0,1,1\n1,0,1\n1,1,0\n"
-    assert "Any of the columns" in refusal(rows)
+    assert "Which column is the label?" in refusal(rows)
     assert read(rows, label=-1).labels.tolist() == [0, 1, 1, 0]
     assert read("x1,x2,y\n" + rows).labels.tolist() == [0, 1, 1, 0]
 
@@ -196,10 +196,12 @@ def test_columns_are_chosen_by_position_in_the_order_given():
     assert table.features == ["column B", "column A"]
 
 
-def test_named_column_that_counts_up_stays_a_feature():
-    table = read("day,x,kind\n" + "".join(f"{i},0.{i},{'ab'[i % 2]}\n" for i in range(10)))
-    assert table.features == ["day", "x"]
-    assert "only numbers the rows" in table.notes[0]
+def test_column_that_counts_the_rows_is_a_feature_only_if_it_is_named_or_alone():
+    text = "day,x,kind\n" + "".join(f"{i},0.{i},{'ab'[i % 2]}\n" for i in range(10))
+    assert read(text).features == ["x"]
+    assert 'Left out "day": ids or row numbers.' in read(text).notes
+    assert read(text, features=["day", "x"]).features == ["day", "x"]
+    assert read(text.replace(",a", ",").replace(",b", ","), target="x").features == ["day"]
 
 
 def test_percentages_and_truth_values_are_numbers():
@@ -223,7 +225,7 @@ def test_decimal_mark_comes_from_the_spec_or_from_other_cells(text, decimal, val
 
 
 def test_one_class_and_a_constant_column_are_read_and_the_constant_noted():
-    table = read("a,b,kind\n1.5,7,x\n2.5,7,x\n")
+    table = read("a,b,kind\n1.5,7,x\n2.5,7,x\n", label="kind")
     assert (table.classes, table.features) == (["x"], ["a", "b"])
     assert table.notes == ['Every row has the same value for "b".']
 
@@ -247,28 +249,27 @@ REFUSALS = {
         ["/decimal", '"a" has "1,234" in row 3'],
     ),
     "points among semicolons": ("a;k\n1.234;x\n5;y\n", {}, ["/decimal", '"1.234" in row 2']),
-    "unquoted comma": (CLEAN.replace("1.15", "1,15"), {}, ["Row 6 has 4 cells", "column D"]),
+    "unquoted comma": (CLEAN.replace("1.15", "1,15"), {}, ["Row 6 has more than", "column D"]),
     "unclosed quote": (CLEAN.replace("Tea", '"Tea', 1), {}, ["row 18, column C", "not closed"]),
     "ditto marks": (CLEAN.replace("閾値", '"', 2), {}, ["row 10, column C", "not closed"]),
     "header again": (CLEAN + CLEAN, {}, ['"length" has "length" in row 26']),
     "header of numbers": ("400.5,410.5,kind\n" + BODY, {}, ["Row 1 could be", "column C"]),
-    "two columns of words": (WITH_SHOP, {}, ["/dataset/label", '"kind" and "shop" could be']),
-    "words or numbers": (WITH_SPLIT, {}, ["/dataset/label", '"part" and "out" could be']),
+    "two columns of words": (WITH_SHOP, {}, ["/dataset/label", '"shop", "kind"']),
+    "words or numbers": (WITH_SPLIT, {}, ["/dataset/label", '"out", "part"']),
     "words first or numbers last": (
         written("sex,a,b,ill\n", lambda a, b, c: f"{'FM'[a > 2]},{a},{b},{len(c) % 2}"),
         {},
-        ["/dataset/label", '"sex" and "ill" could be'],
+        ["/dataset/label", '"ill", "sex"'],
     ),
     "no label": (written("a,b\n", "{},{}".format), {}, ["/dataset/label", "None of"]),
-    "no numbers": ("a,label\nx,p\ny,q\n", {}, ["no column of numbers", '"x" in row 2']),
+    "only ids": ("id,label\n1,p\n2,q\n", {}, ["no column to learn from"]),
     "no whole row": ("a,b,label\n1,,p\n,2,q\n", {}, ["Every row", '"a" and "b"']),
     "unknown name": (CLEAN, {"features": ["mass", "size"]}, ["/features/1", '"length", "mass"']),
     "unknown position": (CLEAN, {"label": 3}, ["/dataset/label", "count from 0"]),
     "same name twice": ("a,a,k\n1,2,x\n", {"features": ["a"]}, ["column A and column B"]),
     "feature twice": (CLEAN, {"features": ["mass", 1]}, ["twice"]),
     "label as a feature": (CLEAN, {"features": [0], "label": 0}, ['"length" is the label']),
-    "measurement as label": (CLEAN, {"label": "mass"}, ['"mass"', "24 classes"]),
-    "unknown encoding": (CLEAN, {"encoding": "rot13"}, ["/encoding", "not a known encoding"]),
+    "measurement as label": (CLEAN, {"label": "mass"}, ['"mass"', '"target"']),
     "UTF-16 with no mark": (text_file("a,k\n1,x\n", "utf-16-le"), {}, ["/encoding", "utf-16le"]),
     "picture": (sample("pictures/clean.png"), {}, ["/dataset/upload", "PNG picture, not a table"]),
     "old workbook": (Upload("a.xls", b"\xd0\xcf\x11\xe0" + bytes(99)), {}, ["Save it as CSV"]),

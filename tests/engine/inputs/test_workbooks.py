@@ -40,3 +40,21 @@ def test_empty_and_truncated_workbooks_are_refused():
     assert "is empty" in refusal(workbook(Data=[]))
     whole = workbook(Data=[HEADER, *ROWS]).data
     assert "cut short" in refusal(Upload("table.xlsx", whole[:-200]))
+
+
+def test_formulas_with_no_saved_values_are_reported():
+    rows = [["ratio", *HEADER], *([f"=B{i}/C{i}", *row] for i, row in enumerate(ROWS, 2))]
+    assert 'The formulas in "A2", "A3"' in read(workbook(Data=rows)).notes[0]
+    assert "have no saved values" in refusal(workbook(Data=rows), features=["ratio"])
+
+
+def with_time(style):
+    def add_time(book):
+        book["Data"]["D2"], book["Data"]["D2"].number_format = 1e12, style
+
+    return workbook(add_time, Data=[[*HEADER, "time"], *ROWS])
+
+
+def test_huge_number_shown_as_a_time_is_no_internal_error():
+    assert_is_clean(read(with_time("yyyy-mm-dd")))
+    assert "a date or a duration" in refusal(with_time("[h]:mm:ss"))

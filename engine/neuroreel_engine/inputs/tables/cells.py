@@ -27,6 +27,7 @@ class Cells:
     default_mark: DecimalMark | None = "."  # None if the kind of file suggests no decimal mark
     stores_numbers: bool = False  # as in a workbook; we wrote those numbers as text, with "."
     notes: list[str] = field(default_factory=list)
+    warning: str = ""  # about cells that could not be read; it may explain a later error
 
 
 def enforce_size(rows: int, width: int, limits: Limits, pointer: str) -> None:

@@ -1,6 +1,6 @@
 """One column of a table, and its cells as numbers or as classes."""
 
-import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,27 +11,25 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from neuroreel_engine.inputs.spelling import (
-    MISSING,
     MISSING_NUMBER,
     NUMBER,
     DecimalMark,
+    class_names,
     number_regex,
     tidy,
 )
 from neuroreel_engine.phrases import name_position
-from neuroreel_engine.specs.mlp.data import label_text
 
 Numbers = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+
+FEW = 20  # more distinct numbers than this are amounts, not the names of classes
 
 _SAMPLE_SIZE = 256
 _PADDING = " \t\r\n\0\u200b\ufeff"
 _MISSING_NUMBER = pa.array(sorted(MISSING_NUMBER))
 _MEASUREMENT = r"^[<>~≈]? ?-?[0-9]+[.,][0-9]+ ?[^0-9]{0,6}$"  # such as 3.5 kg
 _DATE = r"^(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2})"
-# Such as 1.0, 1.000000 or NumPy's 1.000e+00. Not 1.000, which could mean one thousand.
-_PADDED_NUMBER = re.compile(r"-?[0-9]{1,15}[.,](?:0{1,2}|0{4,}|[0-9]+[eE][+-][0-9]{2})")
-_WORDS_NOT_MISSING = ("Na", "Nan")  # sodium, and a name
 
 
 @dataclass(eq=False)
@@ -39,6 +37,7 @@ class Column:
     position: int
     header: str  # empty if it has none
     cells: pa.ChunkedArray
+    parts: tuple["Column", ...] = ()  # the one-hot columns that this one was made from
     _numbers_by_mark: dict[DecimalMark, Numbers] = field(default_factory=dict)
 
     @property
@@ -62,6 +61,18 @@ class Column:
         """Whether at least half of the sampled cells are numbers. The rest count as mistakes."""
         return self.plain_numbers is not None or self._mostly_matches(f"{NUMBER}|{_MEASUREMENT}")
 
+    @cached_property
+    def is_mixed(self) -> bool:
+        """Whether whole numbers stand among more words than mistakes explain: 1, 2, "3+"."""
+        if self.plain_numbers is not None or not self.is_numeric:
+            return False
+        words = len(self._sample) - self._count_matches(f"{NUMBER}|{_MEASUREMENT}")
+        return words > max(1, len(self._sample) / 20) and self.is_whole
+
+    @cached_property
+    def holds_words(self) -> bool:
+        return not self.is_numeric or (self.is_mixed and self.spelling_count <= FEW // 2)
+
     @property
     def holds_dates(self) -> bool:
         return self._mostly_matches(_DATE)
@@ -83,8 +94,8 @@ class Column:
 
     @cached_property
     def is_whole(self) -> bool:
-        values = self.numbers("," if self.holds_commas else ".")[~self.missing]
-        return bool(np.array_equal(values, np.round(values)))
+        values = self.numbers("," if self.holds_commas else ".")
+        return not any((part > np.floor(part)).any() for part in (values[:_SAMPLE_SIZE], values))
 
     @cached_property
     def missing(self) -> Mask:
@@ -106,18 +117,14 @@ class Column:
         """The number of distinct cells, before they are tidied."""
         return int(pc.count_distinct(self.cells).as_py())
 
-    @cached_property
-    def classes(self) -> tuple[list[str], NDArray[np.intp]]:
-        """The classes in order of appearance, and each row's index into them (−1 if missing)."""
+    def classes(self, known: Collection[str] = ()) -> tuple[list[str], NDArray[np.intp]]:
+        """Return the classes in order of appearance, and each row's index (−1 for a gap)."""
         encoded = self.cells.dictionary_encode().combine_chunks()
         names: dict[str, int] = {}
-        indices = []
-        for spelling in encoded.dictionary.to_pylist():
-            name = tidy(spelling)
-            if _PADDED_NUMBER.fullmatch(name):
-                name = label_text(float(name.replace(",", ".")))
-            is_missing = name.casefold() in MISSING and name not in _WORDS_NOT_MISSING
-            indices.append(-1 if is_missing else names.setdefault(name, len(names)))
+        indices = [
+            -1 if name is None else names.setdefault(name, len(names))
+            for name in class_names(encoded.dictionary.to_pylist(), known)
+        ]
         return list(names), np.array(indices, np.intp)[np.asarray(encoded.indices)]
 
     @cached_property
@@ -132,8 +139,10 @@ class Column:
         return sample if len(sample) > _SAMPLE_SIZE // 2 else _even_sample(self._folded.drop_null())
 
     def _mostly_matches(self, regex: str) -> bool:
-        matches = np.asarray(pc.match_substring_regex(self._sample, regex))
-        return bool(2 * matches.sum() >= len(matches) > 0)
+        return 2 * self._count_matches(regex) >= len(self._sample) > 0
+
+    def _count_matches(self, regex: str) -> int:
+        return int(np.asarray(pc.match_substring_regex(self._sample, regex)).sum())
 
 
 def _even_sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,214 +1,193 @@
-"""Splits CSV, TSV and other delimited text into cells."""
+"""Splits CSV, TSV, ARFF and other delimited text into cells."""
 
-import csv
-import io
 import re
 import string
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache, partial
-from itertools import islice
+from collections.abc import Iterable
+from functools import cache
 
+import numpy as np
 import pyarrow as pa
-import webencodings
-from pyarrow import csv as arrow_csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.pictures.formats import picture_format
-from neuroreel_engine.inputs.spelling import is_number
-from neuroreel_engine.inputs.tables.cells import (
-    HEAD_ROWS,
-    Cells,
-    enforce_size,
-    gather_columns,
-    head_rows,
-)
-from neuroreel_engine.inputs.tables.header import Layout, Row, find_layout
+from neuroreel_engine.inputs.spelling import is_number, tidy
+from neuroreel_engine.inputs.tables.cells import HEAD_ROWS, Cells, enforce_size
+from neuroreel_engine.inputs.tables.header import Layout, Row, commonest, find_layout
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import name_position, quote
 
-_SEPARATORS = "\t;|,"  # the first wins a tie, as the later ones are more common inside cells
+SEPARATORS = "\t;|,"  # the first wins a tie, as the later ones are more common inside cells
+
 _HEAD_BYTES = 2**19
+_WIDE_HEAD_BYTES = 2**15  # A wide table's head ends here, for speed.
 _ONE_COLUMN_OF_DECIMAL_COMMAS = re.compile(
     rb"[^,;|\t\r\n0-9-][^,;|\t\r\n]*+(?=[\r\n0-9-]*+,)(?:[\r\n]++-?[0-9]++(?:,[0-9]++)?)++\s*"
 )
-_LINE_END = re.compile(rb"\r\n|\r|\n")
+_WORD = re.compile(rb'(?:"[^"]*")+|\S+')
+_ARFF_NAME = re.compile(rb"""(?im)^[ \t]*@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""")
+_ARFF_DATA = re.compile(rb"(?im)^[ \t]*@data\b")
 
 
-def read_delimited(upload: Upload, encoding: str, limits: Limits, pointer: str) -> Cells | None:
+def read_delimited(text: bytes, limits: Limits, pointer: str) -> Cells | None:
     """Return None if the file holds nothing."""
-    data = _as_utf8(upload, encoding, pointer)
-    upload_pointer = f"{pointer}/upload"
-    head = _head_lines(data, upload_pointer)
-    separator = _find_separator(head, upload_pointer)
-    layout = find_layout(head_rows(_rows(head, separator, upload_pointer)))
-    if layout is None:
+    separator, head = _read_head(text, limits, pointer)
+    if (layout := find_layout(head)) is None:
         return None
-    line_count = _count_lines(data)
-    enforce_size(line_count, layout.width, limits, upload_pointer)
-    columns = _split_with_arrow(data, separator, layout, line_count - layout.start)
-    if columns is None:
-        rows = _checked_rows(
-            _rows(data, separator, upload_pointer), separator, layout, upload_pointer
-        )
-        columns = gather_columns(rows, layout.width)
+    columns = _split(text, separator, max(map(len, head)), limits, pointer)
+    columns = _checked(columns, text, separator, layout, pointer)
     return Cells(layout, columns, default_mark=None if separator == ";" else ".")
 
 
-def _as_utf8(upload: Upload, encoding: str, pointer: str) -> bytes:
-    name = quote(upload.name)
-    if kind := picture_format(upload.data):
+def read_arff(text: bytes, limits: Limits, pointer: str) -> Cells:
+    """Below its list of names, ARFF is CSV with comments and, as a rule, single quotes."""
+    header, body, *_ = *_ARFF_DATA.split(text, maxsplit=1), b""
+    names = [tidy(b"".join(name).decode()) for name in _ARFF_NAME.findall(header)]
+    body = re.sub(rb"\n[ \t]*%.*", b"\n", body)
+    if not names or body.lstrip().startswith(b"{"):
         raise InputError(
-            f"{name} is a {kind} picture, not a table. Upload a CSV, TSV or xlsx file.",
-            f"{pointer}/upload",
+            "This ARFF file is sparse, or names no attribute. Save it as CSV or as dense ARFF.",
+            pointer,
         )
-    # Decode in blocks: one emoji makes Python use four bytes for every character of a string.
-    blocks = iter(partial(io.BytesIO(upload.data).read, 2**20), b"")
-    decoded = io.BytesIO()
-    try:
-        for text in webencodings.iter_decode(blocks, encoding, errors="strict")[0]:
-            decoded.write(text.encode())
-    except LookupError:
+    layout = Layout(names, len(names), header.count(b"\n"), [])
+    text = b"\n" * layout.start + body  # Rows keep the numbers of their lines.
+    mark = found[1].decode() if (found := re.search(rb"""[\n,] *(['"])""", text)) else "'"
+    columns = _split(text, ",", len(names), limits, pointer, mark, escape="\\")
+    return Cells(layout, _checked(columns, text, ",", layout, pointer), stores_numbers=True)
+
+
+def _read_head(text: bytes, limits: Limits, pointer: str) -> tuple[str, list[Row]]:
+    """Return the first rows, with the separator that leaves the most digits inside numbers."""
+    lines = text[:_HEAD_BYTES].splitlines(keepends=True)
+    if len(text) > _HEAD_BYTES and len(lines := lines[:-1]) < 3:  # The last may be incomplete.
         raise InputError(
-            f'{quote(encoding)} is not a known encoding. Usual ones are "utf-8", "windows-1252", '
-            '"windows-1251" and "shift_jis".',
-            f"{pointer}/encoding",
-        ) from None
-    except UnicodeDecodeError as error:
-        rest = error.object[: error.start].decode(error.encoding, "replace")
-        before = decoded.getvalue() + rest.encode() + b" "
-        row = before[max(before.rfind(b"\n"), before.rfind(b"\r")) + 1 :]
-        position = max(row.count(separator.encode()) for separator in _SEPARATORS)
-        raise InputError(
-            f"{name} is not text in the encoding {quote(encoding)}: see row "
-            f'{_count_lines(before)}, {name_position(position)}. Set "encoding" to the one it was '
-            'saved in, such as "windows-1252" or "shift_jis", or save it as "CSV UTF-8".',
-            f"{pointer}/encoding",
-        ) from None
-    data = decoded.getvalue()
-    if 4 * data.count(0, 0, 4096) > min(len(data), 4096):
-        raise InputError(
-            f"{name} is full of zero bytes, so it is not text in the encoding {quote(encoding)}. "
-            'If it is UTF-16, set "encoding" to "utf-16le" or "utf-16be".',
-            f"{pointer}/encoding",
+            "The first rows are too long to be a table's. Upload one row for each point.", pointer
         )
-    return upload.data if data == upload.data else data  # saves memory
-
-
-def _count_lines(data: bytes) -> int:
-    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + lone_returns + (not data.endswith((b"\n", b"\r")))
-
-
-def _head_lines(data: bytes, pointer: str) -> bytes:
-    lines = data[:_HEAD_BYTES].splitlines(keepends=True)
-    if len(data) > _HEAD_BYTES:
-        lines.pop()  # the last line may be incomplete
-        if len(lines) < 3:
-            raise InputError(
-                "The first rows are too long to be a table's. Upload a CSV, TSV or xlsx file with "
-                "one row for each point.",
-                pointer,
-            )
-    return b"".join(lines[:HEAD_ROWS])
-
-
-def _find_separator(sample: bytes, pointer: str) -> str:
-    """Choose the separator that leaves the most digits inside well-formed numbers."""
+    within = np.searchsorted(np.cumsum([len(line) for line in lines]), _WIDE_HEAD_BYTES)
+    lines = lines[: min(max(int(within) + 1, 8), HEAD_ROWS)]
+    sample = b"".join(lines)
 
     @cache
-    def score(separator: str) -> tuple[int, int]:
-        split = [row for row in head_rows(_rows(sample, separator, pointer)) if len(row) > 1]
-        numbers = "".join(cell for row in split for cell in row if is_number(cell))
-        return sum(map(numbers.count, string.digits)), len(split)
+    def rows(separator: str) -> list[Row]:
+        counts = (
+            len(line.split(None if separator == " " else separator.encode())) for line in lines
+        )
+        columns = _split(sample, separator, max(counts, default=0) or 1, limits, pointer)
+        cells = zip(*(column.to_pylist() for column in columns), strict=True)
+        return [[cell for cell in row if cell is not None] for row in cells]
+
+    def widths(separator: str) -> list[int]:
+        return [len(row) for row in rows(separator) if len(row) > 1 and any(row)]
+
+    def digits(separator: str) -> int:
+        cells = (cell for row in rows(separator) if len(row) > 1 for cell in row)
+        return sum(map("".join(filter(is_number, cells)).count, string.digits))
+
+    def regular_rows(separator: str) -> int:
+        return widths(separator).count(commonest(widths(separator)))
 
     if _ONE_COLUMN_OF_DECIMAL_COMMAS.fullmatch(sample):
-        return ";"
-    present = [separator for separator in _SEPARATORS if separator.encode() in sample]
-    best = max(present, key=score, default=",")
-    # Spaces are common inside cells, so choose them only if they do much better than the others.
-    if b" " in sample:
-        digits, rows = score(" ")
-        if digits > score(best)[0] and rows > 2 * score(best)[1]:
-            return " "
-    return best
+        return ";", rows(";")
+    best, *others = [each for each in SEPARATORS if each.encode() in sample] or [","]
+    if others:
+        best = max(best, *others, key=lambda each: (digits(each), len(widths(each))))
+    # Spaces are common inside cells, so they must do much better, or mend tabs that only align.
+    if (b" " in sample or b"\t\t" in sample) and regular_rows(" ") >= max(regular_rows(best), 2):
+        mends_tabs = best == "\t" and set(widths(" ")) < set(widths(best))
+        more_rows = regular_rows(" ") > 2 * regular_rows(best)
+        if mends_tabs or digits(" ") + more_rows > (1 if more_rows else 2) * digits(best):
+            best = " "
+    return best, rows(best)
 
 
-def _rows(data: bytes, separator: str, pointer: str) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    number = 0
+def _split(
+    text: bytes,
+    separator: str,
+    width: int,
+    limits: Limits,
+    pointer: str,
+    mark: str = '"',
+    escape: str | bool = False,
+) -> list[pa.ChunkedArray]:
+    """Return at least `width` columns. A short row ends in nulls."""
+    enforce_size(_count_lines(text), width, limits, pointer)
+    if separator == " ":
+        words = _WORD.findall if b'"' in text else bytes.split
+        text = b"\n".join(b" ".join(words(line)) for line in text.splitlines())
+    elif mark.encode() in text and f" {mark}".encode() in text:
+        # To Arrow, a quotation mark after a space does not open a cell.
+        cell = f"(?<![^{separator}\r\n]) *+((?:{mark}[^{mark}]*+{mark})+)"
+        text = re.sub(cell.encode(), rb"\1", text)
+    widest = width
+
+    def measure(row: csv.InvalidRow) -> str:
+        nonlocal widest
+        widest = max(widest, row.actual_columns)
+        return "skip"
+
+    names = [str(position) for position in range(width)]
     try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            number += 1
-            yield row
-    except csv.Error:
-        raise InputError(
-            f"Row {number + 1} has a cell of over {csv.field_size_limit():,} characters. Look "
-            "for a quotation mark that is never closed.",
-            pointer,
-        ) from None
-
-
-def _split_with_arrow(
-    data: bytes, separator: str, layout: Layout, row_count: int
-) -> list[pa.ChunkedArray] | None:
-    """Split with Arrow, which is faster. Return None unless each line is one row of full width."""
-    if separator == " " or row_count < 1 or (b'"' in data and _has_spaced_quote(data, separator)):
-        return None
-    ends = [0, *(match.end() for match in islice(_LINE_END.finditer(data), layout.start))]
-    if any(line.count(b'"') % 2 for line in data[: ends[-1]].splitlines()):
-        return None
-    names = [str(position) for position in range(layout.width)]
-    with suppress(pa.ArrowInvalid):
         # Unlike read_csv, open_csv leaves the process's signal handlers alone.
-        table = arrow_csv.open_csv(
-            pa.BufferReader(pa.py_buffer(data)[ends[-1] :]),
-            arrow_csv.ReadOptions(
-                use_threads=False, column_names=names, block_size=2**20 + 2**12 * layout.width
+        table = csv.open_csv(
+            pa.BufferReader(text or b"\n"),
+            csv.ReadOptions(
+                use_threads=False, column_names=names, block_size=2**20 + 2**12 * width
             ),
-            arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            csv.ParseOptions(
+                delimiter=separator,
+                quote_char=mark,
+                escape_char=escape,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                pad_short_rows=True,
+                invalid_row_handler=measure,
             ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-            ),
+            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         ).read_all()
-        if table.num_rows == row_count:
-            return list(table.columns)
-    return None
+    except pa.ArrowInvalid:
+        raise InputError(
+            "A row is over a megabyte long. Look for a quotation mark that is not closed.", pointer
+        ) from None
+    if widest > width:
+        return _split(text, separator, widest, limits, pointer, mark, escape)
+    return list(table.columns)
 
 
-def _has_spaced_quote(data: bytes, separator: str) -> bool:
-    """Arrow does not see a quotation mark after a space as opening a cell."""
-    return b' "' in data and any(f"{start} ".encode() in data for start in (separator, "\n", "\r"))
+def _count_lines(text: bytes) -> int:
+    lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
+    return text.count(b"\n") + lone_returns + (not text.endswith((b"\n", b"\r")))
 
 
-def _checked_rows(
-    rows: Iterator[Row], separator: str, layout: Layout, pointer: str
-) -> Iterator[Row]:
-    """Yield the data rows. Refuse a row with an unclosed quotation mark or too many cells."""
+def _checked(
+    columns: list[pa.ChunkedArray], text: bytes, separator: str, layout: Layout, pointer: str
+) -> list[pa.ChunkedArray]:
+    """Return the data. Refuse a row with an unclosed quotation mark or too many cells."""
     width = layout.width
-    for number, row in enumerate(islice(rows, layout.start, None), layout.start + 1):
-        joined = separator.join(row)
-        if ("\n" in joined or "\r" in joined) and _holds_rows(joined, separator, width):
-            position = next(i for i, cell in enumerate(row) if "\n" in cell or "\r" in cell)
+    columns = [column[layout.start :] for column in columns]
+    columns = [column.fill_null("") if column.null_count else column for column in columns]
+    if b'"' in text and layout.start + len(columns[0]) < _count_lines(text):
+        for position, column in enumerate(columns):
+            for index in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")):
+                row = separator.join(each[int(index)].as_py() for each in columns)
+                if _holds_rows(row.splitlines(), separator, width):
+                    raise InputError(
+                        f"A quotation mark in row {layout.start + index + 1}, "
+                        f"{name_position(position)}, is not closed, so the cell swallows the rows "
+                        "below it. Close or remove the mark.",
+                        pointer,
+                    )
+    for position, column in enumerate(columns[width:], width):
+        if (first := pc.index(pc.match_substring_regex(column, r"\S"), True).as_py()) >= 0:
             raise InputError(
-                f"A quotation mark in row {number}, {name_position(position)}, is not closed, so "
-                "the cell swallows the rows below it. Close or remove the mark.",
+                f"Row {layout.start + first + 1} has more than the table's {width} cells: "
+                f"{name_position(position)} holds {quote(column[first].as_py())}. Put quotation "
+                f"marks around any cell that contains {separator!r}, and give every column a name.",
                 pointer,
             )
-        if len(row) > width and "".join(row[width:]).strip():
-            raise InputError(
-                f"Row {number} has {len(row)} cells, but the table has {width} columns: "
-                f"{name_position(width)} holds {quote(row[width])}. Put quotation marks around "
-                f"any cell that contains {separator!r}, and give every column a name.",
-                pointer,
-            )
-        yield row
+    return columns[:width]
 
 
-def _holds_rows(text: str, separator: str, width: int) -> bool:
-    """Tell whether several lines of this text look like complete rows of data."""
-    lines = (line.split(separator) for line in text.splitlines())
-    return sum(len(cells) >= width and any(map(is_number, cells)) for cells in lines) > 1
+def _holds_rows(lines: Iterable[str], separator: str, width: int) -> bool:
+    """Tell whether several of these lines look like complete rows of data."""
+    rows = (line.split(separator) for line in lines)
+    return sum(len(cells) >= width and any(map(is_number, cells)) for cells in rows) > 1

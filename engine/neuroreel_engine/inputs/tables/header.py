@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -33,9 +34,12 @@ def find_layout(head: list[Row]) -> Layout | None:
         return None
     numbers = {i: frozenset(_number_positions(row)) for i, row in rows.items()}
     counts = Counter(filter(None, numbers.values()))
-    if not counts:
-        header: int | None = max(rows, key=lambda i: _distinct_names(rows[i]))
-        return _layout(rows, header, start=(header or 0) + 1)
+    if not counts:  # Only words. A title fills fewer cells, and no name is a value as well.
+        usual = commonest(sum(map(bool, row)) for row in rows.values())
+        top = next(i for i in rows if sum(map(bool, rows[i])) >= max(usual - 1, min(usual, 2)))
+        if _repeats_in_data(rows[top], [row for i, row in rows.items() if i > top]):
+            return _layout(rows, None, start=top)
+        return _layout(rows, top, start=top + 1)
 
     number_columns = max(
         counts, key=lambda positions: (counts[positions] * len(positions), len(positions))
@@ -46,7 +50,7 @@ def find_layout(head: list[Row]) -> Layout | None:
         return _layout(rows, first, start=first + 1)
 
     data = [rows[first], *below]
-    above = [i for i in rows if i < first]
+    above = [i for i in rows if i < first and not _states_size(rows[i], data)]
     headers = [i for i in above if _could_be_header(rows[i], data, number_columns)]
     headers = [i for i in headers if not numbers[i] & number_columns] or headers
     if headers:
@@ -56,20 +60,24 @@ def find_layout(head: list[Row]) -> Layout | None:
     return _layout(rows, None, start)
 
 
+def commonest(values: Iterable[int]) -> int:
+    return max(Counter(values).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+
+
 def _layout(rows: dict[int, Row], header: int | None, start: int) -> Layout:
     while start in rows and all(map(_DASHES.fullmatch, rows[start])):  # a line, or empty units
         start += 1
     skipped = [i + 1 for i in rows if i < start and i != header]
     data = [row for i, row in rows.items() if i >= start]
     if header is None:
-        return Layout(None, Counter(map(len, data)).most_common(1)[0][0], start, skipped)
+        return Layout(None, commonest(map(len, data)), start, skipped)
     names = rows[header]
     # NumPy starts its header with "# ", which becomes an extra cell if spaces separate cells.
     if names[0] == "#" and all(len(row) < len(names) for row in data):
         names = names[1:] or names
-    # R writes no header cell over its row numbers.
-    if data and all(
-        len(row) == len(names) + 1 and row[-1] and row[0] == str(number)
+    # R writes no header cell over its row names, which are numbers from 1 unless they are set.
+    if len({row[0] for row in data}) == len(data) > 0 and all(
+        len(row) == len(names) + 1 and row[-1] and (row[0] == str(number) or not is_number(row[0]))
         for number, row in enumerate(data, 1)
     ):
         names = ["", *names]
@@ -93,6 +101,12 @@ def _repeats_in_data(row: Row, data: list[Row]) -> bool:
         for other in data
         if other != row
     )
+
+
+def _states_size(row: Row, data: list[Row]) -> bool:
+    """Recognize a line such as "150,4,setosa,…": the counts of rows and features, then classes."""
+    counts_features = _number_positions(row) == [0, 1] and row[1] == str(len(data[0]) - 1)
+    return counts_features and row[0].isdecimal() and not _repeats_in_data(row, data)
 
 
 def _could_be_header(row: Row, data: list[Row], number_columns: frozenset[int]) -> bool:

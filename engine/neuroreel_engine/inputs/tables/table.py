@@ -1,8 +1,11 @@
 """A table's columns, after its header, footer and empty rows are removed."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,25 +17,59 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import DecimalMark, fold, is_number
 from neuroreel_engine.inputs.tables.cells import Cells
 from neuroreel_engine.inputs.tables.columns import Column, Mask, Numbers
-from neuroreel_engine.inputs.tables.delimited import read_delimited
-from neuroreel_engine.inputs.tables.workbooks import is_workbook, read_workbook
+from neuroreel_engine.inputs.tables.formats import read_cells
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import name_position, name_rows, quote, quote_all
 
 _FOOTER_ROWS = 20
-_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "合計", "平均"})
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "合計"})
+_MEANS = frozenset({"mean", "average", "平均"})
 
 
 @dataclass(frozen=True)
 class Table:
     columns: list[Column]
     rows: NDArray[np.int64]  # each row's number in the file, from 1
-    has_header: bool
+    cells: Cells
     notes: list[str]
     decimal: DecimalMark | None  # as the user set it
-    default_mark: DecimalMark | None  # see `Cells`
-    stores_numbers: bool  # see `Cells`
     pointer: str  # the JSON pointer to this table in the spec, for errors
+
+    @property
+    def has_header(self) -> bool:
+        return self.cells.layout.names is not None
+
+    @contextmanager
+    def explaining(self) -> Iterator[Self]:
+        """Add to any error the cells that could not be read, which may be its cause."""
+        try:
+            yield self
+        except InputError as error:
+            raise InputError(f"{error} {self.cells.warning}".strip(), error.pointer) from None
+
+    @cached_property
+    def one_hot(self) -> Column | None:
+        """The last columns as one column of their names, if each row has a single 1 in them."""
+        total, positions = np.zeros((2, len(self.rows)), np.intp)
+        filled = [column for column in self.columns if not column.is_empty]
+        for size, column in enumerate(filled[:0:-1], 1):
+            values = column.plain_numbers
+            if values is None or not np.isin(values, (0, 1)).all():
+                break
+            total += values == 1
+            positions[values == 1] = column.position
+            if size > 1 and (total == 1).all():
+                cells = pa.chunked_array([self.names(self.columns)]).take(positions)
+                name = f"{column.name} to {filled[-1].name}"
+                return Column(column.position, name, cells, tuple(filled[-size:]))
+        return None
+
+    def names(self, columns: Sequence[Column]) -> list[str]:
+        """Return a name by which `find` gives each column: its letter, if its header is shared."""
+        uses = Counter(column.name for column in self.columns)
+        return [
+            name_position(each.position) if uses[each.name] > 1 else each.name for each in columns
+        ]
 
     def find(self, wanted: str | int, pointer: str) -> Column:
         """Return the column with this name or at this position."""
@@ -59,24 +96,28 @@ class Table:
 
     def named(self, name: str) -> list[Column]:
         """Return the columns with exactly this name, or else those with the same folded name."""
-        matches = self._by_name.get(fold(name), [])
+        matches = self._by_name.get(fold(name)) or [
+            column
+            for column in [*self.columns, self.one_hot]
+            if column and (column.name if column.parts else name_position(column.position)) == name
+        ]
         return [column for column in matches if column.name == name] or matches
 
-    def points(self, features: Sequence[Column], keep: Mask) -> Numbers:
-        """Return the numbers of the rows to keep, shape (n_kept, n_features)."""
-        kept = slice(None) if keep.all() else keep
-        by_feature = np.empty((len(features), np.count_nonzero(keep)))
-        for values, column in zip(by_feature, features, strict=True):
-            values[:] = column.numbers(self._decimal_mark(column))[kept]
-            if not np.isfinite(values).all():
-                index = int(np.flatnonzero(keep)[np.isfinite(values).argmin()])
-                raise InputError(
-                    f"Column {quote(column.name)} has {quote(column.text(index))} in row "
-                    f"{self.rows[index]}, which is not a number like the others. Correct or "
-                    'empty the cell, or leave the column out of "features".',
-                    f"{self.pointer}/upload",
-                )
-        return by_feature.T
+    def numbers(self, column: Column, keep: Mask) -> Numbers:
+        """Return the numbers of the rows to keep."""
+        values = column.numbers(self._decimal_mark(column))[slice(None) if keep.all() else keep]
+        if not np.isfinite(values).all():
+            index = int(np.flatnonzero(keep)[np.isfinite(values).argmin()])
+            raise InputError(
+                f"{self.name_cell(column, index)}, which is not a number like the others. Correct "
+                'or empty the cell, or leave the column out of "features".',
+                f"{self.pointer}/upload",
+            )
+        return values
+
+    def name_cell(self, column: Column, index: int) -> str:
+        text = quote(column.text(index))
+        return f"Column {quote(column.name)} has {text} in row {self.rows[index]}"
 
     @cached_property
     def _by_name(self) -> dict[str, list[Column]]:
@@ -88,18 +129,20 @@ class Table:
     @cached_property
     def _may_use_commas(self) -> bool:
         numeric = (column for column in self.columns if column.is_numeric)
-        return self.default_mark is None or any(column.holds_commas for column in numeric)
+        return self.cells.default_mark is None or any(column.holds_commas for column in numeric)
 
     @cached_property
     def _evident_marks(self) -> set[DecimalMark]:
         written = (
-            each for each in self.columns if not self.stores_numbers or each.plain_numbers is None
+            each
+            for each in self.columns
+            if not self.cells.stores_numbers or each.plain_numbers is None
         )
         return {each.evident_mark for each in written if each.is_numeric and each.evident_mark}
 
     def _decimal_mark(self, column: Column) -> DecimalMark:
         """Use the user's choice, else this column's cells, else the other columns' cells."""
-        if self.stores_numbers and not column.holds_commas:
+        if self.cells.stores_numbers and not column.holds_commas:
             return "."
         if self.decimal:
             return self.decimal
@@ -115,9 +158,9 @@ class Table:
             return "."
         index = int(differs.argmax())
         raise InputError(
-            f"Column {quote(column.name)} has {quote(column.text(index))} in row "
-            f"{self.rows[index]}, which is {with_point[index]:.15g} with a decimal point but "
-            f'{with_comma[index]:.15g} with a decimal comma. Set "decimal" to "." or ",".',
+            f"{self.name_cell(column, index)}, which is {with_point[index]:.15g} with a decimal "
+            f'point but {with_comma[index]:.15g} with a decimal comma. Set "decimal" to "." or '
+            '",".',
             f"{self.pointer}/decimal",
         )
 
@@ -125,15 +168,12 @@ class Table:
 def open_table(
     upload: Upload,
     limits: Limits,
-    encoding: str,
-    sheet: str | None,
-    decimal: DecimalMark | None,
-    pointer: str,
+    pointer: str = "",
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
 ) -> Table:
-    if is_workbook(upload):
-        cells = read_workbook(upload, sheet, limits, pointer)
-    else:
-        cells = read_delimited(upload, encoding, limits, pointer)
+    cells = read_cells(upload, encoding, sheet, limits, pointer)
     advice = "Upload a table with one row for each point."
     if cells is None:
         raise InputError(f"{quote(upload.name)} is empty. {advice}", f"{pointer}/upload")
@@ -153,18 +193,14 @@ def open_table(
             zip(layout.names or [""] * layout.width, cells.columns, strict=True)
         )
     ]
-    notes = list(cells.notes)
+    notes = [*cells.notes, *filter(None, [cells.warning])]
     if layout.skipped:
         notes.append(f"Skipped {name_rows(layout.skipped)}, above the data.")
     if any(map(is_number, layout.names or ())):
         notes.append("The header has numbers in it. They were read as names, not as a point.")
     if footer_size:
         notes.append(f"Skipped {name_rows(footer + layout.start + 1)}, below the data.")
-    rows = indices + layout.start + 1
-    has_header = layout.names is not None
-    return Table(
-        columns, rows, has_header, notes, decimal, cells.default_mark, cells.stores_numbers, pointer
-    )
+    return Table(columns, indices + layout.start + 1, cells, notes, decimal, pointer)
 
 
 def _filled_rows(columns: list[pa.ChunkedArray]) -> NDArray[np.int64]:
@@ -183,16 +219,30 @@ def _footer_size(cells: Cells, filled: NDArray[np.int64]) -> int:
     size = 0
     for index in filled[: -_FOOTER_ROWS - 1 : -1]:
         texts = [fold(column[int(index)].as_py()) for column in cells.columns]
-        is_remark = len(texts) > 1 and not any(texts[1:]) and not is_number(texts[0])
-        is_summary = any(
-            cell.rstrip(":") in _SUMMARIES and _is_first_occurrence(column, int(index))
-            for cell, column in zip(texts, cells.columns, strict=True)
-        )
-        if not (is_remark or is_summary):
+        # A word that the rows above have too is a class.
+        new_words = {
+            text.rstrip(":")
+            for position, (text, column) in enumerate(zip(texts, cells.columns, strict=True))
+            if text.rstrip(":") in _TOTALS | _MEANS or (position == 0 and not any(texts[1:]))
+            if not is_number(text) and pc.index(column, column[int(index)]).as_py() == index
+        }
+        is_remark = len(texts) > 1 and not any(texts[1:]) and new_words
+        is_mean = new_words & _MEANS and _holds_means(cells, filled[: len(filled) - size])
+        if not (is_remark or is_mean or new_words & _TOTALS):
             break
         size += 1
     return size
 
 
-def _is_first_occurrence(texts: pa.ChunkedArray, index: int) -> bool:
-    return bool(pc.index(texts, texts[index]).as_py() == index)
+def _holds_means(cells: Cells, indices: NDArray[np.int64]) -> bool:
+    """Tell whether the last of these rows has the means of the others."""
+    for texts in cells.columns:
+        column = Column(0, "", texts.take(indices))
+        values = column.numbers(column.evident_mark or ".")
+        above = values[:-1][np.isfinite(values[:-1])]
+        decimals = len(column.text(-1).replace(",", ".").partition(".")[2])
+        # The row just above may be a total, which is no part of the mean.
+        means = [part.mean() for part in (above, above[:-1]) if len(part)]
+        if means and min(abs(values[-1] - means)) > max(0.51 * 0.1**decimals, abs(means[0]) / 1e9):
+            return False
+    return True

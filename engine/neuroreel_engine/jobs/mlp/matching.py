@@ -9,7 +9,6 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import fold
 from neuroreel_engine.jobs.mlp.checks import check_input_count
 from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
-from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.phrases import quote, quote_all
 from neuroreel_engine.specs.mlp.data import BuiltInData, Data, InlineData
@@ -20,15 +19,26 @@ def load_data_for(model: Model, data: Data, seed: int, context: Context) -> Load
     loaded = load_data(data, seed, context, model)
     dataset = loaded.dataset
     check_input_count(model, dataset.points.shape[1], "/dataset")
-    points, features = dataset.points, dataset.features
-    if isinstance(data, InlineData) and features and model.features:
-        points, features = points[:, _feature_positions(features, model.features)], model.features
-    indices = _class_indices(dataset.classes, model, by_position=isinstance(data, BuiltInData))
-    labels = np.array(indices, np.intp)[dataset.labels]
-    features = features or model.features
-    return replace(
-        loaded, dataset=Dataset(points, labels, model.classes, features, model.numeric_classes)
-    )
+    if model.is_regression != (dataset.targets is not None):
+        raise InputError(
+            'This model fits numbers, but the data has classes. Give "target" or "targets".'
+            if model.is_regression
+            else 'This model tells classes apart, but the data has targets. Give "label" or '
+            '"labels".',
+            "/dataset",
+        )
+    if isinstance(data, InlineData) and dataset.features and model.input_names:
+        positions = _feature_positions(dataset.features, model.input_names)
+        dataset = replace(dataset, points=dataset.points[:, positions], features=None)
+    if not dataset.features:
+        dataset = replace(dataset, features=model.features, categories=model.categories)
+    if not model.is_regression:
+        indices = _class_indices(dataset.classes, model, by_position=isinstance(data, BuiltInData))
+        labels = np.array(indices, np.intp)[dataset.labels]
+        dataset = replace(
+            dataset, labels=labels, classes=model.classes, numeric_classes=model.numeric_classes
+        )
+    return replace(loaded, dataset=dataset)
 
 
 def _feature_positions(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:

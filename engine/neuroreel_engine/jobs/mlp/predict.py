@@ -76,8 +76,8 @@ def _load_points(spec: MlpPredict, model: Model, context: Context) -> UnlabeledT
         return read_unlabeled(
             context.uploads[spec.upload],
             context.limits,
-            count=model.n_features,
-            features=spec.features or model.features,
+            model,
+            spec.features,
             **spec.table_options(),
         )
     points = np.array(spec.points)

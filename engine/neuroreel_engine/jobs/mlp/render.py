@@ -25,7 +25,7 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
     else:
         training_spec = _training_spec(str(spec.model), context)
         source = training_spec.dataset
-        loaded = load_data(source, training_spec.seed, context)
+        loaded = load_data(source, training_spec.seed, context, model, was_trained_on=True)
         dataset = with_test_rows(loaded.dataset, training_spec)
     spec.check_size(loaded.size(), model.widths, context.limits)
     check_overflow(model, dataset.points, "/dataset")

@@ -37,6 +37,12 @@ class UnionError:
         return {**schema, "custom_error_type": "union_type", "custom_error_message": self.message}
 
 
+_USUAL_ENCODINGS = [
+    *("utf-8", "utf-16le", "utf-16be", "macintosh", "shift_jis", "euc-jp", "gb18030", "big5"),
+    *("euc-kr", "koi8-r", "windows-874", *(f"windows-{page}" for page in range(1250, 1259))),
+]
+
+
 def _known_encoding(name: str) -> str:
     if webencodings.lookup(name) is None:
         raise ValueError(f'"{name}" is not an encoding; try utf-8, windows-1252 or shift_jis')
@@ -47,6 +53,7 @@ Row = Annotated[tuple[float, ...], Field(min_length=1, fail_fast=True)]
 Matrix = Annotated[
     tuple[Row, ...], Field(min_length=1, fail_fast=True), AfterValidator(rectangular)
 ]
+RowWithGaps = Annotated[tuple[float | None, ...], Field(min_length=1, fail_fast=True)]
 Label = Annotated[
     StrictInt | StrictFloat | StrictStr | StrictBool,
     UnionError("A label is text, a finite number, true or false"),
@@ -56,7 +63,9 @@ Column = Annotated[
     UnionError("A column is given by its name, or by its position counted from 0"),
 ]
 Columns = Annotated[tuple[Column, ...], Field(min_length=1, fail_fast=True)]
-Encoding = Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)]
+Encoding = Annotated[
+    str, Field(max_length=40, examples=_USUAL_ENCODINGS), AfterValidator(_known_encoding)
+]
 
 Scaling = Literal["auto", "each", "together", "none"]
 
@@ -111,11 +120,13 @@ class OwnData(Value):
 class InlineData(OwnData):
     """Your own points, in the spec."""
 
-    points: Matrix
-    """One row of numbers for each point."""
-    labels: Annotated[tuple[Label, ...], Field(fail_fast=True)] | None = None
-    """Each point's class, as text or a number."""
-    targets: Annotated[tuple[float, ...], Field(fail_fast=True)] | None = None
+    points: Annotated[
+        tuple[RowWithGaps, ...], Field(min_length=1, fail_fast=True), AfterValidator(rectangular)
+    ]
+    """One row of numbers for each point. A point with a gap, `null`, is dropped."""
+    labels: Annotated[tuple[Label | None, ...], Field(fail_fast=True)] | None = None
+    """Each point's class, as text or a number. Gaps, padding and accents count as in a table."""
+    targets: Annotated[tuple[float | None, ...], Field(fail_fast=True)] | None = None
     """Each point's number to fit, in place of `labels`."""
     features: Annotated[tuple[str, ...], Field(fail_fast=True)] | None = None
     """A name for each coordinate."""
@@ -137,7 +148,7 @@ class InlineData(OwnData):
         return self.targets is not None
 
     def size(self) -> "DataSize":
-        classes = set(map(label_text, set(self.labels or ())))
+        classes = {label_text(each) for each in set(self.labels or ()) if each is not None}
         return DataSize(len(self.points), len(self.points[0]), len(classes))
 
 
@@ -156,12 +167,13 @@ class TableOptions(Value):
 
 
 class UploadedData(OwnData, TableOptions, UploadedFile):
-    """Your own table: CSV, TSV or xlsx."""
+    """Your own table: CSV, TSV, xlsx, xls, ods, Parquet, ARFF or JSON, or a gzip or zip of one."""
 
     features: Columns | None = None
-    """The columns of numbers to learn from, by name or position from 0. Inferred if left out."""
+    """The columns to learn from, by name or position from 0. Each value in a column of words
+    becomes an input of 0 or 1. If left out: the columns of numbers, apart from ids."""
     label: Column | None = None
-    """The column of classes, by name or position from 0. Inferred if left out."""
+    """The column of classes, by name or position from 0. It is inferred only if beyond doubt."""
     target: Column | None = None
     """The column of numbers to fit, in place of `label`. It is never inferred."""
 
