@@ -39,6 +39,13 @@ def test_a_graph_has_its_own_accuracy_and_the_layers_of_its_model(make, rows, tm
     assert path.read_bytes() == before
 
 
+def test_a_layer_is_found_by_its_tensor_or_its_operation(tmp_path):
+    path = exported(networks.Residual(), tmp_path / "model.onnx")
+    assert list(record(path, IMAGES).layers) == ["input", "Conv 1", "Relu 2", "Relu 4", "logits"]
+    layers = record(path, IMAGES, layers=["Relu 1", "/stem/Conv_output_0"]).layers
+    assert list(layers) == ["Conv 1", "Relu 1"]
+
+
 def test_rows_of_the_wrong_shape_are_refused(tmp_path):
     path = exported(networks.sequential(), tmp_path / "model.onnx")
     with pytest.raises(RecordingError, match=r"takes rows of shape \(1, 8, 8\), not \(64,\)"):

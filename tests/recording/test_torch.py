@@ -77,8 +77,14 @@ def test_a_transformer_has_its_own_accuracy_and_a_stage_after_each_residual_sum(
     expected = share(evaluated(transformer, **TEXT)["logits"].argmax(1) == LABELS)
     assert result(transformer, TEXT, LABELS)["accuracy"] == expected
     names = list(record(transformer, TEXT).layers)
-    blocks = [f"encoder.layers.{number}{part}" for number in (0, 1) for part in (".norm1", "")]
+    blocks = [f"layers.{number}{part}" for number in (0, 1) for part in (".norm1", "")]
     assert names == ["embedding", *blocks, "after encoder", "logits"]
+
+
+def test_a_layer_is_found_by_its_path_or_its_short_name(transformer):
+    recording = record(transformer, TEXT, layers=["logits", "layers.1", "encoder.layers.0.linear1"])
+    widths = {name: values.shape[1] for name, values in recording.layers.items()}
+    assert list(widths.items()) == [("layers.0.linear1", 32), ("layers.1", 16), ("logits", 10)]
 
 
 def test_a_sequence_is_averaged_over_its_real_tokens(transformer):
@@ -86,7 +92,7 @@ def test_a_sequence_is_averaged_over_its_real_tokens(transformer):
     for row, length in enumerate(networks.LENGTHS[:5]):
         alone = TOKENS[row : row + 1, :length]
         features = evaluated(transformer, alone, torch.ones_like(alone))["features"]
-        assert_close(layers["encoder.layers.1"][row : row + 1], features.mean(1))
+        assert_close(layers["layers.1"][row : row + 1], features.mean(1))
         assert_close(layers["embedding"][[row]], evaluated(transformer.embedding, alone).mean(1))
 
 
@@ -108,8 +114,8 @@ def test_a_head_of_one_output_decides_between_two_classes(end, threshold):
 def test_a_value_is_kept_before_the_next_module_overwrites_it(mlp):
     layers = record(mlp, IMAGES, layers=[mlp[2], "LeakyReLU (3)"]).layers
     before = evaluated(mlp[:3], IMAGES)
-    assert_close(layers["2"], before)
-    assert_close(layers["3"], torch.where(before > 0, before, 0.2 * before))
+    assert_close(layers["BatchNorm1d (2)"], before)
+    assert_close(layers["LeakyReLU (3)"], torch.where(before > 0, before, 0.2 * before))
 
 
 def test_a_function_in_forward_is_seen_and_a_map_is_pooled_to_four_by_four():

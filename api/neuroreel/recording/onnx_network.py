@@ -1,6 +1,7 @@
 """An ONNX graph, run by ONNX Runtime with its inner values as extra outputs."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
@@ -76,13 +77,14 @@ class OnnxNetwork:
         self.scores, self.decision = _outputs(model.graph)
         output = values.get(self.scores, 0)
         logits = next(name for name, value in values.items() if value == flow.logits(output))
+        titles = _titles(model.graph, values)
         if layers is None:
-            candidates = [Candidate(name, value) for name, value in values.items()]
-            inner = [each.name for each in flow.choose(candidates, output)]
-            self.names = [INPUT, *inner, OUTPUT]
+            candidates = [Candidate(title, values[name]) for name, title in titles.items()]
+            wanted = [INPUT, *(each.name for each in flow.choose(candidates, output)), OUTPUT]
         else:
-            self.names = requested(layers, [name for name, value in values.items() if value])
-        self.tensors = {name: name for name in self.names if name not in (INPUT, OUTPUT)}
+            wanted = [titles.get(each, each) for each in layers]
+        self.names = requested(wanted, titles.values())
+        self.tensors = {title: name for name, title in titles.items() if title in self.names}
         self.tensors[OUTPUT] = logits if flow.logits(output) != flow.origin(output) else self.scores
         self.fetched = list({*self.tensors.values(), self.scores, self.decision or self.scores})
         self.session = _session(model, self.fetched)
@@ -199,6 +201,17 @@ def _flow(graph: Any, inputs: list[str]) -> tuple[Flow, dict[str, int]]:
                 name = "embedding"
             values |= dict.fromkeys(filter(None, node.output), flow.add(name, sources, channels))
     return flow, values
+
+
+def _titles(graph: Any, values: dict[str, int]) -> dict[str, str]:
+    """Call a tensor by its operation, such as "Relu 2". Exporters' names do not fit a caption."""
+    titles, counts = {}, Counter[str]()
+    for node in graph.node:
+        for name in node.output:
+            if name in values and name not in (OUTPUT, LOGITS):
+                counts[node.op_type] += 1
+                titles[name] = f"{node.op_type} {counts[node.op_type]}"
+    return titles
 
 
 def _outputs(graph: Any) -> tuple[str, str | None]:

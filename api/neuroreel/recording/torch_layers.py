@@ -1,6 +1,5 @@
 """Names for the values in a traced PyTorch model, and the choice among them."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -36,7 +35,7 @@ def name_places(trace: Trace, usable: Sequence[Place]) -> dict[str, Place]:
 
 def default_layers(
     trace: Trace, named: Mapping[str, Place], modules: Mapping[str, Any]
-) -> dict[str, Place]:
+) -> list[str]:
     def is_block(place: Place) -> bool:
         listed = place.module.rpartition(".")[2].isdigit()
         return listed and not place.taken and any(True for _ in modules[place.module].children())
@@ -55,22 +54,16 @@ def default_layers(
     else:
         candidates.sort(key=lambda each: each.value)
         chosen = [each.name for each in flow.choose(candidates, trace.output_value)]
-    # The modules of a Sequential have only numbers for names.
-    return {
-        f"{type(modules[name]).__name__} ({name})" if name.isdigit() else name: named[name]
-        for name in chosen
-    }
+    return chosen
 
 
 def layer_names(
     layers: Sequence[Any], named: Mapping[str, Place], modules: Mapping[str, Any]
 ) -> list[str]:
-    """Take names or modules. A module that runs several times gives each of its calls."""
-    names = []
+    """Take names, titles or modules. A module that runs several times gives each of its calls."""
+    titled, names = {title(name, modules): name for name in named}, []
     for layer in layers:
-        name = str(layer)
-        if numbered := re.fullmatch(r"\w+ \((\d+)\)", name):  # As `default_layers` writes it.
-            name = numbered[1]
+        name = titled.get(str(layer), str(layer))
         calls = [
             each
             for each, place in named.items()
@@ -78,3 +71,17 @@ def layer_names(
         ]
         names += [name] if name in (INPUT, OUTPUT, LOGITS) else calls or [name]
     return names
+
+
+def title(name: str, modules: Mapping[str, Any]) -> str:
+    """Make a name fit for a caption: "bert.encoder.layer.3" becomes "layer.3"."""
+    path = name.removeprefix("after ").partition(" ")[0]
+    if path.isdigit() and path in modules:  # A Sequential only numbers its modules.
+        return name.replace(path, f"{type(modules[path]).__name__} ({path})", 1)
+    parts = path.split(".")
+    for start in range(len(parts) - 1, 0, -1):
+        end = ".".join(parts[start:])
+        is_word = not parts[start].isdigit() and end not in (INPUT, OUTPUT, LOGITS)
+        if is_word and sum(f".{each}".endswith(f".{end}") for each in modules) == 1:
+            return name.replace(path, end, 1)
+    return name

@@ -17,7 +17,7 @@ from neuroreel.recording.flow import Flow
 from neuroreel.recording.network import INPUT, OUTPUT, Head, Reading, batch_rows, requested
 from neuroreel.recording.padding import real_tokens, within
 from neuroreel.recording.pooling import Layout, row_axis
-from neuroreel.recording.torch_layers import default_layers, layer_names, name_places
+from neuroreel.recording.torch_layers import default_layers, layer_names, name_places, title
 from neuroreel.recording.torch_trace import Place, Seen, Trace, hooked, main_tensor, shape_of, trace
 
 
@@ -156,11 +156,11 @@ class TorchNetwork:
         self, traced: Trace, named: dict[str, Place], layers: Sequence[Any] | None
     ) -> dict[str, Place]:
         if layers is None:
-            places = default_layers(traced, named, self.modules)
-            self.names = [INPUT, *places, OUTPUT]
+            names = [INPUT, *default_layers(traced, named, self.modules), OUTPUT]
         else:
-            self.names = requested(layer_names(layers, named, self.modules), named)
-            places = {name: named[name] for name in self.names if name in named}
+            names = requested(layer_names(layers, named, self.modules), named)
+        self.names = [title(name, self.modules) for name in names]
+        places = {title(name, self.modules): named[name] for name in names if name in named}
         flow, output = traced.flow, traced.output_value
         if output is not None and flow.logits(output) != flow.origin(output):
             for place in named.values():
