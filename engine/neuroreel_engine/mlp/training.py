@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Fit, Score, evaluate
@@ -194,6 +195,8 @@ def history_of(
     on_train, on_test = [], []
     for index, model in enumerate(checkpoints.values()):
         progress(index / len(checkpoints))
+        if index < len(checkpoints) - 1:  # The last is scored exactly, to agree with the result.
+            model = QuickModel.of(model)
         on_train.append(evaluate(model, train))
         if test:
             on_test.append(evaluate(model, test))
