@@ -44,9 +44,11 @@ def forward(layers, points):
 
 def loss(layers, points, labels, l1=0, l2=0):
     z = forward(layers, points)[1][-1]
+    penalty = sum((l1 * abs(x.weights) + l2 / 2 * x.weights**2).sum() for x in layers)
+    if layers[-1].activation == "linear":  # The labels are targets.
+        return ((z[:, 0] - labels) ** 2).mean() / 2 + penalty
     softmax = layers[-1].activation == "softmax"
     normalizer = logsumexp(z, axis=1) if softmax else np.logaddexp(0, z).sum(axis=1)
-    penalty = sum((l1 * abs(x.weights) + l2 / 2 * x.weights**2).sum() for x in layers)
     return (normalizer - z[np.arange(len(z)), labels]).mean() + penalty
 
 

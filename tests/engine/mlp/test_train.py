@@ -1,5 +1,6 @@
 import json
 import re
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -305,3 +306,33 @@ def test_a_sample_of_rows_whose_classes_alternate_holds_both():
     data = Dataset(np.arange(4000.0)[:, None], np.arange(4000) % 2, ("a", "b"), None).sample(2000)
     assert len(np.unique(data.points)) == 2000
     assert data.labels.mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("l2", [0, 0.01])
+def test_notes_never_advise_a_closer_fit_to_noisy_rows(l2):
+    dataset = {"name": "moons", "noise": 0.35, "points_per_class": 60}
+    output = run("train", dataset=dataset, training={"test_share": 0.5, "l2": l2})
+    assert "test rows" in notes(output)
+    assert not re.search('Lower "l|wider|Widen|more "steps"', notes(output))
+    assert ("memorized" in notes(output)) == (l2 == 0)
+
+
+def test_the_history_file_ends_on_the_training_and_the_test_figures():
+    fields = {"dataset": {"noise": 0.3}, "training": {"test_share": 0.5, "steps": 500}}
+    output = run("train", outputs=["history.csv"], **fields)
+    header, *_, last = output.artifacts["history.csv"].decode("utf-8-sig").splitlines()
+    assert header == '"step","loss","accuracy","test_loss","test_accuracy"'
+    step, loss, accuracy, _, test_accuracy = map(float, last.split(","))
+    result = output.result
+    assert (step, loss, accuracy) == (500, result.loss, result.accuracy)
+    assert test_accuracy == result.test_accuracy != accuracy
+
+
+def test_training_and_rendering_report_the_same_stages():
+    fields = {"view": SMALL_VIEW, "outputs": ["separation.png", "stages.npz"]}
+    trained = run("train", **fields)
+    again = run("render", model=model_of(trained), dataset={}, **fields)
+    stages = trained.result.stages
+    assert stages == again.result.stages
+    assert (stages[0].units, stages[-1].units, stages[-1].separation) == (2, 16, 1)
+    assert np.load(BytesIO(again.artifacts["stages.npz"]))["shown"].shape == (len(stages), 1000, 2)

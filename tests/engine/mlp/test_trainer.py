@@ -26,7 +26,7 @@ def descent(optimizer="adam", **settings):
 def problem(widths, activation="tanh", output="softmax", rows=50):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(rows, widths[0])).astype(np.float32)
-    labels = rng.integers(0, widths[-1], rows)
+    labels = rng.normal(size=rows) if output == "linear" else rng.integers(0, widths[-1], rows)
     return reference.random_net(widths, activation, output, rng), points, labels
 
 
@@ -72,10 +72,11 @@ def test_compiled_activation_keeps_nan_and_survives_huge_inputs(name):
     assert np.isfinite(block[:, 1:]).all()
 
 
-@pytest.mark.parametrize("output", ["softmax", "sigmoid"])
+@pytest.mark.parametrize("output", ["softmax", "sigmoid", "linear"])
 @pytest.mark.parametrize("activation", ACTIVATION_FUNCTIONS)
 def test_gradients_match_central_differences(activation, output):
-    layers, points, labels = problem([3, 5, 4, 3], activation, output, rows=7)
+    outputs = 1 if output == "linear" else 3
+    layers, points, labels = problem([3, 5, 4, outputs], activation, output, rows=7)
     penalties = {"l1": 0.01, "l2": 0.02}
     trainer = Trainer(layers, descent(optimizer="sgd", learning_rate=1, batch_size=7, **penalties))
     trainer.advance(points, labels, np.arange(7)[None])
