@@ -48,7 +48,7 @@ def test_the_default_learning_rate_suits_the_optimizer():
         ("train", {"dataset": {"name": "xor", "turns": 2}}, "turns", "only to spirals"),
         ("train", {"dataset": {"points": [[1]]}}, "InlineData", "either"),
         ("train", {"dataset": {"points": [[1], [1, 2]], "labels": [0, 1]}}, "points", "row 1"),
-        ("train", {"dataset": {"points": [[1]], "labels": [None]}}, "labels", "A label is"),
+        ("train", {"dataset": {"points": [[1]], "labels": [[1]]}}, "labels", "A label is"),
         ("train", {"dataset": {"points": [[1]], "labels": [0, 1]}}, "dataset", "2 labels"),
         ("train", {"dataset": {"upload": "a", "encoding": "utf-9"}}, "encoding", "utf-8"),
         ("train", {"network": {"activation": ["relu"]}}, "activation", "3 hidden layers"),
