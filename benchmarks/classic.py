@@ -43,6 +43,10 @@ def run() -> None:
         size = len(over_http(http, default)["warp.gif"])
         report("its warp.gif", f"{size / 1e6:.2f} MB", "under 4 MB")
 
+        for name, target in ("warp.gif", 10), ("training.gif", 5), ("warp.webp", 3):
+            alone = ours(default | {"outputs": [name]})
+            compare(f"the same for {name} alone", alone, tuned(), target, rounds=5)
+
         if shutil.which("gifsicle"):
             gif = over_http(http, CLASSIC)["warp.gif"]
             best = subprocess.run(["gifsicle", "-O3"], input=gif, capture_output=True).stdout
