@@ -11,6 +11,7 @@ FIXED_WINDOW = 1.5
 ROOM_FOR_GRID = 0.12  # On each side, as a share of the data's extent.
 THINNEST = 0.3  # Data thinner than this share of its length is widened.
 MOST_STRETCH = 8
+MOST_UNEVEN = 1.4  # In a picture by neighbors, the scale of one axis over that of the other.
 LEAST_SPAN = 0.7  # The data fills at least this share of the room's width or height.
 # The bulk is the rows without this share at each end of each axis. A row is an outlier if it lies
 # further from the bulk than a share of the bulk's extent: more of it where rows are few.
@@ -53,6 +54,14 @@ class Camera:
             low, high = low.clip(*fence), high.clip(*fence)
         zoom = 1 / max(((high - low) / (2 * room)).max(), 0.25 / room.max())
         return cls(mean + np.linalg.solve(matrix, (low + high) / 2), matrix * zoom, stretch)
+
+    @classmethod
+    def filling(cls, points: Floats, room: Floats) -> Self:
+        """Frame places whose distances mean little, so that each axis may have its own scale."""
+        low, high = bounds(_within(points, *_fence(points, np.ones(len(room)))))
+        needs = (high - low) / (2 * room)
+        needs = needs.clip(needs.max() / MOST_UNEVEN) if needs.any() else np.ones(len(room))
+        return cls((low + high) / 2, np.diag(1 / needs))
 
     def across_shift(self, points: Floats, shift: Floats, room: Floats) -> tuple[Self, Self]:
         """Return the cameras before and after a shift.

@@ -1,7 +1,7 @@
 """The words that go with a stage, and the panel that shows them beside a sketch of the network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -9,12 +9,14 @@ import numpy as np
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.figures.warp.warp import Score, Warp
 from neuroreel_engine.layers.stages import Stage
 from neuroreel_engine.phrases import counted, percent
 
 MOST_UNITS_SKETCHED = 5
+LEAST_SHRINK = 0.88  # A text may be set this much smaller before a shorter one takes its place.
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,23 @@ class Caption:
     depth: int  # The column of units that the sketch marks.
     marks_wires: bool = True  # Whether it also marks the wires into that column.
     score: Score | None = None  # Of a last stage whose detail is about its layer.
+    figure: str = ""  # What is left of the detail where even the short one does not fit.
 
     @property
     def title(self) -> str:
         return f"{self.name}: {self.operation}" if self.operation else self.name
+
+    def fitting_detail(self, size: int, width: float, short: bool = False) -> str:
+        return _fitting([self.detail, self.short_detail, self.figure][short:], size, width)
 
 
 def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) -> Caption:
     """Say how wide the layer is, how true its picture is, and what the camera does to it."""
     activations, projection, width = warp.activations, stage.projection, warp.units(stage)
     long = [counted(width, "feature" if stage.step == "input" else "unit")]
-    # Neighbors in a toy set are of one class from the start, so the figure would say nothing.
-    tells = stage.separation is not None and (warp.by_neighbors or not activations.has_few_features)
-    if tells:
-        long.append(f"separation {percent(stage.separation or 0)}")
+    tells = warp.tells_separation
+    figure = f"separation {percent(stage.separation or 0)}" if tells else ""
+    long += [figure] * tells
     short = long.copy()
     if projection and width <= projection.axes.shape[1]:
         long += [] if projection.axes[0, 0] else ["axes swapped"]
@@ -62,7 +67,8 @@ def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) 
     is_output = stage.step == "output"
     depth = len(activations.widths) - 1 if is_output else activations.layers[stage.layer].depth
     marks_wires = stage.step != "activation" or not projection
-    return Caption(*warp.name(stage), ", ".join(long), ", ".join(short), depth, marks_wires)
+    details = ", ".join(long), ", ".join(short)
+    return Caption(*warp.name(stage), *details, depth, marks_wires, figure=figure)
 
 
 def is_strip(warp: Warp, stage: Stage) -> bool:
@@ -80,12 +86,14 @@ def output_caption(warp: Warp, score: Score, regions: Regions | None) -> Caption
         long += f", by {shapes}" + " seen edge-on" * in_3d
     elif regions:
         long, short = f"{long}; lines approximate", f"{short}; lines approximate"
-    return Caption("Output", "", long, short, depth=len(warp.activations.widths) - 1)
+    depth, figure = len(warp.activations.widths) - 1, score.words(short=True)
+    is_exact = not regions or regions.exact  # Otherwise the warning must stay.
+    return Caption("Output", "", long, short, depth, figure=figure * is_exact)
 
 
 def moving_caption(before: Caption, after: Caption) -> Caption:
     """Name both ends of a move, since the rows are at neither."""
-    return replace(after, name=f"{before.name} → {after.name}", operation="", detail="", score=None)
+    return Caption(f"{before.name} → {after.name}", "", "", "", after.depth, after.marks_wires)
 
 
 def caption_height(page: Page) -> int:
@@ -121,6 +129,21 @@ def paint_caption(
         )
 
     box = box.inset(right=spacing * (len(widths) - 1) + pitch + page.gap / 2)
-    title = f"{caption.name}: {caption.score.words()}" if caption.score else caption.title
+    title, detail = caption.title, caption.fitting_detail(page.small, box.width)
+    if score := caption.score:
+        words = [score.words(), score.words(short=True)]
+        title = _fitting([f"{caption.name}: {each}" for each in words], page.normal, box.width)
+        if not _fits(title, page.normal, box.width):
+            title, detail = caption.name, _fitting(words, page.small, box.width)
     box = page.label(surface, box, title, theme.ink, page.normal, bold=True)
-    page.label(surface, box, caption.detail, theme.muted, page.small)
+    page.label(surface, box, detail, theme.muted, page.small)
+
+
+def _fitting(texts: Sequence[str], size: int, width: float) -> str:
+    """Return the first text that fits, or else the last. Empty ones do not count."""
+    texts = [*filter(None, texts)] or [""]
+    return next((text for text in texts if _fits(text, size, width)), texts[-1])
+
+
+def _fits(text: str, size: int, width: float) -> bool:
+    return text_width(text, size) * LEAST_SHRINK <= width

@@ -16,7 +16,7 @@ from neuroreel_engine.figures.warp.camera import (
 )
 from neuroreel_engine.figures.warp.captions import Caption, is_strip, layer_caption, output_caption
 from neuroreel_engine.figures.warp.grid import Grid
-from neuroreel_engine.figures.warp.marks import Marks, find_clusters
+from neuroreel_engine.figures.warp.marks import Marks, place_names
 from neuroreel_engine.figures.warp.moves import rotation_about
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
@@ -98,7 +98,7 @@ def _framed(warp: Warp, plot: Plot, index: int, camera: Camera, grid: Floats) ->
     stage, output, score = warp.stages[index], warp.activations.output, warp.score
     pixels, is_last = camera(stage.positions), index == len(warp.stages) - 1
     outliers = np.empty(0, np.intp)
-    if warp.view.camera == "fit":
+    if warp.view.camera == "fit" or stage.method == "neighbors":
         outliers = held_at_edge(pixels, _room(plot, stage))
     pixels.clip(-FARTHEST, FARTHEST, out=pixels)
     if is_strip(warp, stage):
@@ -114,29 +114,25 @@ def _framed(warp: Warp, plot: Plot, index: int, camera: Camera, grid: Floats) ->
     if warp.own_captions is not None:
         caption = Caption(warp.own_captions[index], "", "", "", caption.depth, caption.marks_wires)
 
-    marks = Marks(
-        find_clusters(pixels, warp.dots), outliers, np.flatnonzero(warp.crossed & is_last)
-    )
+    names = place_names(plot.page, plot.box, warp.dots, pixels)
+    marks = Marks(names, outliers, np.flatnonzero(warp.crossed & is_last))
     positions, is_linear = np.concatenate([pixels, grid]), stage.projection is not None
     return FramedStage(stage.step, positions, camera, caption, regions, marks, is_linear)
 
 
 def _cameras(warp: Warp, plot: Plot) -> list[Camera]:
-    stages, dimensions = warp.stages, warp.stages[0].positions.shape[1]
-    if warp.view.camera == "fixed":
-        fixed = Camera.fixed(np.full(dimensions, plot.half_size.min()))
-        # Places by neighbors have no units, so no window can be fixed for them.
-        return [
-            fixed
-            if stage.method != "neighbors"
-            else Camera.fit(stage.positions, np.empty(0), plot.room)
-            for stage in stages
-        ]
-    grids = project_inputs(warp.activations, stages, warp.grid.points[::3])
-    cameras: list[Camera] = []
+    stages, cameras = warp.stages, list[Camera]()
+    is_fixed = warp.view.camera == "fixed"
+    grids = project_inputs(
+        warp.activations, stages, warp.grid.points[: 0 if is_fixed else None : 3]
+    )
     for index, stage in enumerate(stages):
         room = _room(plot, stage)
-        if stage.step == "shift":
+        if stage.method == "neighbors":  # Such places have no units, so no window can be fixed.
+            cameras.append(Camera.filling(stage.positions, room))
+        elif is_fixed:
+            cameras.append(Camera.fixed(np.full(len(room), plot.half_size.min())))
+        elif stage.step == "shift":
             before = stages[index - 1].positions
             cameras[-1:] = cameras[-1].across_shift(before, stage.positions[0] - before[0], room)
         else:

@@ -7,13 +7,18 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.marks import paint_crosses
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.grid import NO_GRID, Grid
-from neuroreel_engine.figures.warp.marks import Marks, paint_arrows, paint_names
+from neuroreel_engine.figures.warp.marks import (
+    Marks,
+    name_size,
+    paint_arrows,
+    paint_names,
+    paint_wrong,
+)
 from neuroreel_engine.figures.warp.regions import Regions
 
 SIZES_BY_DEPTH = (0.8, 0.93, 1.07, 1.2)  # In 3-D, from the farthest dots to the nearest.
@@ -77,32 +82,31 @@ class Plot:
 
     def paint_marks(self, surface: Surface, positions: Floats, marks: Marks) -> None:
         """Paint what a stage at rest points out, over its dots."""
-        surface, radius = surface.clipped(self.box), self.dots.radius(self.page, self.scale)
+        page, dots, surface = self.page, self.dots, surface.clipped(self.box)
+        radius = dots.radius(page, self.scale)
         if len(marks.crossed):
-            paint_crosses(
-                surface, self._on_page(positions[marks.crossed]), self.page.theme.ink, radius * 1.15
-            )
+            places = self._on_page(positions[marks.crossed])
+            paint_wrong(surface, page, places, radius)
+            surface.dots(places, dots.colors, radius * 0.75, dots.labels[marks.crossed])
         if len(marks.outliers):
-            paint_arrows(
-                surface, self.page, self.box, self._on_page(positions[marks.outliers]), radius
-            )
+            paint_arrows(surface, page, self.box, self._on_page(positions[marks.outliers]), radius)
         self.paint_moving_names(surface, positions, marks, marks, 1)
 
     def paint_moving_names(
         self, surface: Surface, positions: Floats, before: Marks, after: Marks, time: float
     ) -> None:
         """Carry the names of the nearer stage along a move from one stage to the next."""
-        starts, ends = ({each.label: each for each in marks.clusters} for marks in (before, after))
-        clusters, places = [], []
-        for cluster in (after if time > 0.5 else before).clusters:
-            start, end = starts.get(cluster.label, cluster), ends.get(cluster.label, cluster)
-            clusters.append(
-                cluster._replace(radius=start.radius + time * (end.radius - start.radius))
-            )
-            places.append((1 - time) * positions[start.row] + time * positions[end.row])
-        if clusters:
-            pixels = self._on_page(np.array(places))
-            paint_names(surface.clipped(self.box), self.page, self.box, self.dots, clusters, pixels)
+        if not (names := (after if time > 0.5 else before).names):
+            return
+
+        def places(marks: Marks) -> Floats:
+            by_label = {name.label: name for name in marks.names}
+            there = [by_label.get(name.label, name) for name in names]
+            return positions[[name.row for name in there], :2] + [name.offset for name in there]
+
+        pixels = self._on_page((1 - time) * places(before) + time * places(after))
+        size = name_size(self.page, self.box, self.dots)
+        paint_names(surface.clipped(self.box), self.page, self.dots, names, pixels, size)
 
     def _paint_dots_in_3d(self, surface: Surface, pixels: Points, depths: Floats) -> None:
         dots, order = self.dots, depths.argsort(kind="stable")

@@ -11,6 +11,8 @@ from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.progress import Progress, no_progress
 
 CAPTION_EMS = 9  # A tile this wide has room for a caption of two lines.
+FIGURE_EMS = 5.2  # And this wide, for the separation alone as the second line.
+ASPECTS = (1, 1.2, 1.4, 1.6, 0.85)
 
 
 def draw_stages(format: str, page: Page, warp: Warp, progress: Progress = no_progress) -> bytes:
@@ -30,26 +32,33 @@ def paint_stages(
     if has_captions and (summary := _summary(warp)):
         box = page.label(surface, box, summary, theme.muted, page.small).inset(top=page.gap / 3)
 
-    def has_room(n_stages: int) -> bool:
-        tiles = box.tiles(n_stages, gap=page.gap, label=title_line + detail_line)
-        return tiles[0].width >= CAPTION_EMS * page.small
+    def tiles_for(n_stages: int, caption_height: float) -> list[Box]:
+        """A toy set keeps square tiles, like its grid. Any others take what room there is."""
+        aspects = ASPECTS[: 1 if warp.activations.has_few_features else None]
+        layouts = (box.tiles(n_stages, aspect, page.gap, caption_height) for aspect in aspects)
+        return max(layouts, key=lambda tiles: tiles[0].width * (tiles[0].height - caption_height))
 
-    if not has_room(len(warp.stages)):
+    def has_room(n_stages: int, ems: float) -> bool:
+        return tiles_for(n_stages, title_line + detail_line)[0].width >= ems * page.small
+
+    if not has_room(len(warp.stages), CAPTION_EMS):
         warp = _without_inner_stages(warp)
-    two_lines = has_captions and has_room(len(warp.stages))
-    caption_height = (page.view.captions is not False) * (
-        1.1 * title_line + two_lines * detail_line
-    )
-    tiles = box.tiles(len(warp.stages), gap=page.gap, label=caption_height)
+    has_titles = has_room(len(warp.stages), CAPTION_EMS)
+    has_figures = warp.tells_separation and has_room(len(warp.stages), FIGURE_EMS)
+    two_lines = has_captions and (has_titles or has_figures)
+    one_line = (page.view.captions is not False) * 1.1 * title_line
+    caption_height = one_line + two_lines * detail_line
+    tiles = tiles_for(len(warp.stages), caption_height)
     plots = [Plot(page, tile.inset(top=caption_height), warp.dots) for tile in tiles]
     framed = FramedWarp.of(warp, plots[0])
     for index, (stage, tile, plot) in enumerate(zip(framed.stages, tiles, plots, strict=True)):
         progress(index / len(tiles))
         if caption_height:
-            title = stage.caption.title if two_lines else stage.caption.name
+            title = stage.caption.title if has_titles else stage.caption.name
             below = page.label(surface, tile, title, theme.ink, page.small, bold=True)
             if two_lines:
-                page.label(surface, below, stage.caption.short_detail, theme.muted, page.tiny)
+                detail = stage.caption.fitting_detail(page.tiny, tile.width, short=True)
+                page.label(surface, below, detail, theme.muted, page.tiny)
         page.outline(surface, plot.box)
         positions = framed.best_view(stage)
         plot.paint(surface, positions, framed.grid, stage.regions)
@@ -57,11 +66,12 @@ def paint_stages(
 
 
 def _summary(warp: Warp) -> str:
-    """Say what no tile has room for: the score without a closing scene, and how rows are placed."""
+    """Say what no tile has room for: a score that is long or has no scene, and the method."""
     has_closing_scene = warp.activations.output and not warp.by_neighbors
-    score = [warp.score.words()] if warp.score and not has_closing_scene else []
+    needs_room = warp.score and (warp.score.test is not None or not has_closing_scene)
+    score = [warp.score.words()] if warp.score and needs_room else []
     by_neighbors = any(stage.method == "neighbors" for stage in warp.stages)
-    return ". ".join(score + ["Rows lie near their nearest neighbors"] * by_neighbors)
+    return ". ".join(score + ["Rows are placed by their neighbors"] * by_neighbors)
 
 
 def _without_inner_stages(warp: Warp) -> Warp:

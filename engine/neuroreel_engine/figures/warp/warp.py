@@ -93,6 +93,12 @@ class Warp:
         return any(stage.projection is None for stage in self.stages)
 
     @property
+    def tells_separation(self) -> bool:
+        """In a toy set neighbors are of one class from the start, so the figure says nothing."""
+        is_toy = self.activations.has_few_features and not self.by_neighbors
+        return not is_toy and self.stages[0].separation is not None
+
+    @property
     def wrong(self) -> Flags | None:
         output = self.activations.output
         if output is None or output.predictions is None or not self.dots.classes:
