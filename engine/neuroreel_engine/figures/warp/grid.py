@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.figures.warp.camera import bounds
 from neuroreel_engine.layers.projections import Projection, rows_to_fit
@@ -42,28 +43,76 @@ class Grid:
 
         `place` gives pixels (n_stages, n, dimensions). Only those within `reach` of 0 matter.
         """
-        points, joined, rough = self.points, self.joined, self.joined
-        pixels = place(points)
+        points, joined, rough = np.ascontiguousarray(self.points, float), self.joined, self.joined
+        pixels = np.ascontiguousarray(place(points), float)
         for _ in range(MOST_HALVINGS):
             (starts,) = rough.nonzero()
             if not len(starts) or len(points) + len(starts) > MOST_SAMPLES:
                 break
             middles = (points[starts] + points[starts + 1]) / 2
-            first, middle, last = pixels[:, starts], place(middles), pixels[:, starts + 1]
-            chord, bulge = last - first, middle - (first + last) / 2
-            length = np.sqrt(_dot(chord, chord)) + 1e-9
-            along = _dot(bulge, chord) / length
-            # Uneven spacing along a line shows only in the middle of a move, so it counts for less.
-            error = _dot(bulge, bulge) - 0.99 * along**2
-            seen = np.sqrt(_dot(middle, middle)) < reach + length
-            keep = ((error > TOLERANCE**2) & seen).any(axis=0)
-            places = starts[keep] + 1
-            rough = np.zeros_like(joined)
-            rough[starts[keep]] = True
-            points = np.insert(points, places, middles[keep], axis=0)
-            pixels = np.insert(pixels, places, middle[:, keep], axis=1)
-            joined, rough = np.insert(joined, places, True), np.insert(rough, places, True)
+            points, pixels, joined, rough = _halved(
+                points,
+                pixels,
+                joined,
+                starts,
+                middles,
+                np.ascontiguousarray(place(middles), float),
+                reach,
+            )
         return Grid(points, joined), pixels
+
+
+@njit(cache=True, nogil=True)
+def _halved(
+    points: Floats,
+    pixels: Floats,
+    joined: NDArray[np.bool_],
+    starts: Indices,
+    middles: Floats,
+    middle_pixels: Floats,
+    reach: float,
+) -> tuple[Floats, Floats, NDArray[np.bool_], NDArray[np.bool_]]:
+    """Insert the middle of each piece that bulges. Return the grid, and the pieces to try next."""
+    (n_stages, n_points, dimensions), is_bent = pixels.shape, np.zeros(len(starts), np.bool_)
+    for stage in range(n_stages):
+        for piece, start in enumerate(starts):
+            chord = bulge = along = distance = 0.0  # All but `along` are squared lengths.
+            for axis in range(dimensions):
+                first, last = pixels[stage, start, axis], pixels[stage, start + 1, axis]
+                middle = middle_pixels[stage, piece, axis]
+                offset = middle - (first + last) / 2
+                chord, bulge = chord + (last - first) ** 2, bulge + offset**2
+                along, distance = along + offset * (last - first), distance + middle**2
+            length = np.sqrt(chord) + 1e-9
+            # Uneven spacing along a line shows only in the middle of a move, so it counts for less.
+            error = bulge - 0.99 * (along / length) ** 2
+            is_bent[piece] |= error > TOLERANCE**2 and np.sqrt(distance) < reach + length
+
+    total = n_points + is_bent.sum()
+    new_points = np.empty((total, points.shape[1]))
+    new_pixels = np.empty((n_stages, total, dimensions))
+    new_joined, rough = np.ones(total, np.bool_), np.zeros(total, np.bool_)
+    pieces, place = np.full(n_points, -1), 0
+    pieces[starts[is_bent]] = np.flatnonzero(is_bent)
+    for point, piece in enumerate(pieces):
+        _copy(points, pixels, point, new_points, new_pixels, place)
+        new_joined[place] = joined[point]
+        if piece >= 0:
+            _copy(middles, middle_pixels, piece, new_points, new_pixels, place + 1)
+            rough[place] = rough[place + 1] = True
+        place += 1 + (piece >= 0)
+    return new_points, new_pixels, new_joined, rough
+
+
+@njit(inline="always")
+def _copy(
+    points: Floats, pixels: Floats, source: int, to_points: Floats, to_pixels: Floats, target: int
+) -> None:
+    for axis in range(points.shape[1]):
+        to_points[target, axis] = points[source, axis]
+    for stage in range(pixels.shape[0]):
+        for axis in range(pixels.shape[2]):
+            to_pixels[stage, target, axis] = pixels[stage, source, axis]
 
 
 NO_GRID = Grid(np.empty((0, 0)), np.empty(0, bool))
@@ -125,8 +174,3 @@ STYLES: dict[str, Callable[[int], Floats]] = {
 def _lattice(*counts: int) -> Floats:
     ticks = (np.linspace(-1, 1, count) for count in counts)
     return np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1)
-
-
-def _dot(a: Floats, b: Floats) -> Floats:
-    products: Floats = np.einsum("snd,snd->sn", a, b)
-    return products
