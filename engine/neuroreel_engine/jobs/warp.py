@@ -16,6 +16,8 @@ from neuroreel_engine.figures.warp.separation import draw_separation
 from neuroreel_engine.figures.warp.stages import draw_stages
 from neuroreel_engine.figures.warp.warp import MOST_SHARE_CROSSED, Score, Warp
 from neuroreel_engine.layers.activations import Activations
+from neuroreel_engine.layers.choice import MOST_SEPARATION_LOST, is_true_picture
+from neuroreel_engine.phrases import quote_all
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 from neuroreel_engine.specs.layers import StageResult
 from neuroreel_engine.specs.warp_view import WarpView
@@ -83,10 +85,22 @@ class WarpPictures:
 
     def notes(self) -> list[str]:
         """Say what the artifacts that were made leave out."""
-        wrong = self._warp.wrong if self._warp and not self._warp.has_regions else None
-        if wrong is None or wrong.mean() <= MOST_SHARE_CROSSED:
+        if not (warp := self._warp):
             return []
-        return ["The wrong rows are not marked, since crosses on so many would hide the picture."]
+        notes, untrue = [], [stage for stage in warp.stages if not is_true_picture(stage)]
+        if untrue and warp.tells_separation:
+            notes.append(
+                f"At {quote_all([*map(warp.title, untrue)])}, the picture's separation "
+                f"is over {MOST_SEPARATION_LOST * 100:.0f} points from the layer's own. Judge by "
+                'the figures in "stages", not by the look.'
+            )
+        if (
+            not warp.has_regions
+            and warp.wrong is not None
+            and warp.wrong.mean() > MOST_SHARE_CROSSED
+        ):
+            notes.append("The wrong rows are not marked: so many crosses would hide the picture.")
+        return notes
 
     def _placed(self, progress: Progress) -> Warp:
         if self._warp is None:

@@ -43,10 +43,15 @@ def choose_stages(
     return stages
 
 
+def is_true_picture(stage: Stage) -> bool:
+    """Tell whether the picture parts the classes about as well as the layer: no more, no less."""
+    return abs(stage.separation_lost) <= MOST_SEPARATION_LOST
+
+
 def _misleads(stage: Stage) -> bool:
-    if stage.separation is None or stage.separation_shown is None:
+    if stage.separation is None:
         return stage.variance < LEAST_VARIANCE_SHOWN
-    return stage.separation - stage.separation_shown > MOST_SEPARATION_LOST + 1e-9
+    return stage.separation_lost > MOST_SEPARATION_LOST
 
 
 def _neighbor_stages(activations: Activations, meter: "_Meter") -> Iterator[Stage]:

@@ -13,13 +13,16 @@ from neuroreel_engine.layers.neighbors import Singles, nearest_rows, normalized
 from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
 ROUNDS = 300
-SAMPLES = 64  # Of the rows that push each row, in one round.
+# How many rows push each row in one round. Few rows can afford more, which steadies their picture.
+PAIRS, FEWEST_SAMPLES, MOST_SAMPLES = 320_000, 64, 256
 MOMENTUM = 0.85
-START_RADIUS = 3  # Forces fade beyond a distance of 1.
+START_RADIUS = 6  # Forces fade beyond a distance of 1.
 # A stronger pull gathers clusters, and a weaker one keeps more of each row's neighbors. So it
 # starts strong: most of all in the first layer, where no earlier picture has gathered them.
-FIRST_PULL, LATER_PULL, LAST_PULL = 12, 4, 1.6
-TIE = 0.3  # Holds each row near its earlier place, so that only what a layer changes moves.
+FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.45
+# A tie holds each row near its earlier place, so that only what a layer changes moves. It is
+# loosened halfway, or the picture would keep clusters that only the earlier layer has.
+FIRST_TIE, LAST_TIE = 0.6, 0.2
 
 
 def embed(
@@ -48,14 +51,16 @@ def embed(
 
     time = np.arange(rounds) / rounds
     pulls = np.interp(time, [0, 0.3], [FIRST_PULL if is_first else LATER_PULL, LAST_PULL])
+    ties = np.interp(time, [0.3, 0.6], [FIRST_TIE, LAST_TIE]) * (not is_first)
+    n_samples = np.clip(PAIRS // n_rows, FEWEST_SAMPLES, MOST_SAMPLES)
     weights = np.arange(1, neighbors.shape[1] + 1) ** -0.5  # Nearer neighbors pull harder.
     settled = _settle(
         np.ascontiguousarray(positions, np.float32),
         np.ascontiguousarray(start, np.float32),
-        0.0 if is_first else TIE,
+        ties,
         places[neighbors[order]].astype(np.uint32),
         (weights / weights.sum() / 2).astype(np.float32),
-        generator.integers(1, n_rows, (rounds, SAMPLES)),
+        generator.integers(1, n_rows, (rounds, n_samples)),
         pulls.astype(np.float32),
         (np.interp(time, [0.5, 1], [1, 0.05]) / pulls).astype(np.float32),
     )
@@ -74,7 +79,7 @@ def _principal_positions(values: Floats) -> Floats:
 def _settle(
     positions: Singles,  # (2, n)
     anchors: Singles,  # (2, n), at a radius of 1
-    tie: float,
+    ties: Floats,  # (rounds,)
     neighbors: NDArray[np.uint32],  # (n, k)
     weights: Singles,  # (k,)
     shifts: Indices,  # (rounds, samples)
@@ -91,14 +96,16 @@ def _settle(
         pulled = _pull(positions[0], positions[1], neighbors, weights)
         pushed, closeness = _push(positions[0], positions[1], shifts[round])
         radius = np.float32(np.sqrt(np.square(positions).sum() / n_rows))
-        stiffness = np.float32(tie / max(float(radius), 1.0) ** 2)
+        stiffness = np.float32(ties[round] / max(float(radius), 1.0) ** 2)
+        pull, push, rate = pulls[round], np.float32(1) / closeness, rates[round]
         for axis in range(2):
+            places, speed, anchor = positions[axis], speeds[axis], anchors[axis]
+            pulled_along, pushed_along = pulled[axis], pushed[axis]
             for row in range(n_rows):
-                force = pulls[round] * pulled[axis, row] + pushed[axis, row] / closeness
-                force += stiffness * (radius * anchors[axis, row] - positions[axis, row])
-                speeds[axis, row] *= np.float32(MOMENTUM)
-                speeds[axis, row] += rates[round] * force / masses[row]
-                positions[axis, row] += speeds[axis, row]
+                force = pull * pulled_along[row] + push * pushed_along[row]
+                force += stiffness * (radius * anchor[row] - places[row])
+                speed[row] = np.float32(MOMENTUM) * speed[row] + rate * force / masses[row]
+                places[row] += speed[row]
     return positions
 
 

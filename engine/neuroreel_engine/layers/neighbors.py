@@ -11,6 +11,8 @@ from neuroreel_engine.progress import Progress, no_progress
 
 NEIGHBORS = 10
 SPARE = 4  # More candidates are kept than are needed, since rounding may put them out of order.
+# Where rounding moves a distance by less than this share, only a tie can outlast the spare ones.
+TIED = 1e-3
 BLOCK_ROWS = 512  # The products of two blocks stay in the processor's cache.
 
 Singles = NDArray[np.float32]
@@ -27,24 +29,26 @@ def nearest_rows(values: Floats, progress: Progress = no_progress) -> Indices:
         return np.empty((n_rows, 0), np.intp)
     points = normalized(values)
     norms = np.einsum("nd,nd->n", points, points)
-    distances = np.full((n_rows, kept), np.inf, np.float32)
-    rows, farthest = np.zeros((n_rows, kept), np.intp), distances[:, -1].copy()
+    # A candidate is one integer: the bits of its squared distance, and then its row. Such integers
+    # sort as the distances do.
+    farthest = np.full(n_rows, np.inf, np.float32)
+    candidates = np.repeat(farthest.view(np.int32).astype(np.int64)[:, None] << 32, kept, axis=1)
     for first in range(0, n_rows, BLOCK_ROWS):
         progress((first / n_rows) ** 2)
         block = points[first : first + BLOCK_ROWS]
         for second in range(0, first + 1, BLOCK_ROWS):  # Each pair of blocks is needed only once.
             products = block @ points[second : second + BLOCK_ROWS].T
-            _keep_nearest(products, first, second, norms, distances, rows, farthest)
+            _keep_nearest(products, first, second, norms, candidates, farthest)
 
     # Rounding errors grow with the rows' lengths. Where a row that was not kept might be among
     # the nearest, as in a tight cluster far from the center, search again with true differences.
-    rounding = 8 * np.finfo(np.float32).eps * np.sqrt(points.shape[1] + 4)
-    nearest, reach = _in_true_order(points, rows, count)
-    (unsure,) = np.nonzero(reach > farthest - rounding * (norms + reach))
+    nearest, reach = _in_true_order(points, candidates & 0xFFFFFFFF, count)
+    errors = 8 * np.finfo(np.float32).eps * (points.shape[1] + 4) ** 0.5 * (norms + reach)
+    (unsure,) = np.nonzero((reach > farthest - errors) & (errors > TIED * reach))
     for start in range(0, len(unsure), BLOCK_ROWS):
         progress(1)
         some = unsure[start : start + BLOCK_ROWS]
-        bounds = reach[some] + rounding * (norms[some] + reach[some])
+        bounds = (reach[some] + errors[some]).astype(np.float64)
         _search_again(points, some, points[some] @ points.T, norms, bounds, nearest)
     return nearest
 
@@ -85,31 +89,39 @@ def _keep_nearest(
     first: int,
     second: int,
     norms: Singles,
-    distances: Singles,
-    rows: Indices,
+    candidates: NDArray[np.int64],
     farthest: Singles,
 ) -> None:
     """Offer each pair of two blocks to both its rows. The blocks start at `first` and `second`."""
-    marks = np.zeros(BLOCK_ROWS, np.uint8)
-    words = marks.view(np.uint64)
+    marks, squares = np.zeros(BLOCK_ROWS, np.uint8), np.zeros(BLOCK_ROWS, np.float32)
+    words, bits, farthest_bits = (
+        marks.view(np.uint64),
+        squares.view(np.int32),
+        farthest.view(np.int32),
+    )
+    other_norms, other_farthest = norms[second:], farthest[second:]
     for row in range(first, first + len(products)):
         count = min(products.shape[1], row - second)
-        squares, own_norm, own_farthest = products[row - first], norms[row], farthest[row]
-        other_norms, other_farthest = norms[second:], farthest[second:]
+        own_products, own_norm, own_farthest = products[row - first], norms[row], farthest[row]
         # Few pairs matter. Mark them in a loop without branches, and skip eight at a time.
         for column in range(count):
-            square = own_norm + other_norms[column] - np.float32(2) * squares[column]
-            squares[column] = square
+            square = own_norm + other_norms[column] - np.float32(2) * own_products[column]
+            squares[column] = square = abs(square)
             marks[column] = (square < own_farthest) | (square < other_farthest[column])
         for word in range((count + 7) // 8):
             if not words[word]:
                 continue
             for column in range(8 * word, min(8 * word + 8, count)):
-                if marks[column]:
-                    for one, other in (row, second + column), (second + column, row):
-                        if squares[column] < farthest[one]:
-                            insert(distances[one], rows[one], squares[column], other)
-                            farthest[one] = distances[one, -1]
+                if not marks[column]:
+                    continue
+                for one, other in (row, second + column), (second + column, row):
+                    if squares[column] < farthest[one]:
+                        # Insert without branches, which the processor would guess wrongly.
+                        moving = np.int64(bits[column]) << 32 | other
+                        for place in range(candidates.shape[1]):
+                            there = candidates[one, place]
+                            candidates[one, place], moving = min(there, moving), max(there, moving)
+                        farthest_bits[one] = candidates[one, -1] >> 32
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})

@@ -38,6 +38,13 @@ class Projection:
         candidates = np.c_[axes, _principal_axes(centered), np.eye(len(center), dimensions)]
         return cls(center, np.linalg.qr(candidates)[0][:, :dimensions])
 
+    @classmethod
+    def deciding(cls, weights: Floats, values: Floats) -> Self:
+        """Flatten the last layer, and keep what an output layer of these weights decides by."""
+        if values.shape[1] <= 2:
+            return cls.first_units(values.shape[1], 2)
+        return cls.principal(values, 2, leading=deciding_directions(weights))
+
     def aligned(self, values: Floats, earlier: Floats) -> Self:
         """Turn or mirror the axes to match the `earlier` positions (orthogonal Procrustes)."""
         left, _, right = np.linalg.svd(self(values).T @ (earlier - earlier.mean(axis=0)))

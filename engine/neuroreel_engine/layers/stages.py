@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
-from neuroreel_engine.layers.activations import Activations, LayerStep, NamedLayer, OutputLayer
-from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
+from neuroreel_engine.layers.activations import Activations, LayerStep, NamedLayer
+from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
 # An affine map may be shown as a matrix and then a shift. The output stage shows the last layer
 # again, as the output layer sees it.
@@ -28,6 +28,13 @@ class Stage:
     units: int = 0  # How many values each row has here, if not as many as in the layer.
     separation: float | None = None  # In the layer itself. None without classes.
     separation_shown: float | None = None  # Among the positions.
+
+    @property
+    def separation_lost(self) -> float:
+        """How much less the picture parts the classes than the layer does. It may be negative."""
+        if self.separation is None or self.separation_shown is None:
+            return 0
+        return round(self.separation - self.separation_shown, 9)
 
     @property
     def is_within_layer(self) -> bool:
@@ -55,7 +62,7 @@ def linear_stages(
         projection, variance = Projection.first_units(layer.width, dimensions), 1.0
         if layer.width > dimensions and not first_units:
             if output and index == len(layers) - 1 and dimensions == 2:
-                projection = _deciding_projection(output, sample)
+                projection = Projection.deciding(output.weights, sample)
             else:
                 projection = Projection.principal(sample, dimensions)
             projection = projection if earlier is None else projection.aligned(sample, earlier)
@@ -76,7 +83,9 @@ def linear_stages(
     if smooth and output:
         # The closing scene needs a flat projection in which the boundary is the true one.
         if dimensions == 3 or (layer.width > 2 and first_units):
-            flat = _deciding_projection(output, sample).aligned(sample, projection(sample)[:, :2])
+            flat = Projection.deciding(output.weights, sample).aligned(
+                sample, projection(sample)[:, :2]
+            )
             projection = replace(flat, axes=np.pad(flat.axes, [(0, 0), (0, dimensions - 2)]))
         yield stage("output", projection)
 
@@ -86,7 +95,7 @@ def output_stage(activations: Activations, earlier: Stage | None = None) -> Stag
     assert activations.output, "An output stage needs the output layer."
     layers, rows = activations.layers, rows_to_fit(activations.n_rows)
     *_, values = activations.of_rows(rows)
-    projection, last = _deciding_projection(activations.output, values), len(layers) - 1
+    projection, last = Projection.deciding(activations.output.weights, values), len(layers) - 1
     if earlier and values.shape[1] > 2:
         projection = projection.aligned(values, earlier.positions[rows])
     (positions,) = _project(layers, activations.of_rows, activations.n_rows, [(last, projection)])
@@ -121,13 +130,6 @@ def _project(
                 if layer == index:
                     positions[stage, rows] = projection(values)
     return positions
-
-
-def _deciding_projection(output: OutputLayer, values: Floats) -> Projection:
-    """Return a flat projection of the last layer that keeps what the output layer decides by."""
-    if values.shape[1] <= 2:
-        return Projection.first_units(values.shape[1], 2)
-    return Projection.principal(values, 2, leading=deciding_directions(output.weights))
 
 
 def _mirrors(before: Floats, after: Floats) -> bool:

@@ -78,6 +78,10 @@ class LayersRenderResult(Value):
     """The share of the rows whose prediction is their label. Test rows are not counted."""
     test_accuracy: float | None
     """That share among the test rows, if there are any."""
+    r2: float | None = None
+    """The share of the variance of `targets` that `predictions` explain, in a regression."""
+    test_r2: float | None = None
+    """That share among the test rows, if there are any."""
     stages: tuple[StageResult, ...]
     """Each stage that is drawn."""
     notes: tuple[str, ...]

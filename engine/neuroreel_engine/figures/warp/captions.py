@@ -12,6 +12,7 @@ from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.figures.warp.warp import Score, Warp
+from neuroreel_engine.layers.choice import is_true_picture
 from neuroreel_engine.layers.stages import Stage
 from neuroreel_engine.phrases import counted, percent
 
@@ -44,6 +45,8 @@ def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) 
     long = [counted(width, "feature" if stage.step == "input" else "unit")]
     tells = warp.tells_separation
     figure = f"separation {percent(stage.separation or 0)}" if tells else ""
+    if tells and not is_true_picture(stage):
+        figure += f" ({percent(stage.separation_shown or 0)} here)"
     long += [figure] * tells
     short = long.copy()
     if projection and width <= projection.axes.shape[1]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.figures.warp.dots import Flags
 from neuroreel_engine.figures.warp.warp import Score
-from neuroreel_engine.inputs.layers_file import NUMBERS, POINTER, LayersFile
+from neuroreel_engine.inputs.layers_file import LARGEST_VALUE, NUMBERS, POINTER, LayersFile
 from neuroreel_engine.limits import Limits
 
 MOST_FRACTIONAL_CLASSES = 20  # More labels than this with fractions are a measured quantity.
@@ -61,7 +61,22 @@ def _with_classes(answers: Answers, labels: NDArray[Any]) -> Answers:
 
 
 def _with_targets(answers: Answers, targets: NDArray[Any]) -> Answers:
-    return replace(answers, targets=targets.astype(float))
+    """Score the predictions by R², if they are numbers."""
+    answers, predictions = replace(answers, targets=targets.astype(float)), answers.predictions
+    if predictions is None or predictions is targets or predictions.dtype.kind not in NUMBERS:
+        return answers
+    test = np.zeros(len(targets), bool) if answers.test is None else answers.test
+    training, held_out = (_r2(targets[rows], predictions[rows]) for rows in (~test, test))
+    if training is None and held_out is None:
+        return answers
+    return replace(answers, score=Score(training, held_out, is_r2=True))
+
+
+def _r2(targets: NDArray[Any], predictions: NDArray[Any]) -> float | None:
+    targets = targets.astype(float)
+    if not len(targets) or not (variance := float(targets.var())):
+        return None
+    return max(1 - float(np.mean((targets - predictions) ** 2)) / variance, -LARGEST_VALUE)
 
 
 def _without_labels(answers: Answers, limits: Limits) -> Answers:

@@ -15,6 +15,7 @@ from neuroreel_engine.drawing.text import undrawable_notes
 from neuroreel_engine.drawing.theme import theme_of
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
+from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.inputs.layers_file import LayersFile, open_layers
 from neuroreel_engine.jobs.layers.answers import Answers, read_answers
 from neuroreel_engine.jobs.warp import WarpPictures
@@ -49,12 +50,16 @@ def run(spec: LayersRender, context: Context) -> JobOutput:
         artifacts[name] = pictures.artifact(name, drawing.phase("drawing", *span))
     layer_names = [layer.name for layer in recording.activations.layers]
     texts = [*spec.view.texts, *pictures.dots.classes, *layer_names]
+    score, unknown = answers.score or Score(None), Score(None)
+    accuracy, fit = (unknown, score) if score.is_r2 else (score, unknown)
     result = LayersRenderResult(
         classes=answers.classes,
         rows_used=len(answers.labels),
         rows_drawn=len(recording.rows),
-        accuracy=answers.score.training if answers.score else None,
-        test_accuracy=answers.score.test if answers.score else None,
+        accuracy=accuracy.training,
+        test_accuracy=accuracy.test,
+        r2=fit.training,
+        test_r2=fit.test,
         stages=pictures.stages(spec.outputs),
         notes=(*answers.notes, *recording.notes, *pictures.notes(), *undrawable_notes(texts)),
     )
