@@ -13,7 +13,8 @@ from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.layers.activations import FEW_FEATURES
 from neuroreel_engine.layers.neighbors import NEIGHBORS, insert, nearest_rows
 
-LEAF_ROWS = 48  # The most rows in a leaf. It has at least half as many, if its class does.
+LEAF_ROWS = 64  # The most rows in a leaf.
+NO_NANS = {"nnan", "nsz"}  # With this promise, min and max compile to one instruction.
 
 
 def separation(values: Floats, labels: Indices) -> float:
@@ -77,9 +78,12 @@ def _count_voted(votes: Indices, labels: Indices) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=NO_NANS)
 def _split(values: Floats, rows: Indices, class_ends: Indices) -> Indices:
-    """Halve each class along its longest side until the parts are small. It reorders `rows`."""
+    """Cut each class across its longest side until the parts are small. It reorders `rows`.
+
+    The cut is in the middle of the side, not of the rows, so a leaf seldom spans a gap.
+    """
     starts, ends = [0], [int(end) for end in class_ends[::-1]]
     while ends:
         start, end = starts[-1], ends[-1]
@@ -87,35 +91,23 @@ def _split(values: Floats, rows: Indices, class_ends: Indices) -> Indices:
             if ends.pop() > start:
                 starts.append(end)
             continue
-        longest, axis = -1.0, 0
+        longest, axis, middle = -1.0, 0, 0.0
         for column in range(values.shape[1]):
             low = high = values[rows[start], column]
             for row in rows[start:end]:
                 low, high = min(low, values[row, column]), max(high, values[row, column])
             if high - low > longest:
-                longest, axis = high - low, column
-        ends.append((start + end) // 2)
-        _select(values[:, axis], rows, start, end - 1, ends[-1])
+                longest, axis, middle = high - low, column, (low + high) / 2
+        cut = start
+        for place in range(start, end):
+            if values[rows[place], axis] < middle:
+                rows[cut], rows[place] = rows[place], rows[cut]
+                cut += 1
+        ends.append(cut if start < cut < end else (start + end) // 2)  # Or all are on one spot.
     return np.array(starts)
 
 
-@njit(cache=True, nogil=True)
-def _select(keys: Floats, rows: Indices, first: int, last: int, middle: int) -> None:
-    """Move the rows with the lower keys in front of `middle` (Hoare's quickselect)."""
-    while first < last:
-        pivot, left, right = keys[rows[middle]], first, last
-        while left <= right:
-            while keys[rows[left]] < pivot:
-                left += 1
-            while keys[rows[right]] > pivot:
-                right -= 1
-            if left <= right:
-                rows[left], rows[right] = rows[right], rows[left]
-                left, right = left + 1, right - 1
-        first, last = left if right < middle else first, right if middle < left else last
-
-
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=NO_NANS)
 def _count_separated(values: Floats, rows: Indices, starts: Indices, labels: Indices) -> int:
     n_leaves, count = len(starts) - 1, min(NEIGHBORS, len(rows) - 1)
     lows, highs = _boxes(values, rows, starts)
@@ -168,7 +160,7 @@ def _count_separated(values: Floats, rows: Indices, starts: Indices, labels: Ind
     return separated
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=NO_NANS)
 def _boxes(values: Floats, rows: Indices, starts: Indices) -> tuple[Floats, Floats]:
     """Return the low and the high corner of each leaf, shape (width, n_leaves)."""
     lows = np.full((len(starts) - 1, values.shape[1]), np.inf)
