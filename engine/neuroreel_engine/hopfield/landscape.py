@@ -7,6 +7,7 @@ from each of them, and the most from the nearest. So every place is a real state
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from math import isqrt
 
 import numpy as np
@@ -17,13 +18,15 @@ from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.outcomes import Outcomes
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.recall import recall_cues
+from neuroreel_engine.hopfield.recall import Recalls, recall_cues
 from neuroreel_engine.hopfield.states import States, Stream, batches
+from neuroreel_engine.hopfield.trajectories import Replay
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 MOST_CORNERS = 8
 CORNER_RADIUS = 0.64  # places run from −1 to 1 on both axes
 MOST_SIDE, LEAST_SIDE = 111, 25  # places on a side
+PATH_PARTS = 24  # about how many places an `async` path passes through, if it has few steps
 WORK = 2**29  # multiplications in one step of all places, above which there are fewer places
 
 
@@ -84,7 +87,7 @@ class Landscape:
     slice: Slice
     side: int
     energies: Floats  # (side²,), in the order of `grid(side)`
-    outcomes: Outcomes  # of a recall from each place, at temperature 0
+    outcomes: Outcomes  # of a recall at temperature 0 from each place, and then from each well
 
 
 def grid(side: int) -> Floats:
@@ -104,7 +107,8 @@ def survey(
     patterns, sheet = memory.patterns, Slice.through(memory.patterns, corners, seed)
     work = patterns.n_units * max(patterns.count, 32)
     side = min(max(isqrt(WORK // work), LEAST_SIDE), MOST_SIDE)
-    places, cold, key = grid(side), replace(dynamics, temperature=0), random_keys(1, seed)
+    places = np.vstack([grid(side), sheet.wells])
+    cold, key = replace(dynamics, temperature=0), random_keys(1, seed)
     energies, parts = [], []
     for rows in batches(len(places), patterns.count, patterns.n_units):
         part = progress_between(progress, rows.start / len(places), rows.stop / len(places))
@@ -113,4 +117,26 @@ def survey(
         energies.append(recalls.runs.energies[0].copy())
         parts.append(vars(recalls.outcomes).values())
     outcomes = Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
-    return Landscape(sheet, side, np.concatenate(energies), outcomes)
+    return Landscape(sheet, side, np.concatenate(energies)[: side**2], outcomes)
+
+
+def choose_corners(recalls: Recalls, most_cues: int) -> tuple[list[int], Indices]:
+    """Return the patterns to show, and some cues that both aim at those and end nearest to them."""
+    outcomes, count = recalls.outcomes, recalls.memory.patterns.count
+    ends = np.column_stack([outcomes.targets, outcomes.nearest])
+    wanted = dict.fromkeys([*ends[:100].ravel().tolist(), *range(min(count, MOST_CORNERS))])
+    corners = sorted(list(wanted)[:MOST_CORNERS])
+    return corners, np.flatnonzero(np.isin(ends, corners).all(axis=1))[:most_cues]
+
+
+def paths(sheet: Slice, replay: Replay) -> tuple[Floats, Floats]:
+    """Return some times, in steps, and each cue's place then: shape (n_cues, n_times, 2)."""
+    recalls, times = replay.recalls, [0.0]
+    places = [sheet.locate(recalls.cues.states[replay.chosen])]
+    last = max(int(recalls.runs.steps[replay.chosen].max()), 1)
+    parts = max(PATH_PARTS // last, 1) if recalls.conditions.dynamics.update == "async" else 1
+    for step, (before, after) in enumerate(pairwise(replay.states()), 1):
+        places += [sheet.locate(each) for each, _ in replay.within_step(step, before, after, parts)]
+        places.append(sheet.locate(after))
+        times += [step - 1 + part / parts for part in range(1, parts + 1)]
+    return np.array(times), np.stack(places, axis=1)

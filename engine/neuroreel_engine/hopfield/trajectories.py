@@ -11,6 +11,7 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.names import Outcome
+from neuroreel_engine.hopfield.outcomes import OUTCOMES
 from neuroreel_engine.hopfield.recall import Recalls
 from neuroreel_engine.hopfield.states import States, evenly_spaced
 
@@ -24,6 +25,7 @@ class Trajectories:
     labels: list[str]
     cues: States
     targets: States  # the patterns that the results are compared with
+    target_labels: list[str]
     results: States  # the states that were judged; see `Runs`
     steps: Indices
     outcomes: list[Outcome]
@@ -100,29 +102,31 @@ class Replay:
 
 
 def sample_trajectories(recalls: Recalls, count: int) -> Trajectories:
-    """Choose successes and failures in proportion, but at least one of each."""
+    """Choose successes and failures in proportion, but at least one of each, and a mixture."""
     retrieved = recalls.outcomes.retrieved
     succeeded, failed = np.flatnonzero(retrieved), np.flatnonzero(~retrieved)
     failures = round(count * len(failed) / len(retrieved))
     if count > 1 and len(succeeded) and len(failed):
         failures = min(max(failures, 1), count - 1)
-    both = (
-        succeeded[evenly_spaced(len(succeeded), count - failures)],
-        failed[evenly_spaced(len(failed), failures)],
-    )
-    return trajectories_of(recalls, np.sort(np.concatenate(both)))
+    failed = failed[evenly_spaced(len(failed), failures)]
+    mixed = recalls.outcomes.codes == OUTCOMES.index("mixture")
+    if mixed.any() and not mixed[failed].any():
+        failed[-1:] = mixed.argmax()
+    succeeded = succeeded[evenly_spaced(len(succeeded), count - failures)]
+    return trajectories_of(recalls, np.sort(np.concatenate([succeeded, failed])))
 
 
 def trajectories_of(recalls: Recalls, chosen: Indices) -> Trajectories:
-    each = chosen.tolist()
+    each, labels = chosen.tolist(), recalls.memory.patterns.labels
     return Trajectories(
         labels=[recalls.cues.label(cue, recalls.memory.patterns) for cue in each],
         cues=recalls.cues.states[chosen],
         targets=recalls.targets(chosen),
+        target_labels=[labels[index] for index in recalls.outcomes.targets[chosen]],
         results=recalls.runs.results[chosen],
         steps=recalls.runs.steps[chosen],
         outcomes=[recalls.outcomes.name(cue) for cue in each],
-        nearest=[recalls.memory.patterns.labels[recalls.outcomes.nearest[cue]] for cue in each],
+        nearest=[labels[index] for index in recalls.outcomes.nearest[chosen]],
         energies=[recalls.runs.energy(cue) for cue in each],
         replay=Replay(recalls, chosen),
     )

@@ -1,6 +1,11 @@
-"""How rules, outcomes and numbers are written in pictures."""
+"""How rules, settings, outcomes and numbers are written in pictures."""
+
+from collections.abc import Collection
 
 from neuroreel_engine.hopfield.names import Outcome, RuleChoice
+from neuroreel_engine.phrases import counted
+from neuroreel_engine.specs.hopfield.base import CuedJob
+from neuroreel_engine.specs.hopfield.cues import Copies, HiddenCues, Mask, RandomCues
 
 RULE_NAMES: dict[RuleChoice, str] = {
     "auto": "Automatic",
@@ -16,6 +21,31 @@ _SHORT_OUTCOMES = {"step_limit": "unsettled", "other_pattern": "another"}
 
 def outcome_word(outcome: Outcome) -> str:
     return _SHORT_OUTCOMES.get(outcome, outcome)
+
+
+def setting_facts(
+    spec: CuedJob, n_patterns: int, n_units: int, swept: Collection[str] = ()
+) -> list[str]:
+    """State the size, and each setting that is not swept."""
+    cues, dynamics, size = spec.cues, spec.dynamics, counted(n_units, "unit")
+    facts = {"size": size if "load" in swept else f"{counted(n_patterns, 'pattern')} of {size}"}
+    if isinstance(cues, RandomCues):
+        facts["cues"] = "random starts"
+    if isinstance(cues, HiddenCues):
+        facts["cues"] = "masked" if isinstance(cues.hide, Mask) else f"{cues.hide} hidden"
+    if isinstance(cues, Copies):
+        noise = f"{number(100 * cues.noise)}% noise" if cues.noise else "no noise"
+        facts["noise"] = counted(cues.flips, "flip") if cues.flips else noise
+    facts["temperature"] = f"T = {number(dynamics.temperature)}"
+    if dynamics.threshold:
+        facts["threshold"] = f"θ = {number(dynamics.threshold)}"
+    if dynamics.damage:
+        facts["damage"] = f"{number(100 * dynamics.damage)}% of weights cut"
+    return [fact for name, fact in facts.items() if name not in swept]
+
+
+def update_fact(update: str) -> str:
+    return "one unit at a time" if update == "async" else "all units at once"
 
 
 def step_name(step: int) -> str:

@@ -16,12 +16,7 @@ from neuroreel_engine.figures.memory.panels.energy_chart import (
     paint_energy_axes,
     paint_energy_curve,
 )
-from neuroreel_engine.figures.memory.panels.heading import (
-    beside_counter,
-    paint_counter,
-    paint_facts,
-    paint_heading,
-)
+from neuroreel_engine.figures.memory.panels.heading import Counter, paint_heading
 from neuroreel_engine.figures.memory.panels.tiles import HIDDEN, WRONGLY_OFF, Marks, TwoToneTiles
 from neuroreel_engine.figures.memory.recall_data import RecallData
 from neuroreel_engine.figures.memory.recall_timeline import Moment, frame_count, moments
@@ -34,15 +29,15 @@ def recall_animation(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
     tiles = TwoToneTiles(data.shape, theme)
     colors = [theme.color(index) for index in range(min(len(data.cues), MOST_CUES))]
-    base = page.canvas([*colors, theme.alarm], tiles.colors, shades=5)
-    line, body = paint_heading(base, page, "A memory settles", data.legend(tiles))
+    base = page.canvas([*colors, theme.alarm], tiles.colors, 5, rendering.format)
+    line, body = paint_heading(base, page, "A memory settles", data.legend(tiles), 2, True)
     slots, chart_box = _lay_out(page, body, tiles.shape, len(data.cues))
     shown = data.sample(len(slots))
     last = int(shown.steps.max())
     rendering.check_frames(frame_count(last, data.dynamics.update))
     chart = paint_energy_axes(base, page, chart_box, shown.energies)
-    room = beside_counter(page, line, [f"Step {'0' * len(str(last))}", "Cue"])
-    paint_facts(base, page, room, data.facts(shown, rendering))
+    widest = [f"Step {'0' * len(str(last))}", "Cue"]
+    counter = Counter.beside_facts(base, page, line, data.facts(shown, rendering), widest)
     for slot, label, color in zip(slots, shown.labels, colors, strict=False):
         slot.caption(base, -1, label, color, bold=True)
 
@@ -51,7 +46,7 @@ def recall_animation(data: RecallData, rendering: Rendering) -> bytes:
         counted = moment.before if moment.before is not None and moment.fade else moment.marks
         for cue, slot in enumerate(slots):
             if moment.time >= shown.steps[cue]:
-                yield *data.outcome_caption(shown.outcomes[cue], theme), True
+                yield *data.outcome_caption(slot, shown, cue), True
             else:
                 text = _error_caption(slot, counted[cue]) if data.cues.has_answers else ""
                 yield text, theme.muted, False
@@ -70,7 +65,7 @@ def recall_animation(data: RecallData, rendering: Rendering) -> bytes:
             canvas, past, curves = base.copy(), np.array(times), np.array(energies).T
             for slot, caption in zip(slots, texts, strict=True):
                 slot.caption(canvas, 0, *caption)
-            paint_counter(canvas, page, line, step_name(ceil(moment.time)))
+            counter.paint(canvas, step_name(ceil(moment.time)), ceil(moment.time))
             for curve, color, end in zip(curves, colors, shown.steps, strict=False):
                 run = past <= _first_time_from(past, end)
                 paint_energy_curve(canvas, page, chart, past[run].clip(max=end), curve[run], color)
@@ -90,8 +85,11 @@ def _lay_out(page: Page, body: Box, shape: TileShape, n_cues: int) -> tuple[list
     def slots_for(count: int) -> list[Slot]:
         return gallery(page, tiles_box, shape, count, above=1, below=1, gap=page.gap * 0.7)
 
-    count = count_that_fits(n_cues, MOST_CUES, 12, lambda n: slots_for(n)[0].is_at_least(54))
-    return slots_for(count), chart_box
+    def fits(count: int) -> bool:
+        slot = slots_for(count)[0]
+        return slot.is_at_least(46) and slot.caption_width >= 3.6 * slot.size
+
+    return slots_for(count_that_fits(n_cues, MOST_CUES, 12, fits)), chart_box
 
 
 def _error_caption(slot: Slot, marks: Marks) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from neuroreel_engine.drawing.page import Legend
-from neuroreel_engine.drawing.theme import Color, Theme
-from neuroreel_engine.figures.memory.captions import RULE_NAMES, number, outcome_word
+from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.figures.memory.captions import RULE_NAMES, outcome_word, update_fact
+from neuroreel_engine.figures.memory.layouts import Slot
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles
 from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Dynamics
-from neuroreel_engine.hopfield.names import Outcome, Rule
+from neuroreel_engine.hopfield.names import Rule
 from neuroreel_engine.hopfield.outcomes import SUCCESSES, Outcomes
 from neuroreel_engine.hopfield.states import States
 from neuroreel_engine.hopfield.trajectories import Trajectories
@@ -21,6 +22,7 @@ class RecallData:
     shape: tuple[int, int]
     rule: Rule
     dynamics: Dynamics
+    settings: list[str]  # facts for the caption
     cues: CueSet
     outcomes: Outcomes
     most_steps: int  # of any run
@@ -35,20 +37,35 @@ class RecallData:
         wrong = self.cues.has_answers and (cues_marked or self.outcomes.wrong_units.any())
         return tiles.legend(bool(wrong), self.cues.has_hidden_units)
 
-    def outcome_caption(self, outcome: Outcome, theme: Theme) -> tuple[str, Color]:
+    def outcome_caption(self, slot: Slot, shown: Trajectories, cue: int) -> tuple[str, Color]:
+        """Name the outcome. Where the pattern that came back is news, name that."""
+        outcome, nearest, theme = shown.outcomes[cue], shown.nearest[cue], slot.page.theme
+        wordings, known = [outcome_word(outcome)], self.cues.sources is not None
+        if outcome == "other_pattern":
+            wordings[:0] = [f"{nearest}, not {shown.target_labels[cue]}", f"got {nearest}"]
+        elif outcome in SUCCESSES and not known:
+            on = "on" if outcome == "exact" else "near"
+            wordings = [f"settled {on} {nearest}", f"{on} {nearest}"]
         failed = outcome not in SUCCESSES and self.cues.has_answers
-        return outcome_word(outcome), theme.alarm if failed else theme.ink
+        return slot.first_that_fits(*wordings), theme.alarm if failed else theme.ink
 
-    def facts(self, shown: Trajectories, rendering: Rendering) -> list[str]:
+    def score(self) -> str:
+        exact, retrieved = self.outcomes.exact.sum(), self.outcomes.retrieved.sum()
+        share = f"{retrieved:,} of {len(self.cues):,}"
+        if self.cues.sources is None:
+            return f"{share} ended on {'or near ' * bool(retrieved > exact)}a pattern"
+        if retrieved == exact > 0 and not self.dynamics.temperature:
+            return f"{share} recalled exactly"
+        return f"{share} retrieved" + f", {exact:,} exactly" * bool(retrieved > exact)
+
+    def facts(self, shown: Trajectories | None, rendering: Rendering) -> list[str]:
         """Return the facts under the title. The first says whether only a sample is shown."""
-        dynamics, total = self.dynamics, len(self.cues)
-        success = "recalled exactly" if self.cues.has_answers else "reached a stored pattern"
-        rendering.record_labels(shown.labels)
+        labels = shown.labels if shown else []
+        rendering.record_labels([*labels, *(shown.nearest if shown else [])])
         return [
-            rendering.record_sample(len(shown.labels), total, "cues"),
-            f"{self.outcomes.exact.sum():,} of {total:,} {success}",
+            rendering.record_sample(len(labels), len(self.cues), "cues") if shown else "",
+            self.score(),
             f"{RULE_NAMES[self.rule]} rule",
-            f"θ = {number(dynamics.threshold)}" if dynamics.threshold else "",
-            f"T = {number(dynamics.temperature)}" if dynamics.temperature else "",
-            "one unit at a time" if dynamics.update == "async" else "all units at once",
+            *self.settings,
+            update_fact(self.dynamics.update),
         ]

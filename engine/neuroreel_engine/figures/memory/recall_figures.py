@@ -1,6 +1,7 @@
-"""The figures of a recall: stored pattern, cue and result; the state at each step; the energies."""
+"""The figures of a recall: stored pattern, cue and result; and the state at each step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,13 +17,12 @@ from neuroreel_engine.figures.memory.layouts import (
     count_that_fits,
     gallery,
 )
-from neuroreel_engine.figures.memory.panels.energy_chart import paint_energy_chart
 from neuroreel_engine.figures.memory.panels.heading import paint_facts, paint_heading
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
 from neuroreel_engine.figures.memory.recall_data import RecallData
 from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.hopfield.states import evenly_spaced
-from neuroreel_engine.hopfield.trajectories import Trajectories
+from neuroreel_engine.hopfield.trajectories import Mixture, Trajectories
 
 
 def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
@@ -31,43 +31,70 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
 
     def paint(surface: Surface) -> None:
         legend = data.legend(tiles, cues_marked=False)
-        line, body = paint_heading(surface, page, "Stored, cue and result", legend)
-        layout = _lay_out_three_rows(page, body, tiles.shape, data)
+        line, body = paint_heading(surface, page, "Stored, cue and result", legend, 2)
+        layout, shown, mixtures = _lay_out_three_rows(page, body, tiles.shape, data)
         layout.paint_names(surface)
-        shown = data.sample(len(layout.slots[0]))
+        columns = list(zip(*layout.slots, strict=True))
+        for mixture in mixtures:  # its parents take the column after its own
+            _paint_parents(surface, tiles, columns.pop(mixture.cue + 1), mixture)
         rows = marks(shown.targets), marks(shown.cues), marks(shown.results, data.answers(shown))
         energies = (
             shown.replay.energies(shown.targets),
             shown.energies_at(0),
-            shown.energies_at(data.most_steps),
+            shown.replay.energies(shown.results),
         )
         prefix = _energy_prefix(layout.slots[0][0], np.concatenate(energies))
         facts = [*data.facts(shown, rendering), "" if prefix else "energy under each"]
         paint_facts(surface, page, line, facts)
-        for row in zip(layout.slots, rows, energies, strict=True):
+        for row in zip(zip(*columns, strict=True), rows, energies, strict=True):
             for slot, state, energy in zip(*row, strict=True):
                 tiles.paint(surface, slot.box, state)
                 slot.caption(surface, 0, prefix + number(energy), theme.muted)
-        for column, (label, outcome) in enumerate(zip(shown.labels, shown.outcomes, strict=True)):
-            layout.slots[0][column].caption(surface, -1, label, theme.ink, bold=True)
-            word, color = data.outcome_caption(outcome, theme)
-            layout.slots[2][column].caption(surface, 1, word, color, bold=True)
+        for cue, (top, _, bottom) in enumerate(columns):
+            top.caption(surface, -1, shown.labels[cue], theme.ink, bold=True)
+            bottom.caption(surface, 1, *data.outcome_caption(bottom, shown, cue), bold=True)
 
     return page.figure(rendering.format, paint, [theme.alarm], tiles.colors)
 
 
-def _lay_out_three_rows(page: Page, box: Box, shape: TileShape, data: RecallData) -> TileRows:
-    names = ["Nearest" if data.cues.sources is None else "Stored", "Cue", "Result"]
+def _lay_out_three_rows(
+    page: Page, box: Box, shape: TileShape, data: RecallData
+) -> tuple[TileRows, Trajectories, list[Mixture]]:
+    """Choose the cues to show. Each takes a column, and a mixture takes one more."""
+    first = "Nearest" if data.cues.sources is None else "Stored"
+    names = [first, "Cue", "Average" if data.dynamics.temperature else "Result"]
 
     def layout_for(count: int) -> TileRows:
         return TileRows.lay_out(page, box, shape, names, count, headed=True, lines=[1, 1, 2])
 
     def fits(count: int) -> bool:
         slot, largest = layout_for(count).slots[0][0], layout_for(1).slots[0][0]
-        return slot.caption_width >= 4.8 * page.small and slot.box.width >= 0.45 * largest.box.width
+        return slot.caption_width >= 3.7 * page.small and slot.box.width >= 0.45 * largest.box.width
 
-    sample = 14 * box.width // (3 * box.height) + 1
-    return layout_for(count_that_fits(len(data.cues), 14, sample, fits))
+    sample = 12 * box.width // (3 * box.height) + 1
+    wanted = len(data.cues) + data.outcomes.counts().get("mixture", 0)
+    columns = count_that_fits(wanted, 14, sample, fits)
+    for count in range(min(columns, len(data.cues)), 0, -1):
+        shown = data.sample(count)
+        mixtures = list(shown.replay.mixtures())
+        if count + len(mixtures) <= columns:
+            break
+    return layout_for(count + len(mixtures)), shown, mixtures
+
+
+def _paint_parents(
+    surface: Surface, tiles: TwoToneTiles, slots: Sequence[Slot], mixture: Mixture
+) -> None:
+    """Frame the three patterns, so that they are not read as stored, cue and result."""
+    top, bottom, page = slots[0], slots[-1], slots[0].page
+    margin, line = page.hairline * 3, page.line_height(top.size)
+    frame = top.box._replace(bottom=bottom.box.bottom + line).shrunk(-margin)
+    page.outline(surface, frame, page.theme.alarm)
+    words = bottom.first_that_fits("its parents", "parents")
+    replace(bottom, box=frame).caption(surface, 0, words, page.theme.alarm)
+    for slot, parent, label in zip(slots, mixture.parents, mixture.labels, strict=True):
+        tiles.paint(surface, slot.box, marks(parent))
+        slot.caption(surface, 0, label, page.theme.ink, bold=True)
 
 
 def steps_figure(data: RecallData, rendering: Rendering) -> bytes:
@@ -75,7 +102,7 @@ def steps_figure(data: RecallData, rendering: Rendering) -> bytes:
     tiles = TwoToneTiles(data.shape, theme)
 
     def paint(surface: Surface) -> None:
-        line, body = paint_heading(surface, page, "Step by step", data.legend(tiles))
+        line, body = paint_heading(surface, page, "Step by step", data.legend(tiles), 2)
         shown, steps, slots = _lay_out_steps(surface, page, body, tiles.shape, data)
         n_states = int(shown.steps.max()) + 1
         skipped = f"{len(steps)} of {n_states} states" if len(steps) < n_states else ""
@@ -130,19 +157,6 @@ def _lay_out_steps(
     for slot, heading in zip(slots[0], columns, strict=True):
         slot.caption(surface, -1, heading, page.theme.ink, bold=True)
     return shown, steps, list(zip(*slots, strict=True)) if by_column else slots
-
-
-def energy_figure(data: RecallData, rendering: Rendering) -> bytes:
-    page, shown = rendering.page, data.sample(min(len(data.cues), 10))
-    colors = [page.theme.color(index) for index in range(len(shown.labels))]
-
-    def paint(surface: Surface) -> None:
-        legend = list(zip(shown.labels, colors, strict=True))
-        line, body = paint_heading(surface, page, "Energy at each step", legend)
-        paint_facts(surface, page, line, data.facts(shown, rendering))
-        paint_energy_chart(surface, page, body, shown.energies, colors)
-
-    return page.figure(rendering.format, paint, colors)
 
 
 def _energy_prefix(slot: Slot, energies: Floats) -> str:

@@ -28,4 +28,4 @@ class Rendering:
 
     def notes(self, name: str) -> list[str]:
         sample = [f"{name} shows {self._sample}."] if self._sample else []
-        return sample + undrawable_notes([self.page.view.title, *self._labels])
+        return sample + undrawable_notes([*self.page.view.texts, *self._labels])

@@ -18,9 +18,9 @@ Draw = Callable[[Rendering], bytes]
 class Makers:
     """How to make each artifact. Files go by their whole name, and pictures by their stem."""
 
-    figures: Mapping[str, Draw]
+    figures: dict[str, Draw]
     files: Mapping[str, Callable[[Progress], bytes]]
-    animations: Mapping[str, Draw] = field(default_factory=dict)
+    animations: dict[str, Draw] = field(default_factory=dict)
 
 
 def make_artifacts(

@@ -6,7 +6,8 @@ import numpy as np
 
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.figures.memory.sweep_animation import sweep_animation
-from neuroreel_engine.figures.memory.sweep_figure import sweep_figure
+from neuroreel_engine.figures.memory.sweep_data import SweepData
+from neuroreel_engine.figures.memory.sweep_figure import sweep_figure, sweep_overlap_figure
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.patterns import PatternSet
@@ -26,9 +27,13 @@ def run(spec: HopfieldSweep, context: Context) -> JobOutput:
     plan = _plan(spec)
     over = _over_load if "load" in plan.over else _over_fixed_patterns
     sweep, notes = over(spec, plan, context)
+    data = SweepData(sweep, spec)
     makers = Makers(
-        animations={"sweep": partial(sweep_animation, sweep)},
-        figures={"sweep": partial(sweep_figure, sweep)},
+        animations={"sweep": partial(sweep_animation, data)},
+        figures={
+            "sweep": partial(sweep_figure, data),
+            "overlap": partial(sweep_overlap_figure, data),
+        },
         files={"sweep.csv": lambda progress: sweep_csv(sweep)},
     )
     artifacts, picture_notes = make_artifacts(spec.outputs, makers, spec.view, context.part(0.8, 1))

@@ -1,4 +1,4 @@
-"""The energy of some recalls, step by step."""
+"""The energy or the overlap of some recalls, step by step."""
 
 from collections.abc import Sequence
 
@@ -13,19 +13,26 @@ from neuroreel_engine.drawing.theme import Color
 
 
 def paint_energy_chart(
-    surface: Surface, page: Page, box: Box, curves: Sequence[Floats], colors: Sequence[Color]
+    surface: Surface,
+    page: Page,
+    box: Box,
+    curves: Sequence[Floats],
+    colors: Sequence[Color],
+    y: Axis | None = None,
 ) -> Chart:
     """Each curve has the energy of a cue, and then the energy after each step."""
-    chart = paint_energy_axes(surface, page, box, curves)
+    chart = paint_energy_axes(surface, page, box, curves, y)
     for curve, color in zip(curves, colors, strict=True):
         paint_energy_curve(surface, page, chart, np.arange(float(len(curve))), curve, color)
     return chart
 
 
-def paint_energy_axes(surface: Surface, page: Page, box: Box, curves: Sequence[Floats]) -> Chart:
+def paint_energy_axes(
+    surface: Surface, page: Page, box: Box, curves: Sequence[Floats], y: Axis | None = None
+) -> Chart:
     last = max(max(map(len, curves)) - 1, 1)
     steps = Axis(-0.04 * last, 1.04 * last, "Step", whole=True)
-    energies = Axis.around(np.concatenate(curves), "Energy", 0.06)
+    energies = y or Axis.around(np.concatenate(curves), "Energy", 0.06)
     return Chart.paint(surface, page, box, steps, energies)
 
 
