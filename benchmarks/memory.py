@@ -1,4 +1,4 @@
-"""The memory studio beside dense NumPy, matplotlib and the tuned baseline."""
+"""The memory studio beside NumPy, matplotlib and the tuned baseline."""
 
 import io
 import json
@@ -14,6 +14,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks import dense_hopfield as dense
+from benchmarks import factored_hopfield as factored
 from benchmarks.timing import compare, peak_megabytes, report
 from benchmarks.tuned_baseline import classic_job
 from neuroreel import Client
@@ -24,13 +25,15 @@ from neuroreel_engine.jobs.hopfield.sources import load_patterns
 from neuroreel_engine.specs import SPEC
 from tests.service import serving
 
-THRESHOLDS = json.loads(
-    (Path(__file__).parent.parent / "examples/classic-thresholds.json").read_text()
-)
+EXAMPLES = Path(__file__).parent.parent / "examples"
+THRESHOLDS = json.loads((EXAMPLES / "classic-thresholds.json").read_text())
+PHASE_DIAGRAM = json.loads((EXAMPLES / "memory-phase-diagram.json").read_text())
 
 
 def run() -> None:
     with threadpool_limits(1):
+        against_factored_numpy()
+        phase_diagram()
         against_dense_numpy()
         formats()
     with (
@@ -53,6 +56,27 @@ def run() -> None:
             )
 
 
+def against_factored_numpy():
+    for units, count, per_pattern in ((4096, 100, 1), (2500, 200, 5), (400, 20, 500)):
+        compare(
+            f"hebb, sync: {count} × {units:,} units, {count * per_pattern:,} cues",
+            partial(kinds.run, recall_spec(units, count, per_pattern, "hebb", "sync")),
+            {"factored formula": partial(factored.factored_formula, count, units, per_pattern)},
+        )
+
+
+def phase_diagram():
+    spec = SPEC.validate_python(PHASE_DIAGRAM | {"outputs": []})
+    sizes = spec.cues.first_patterns, spec.dynamics.max_steps, spec.trials
+    theirs = partial(
+        factored.phase_diagram, spec.patterns.units, spec.over.each(), spec.and_over.each(), *sizes
+    )
+    title, ours = "a 20 × 20 phase diagram at 1,000 units", partial(kinds.run, spec)
+    compare(title, ours, {"NumPy in blocks": theirs}, rounds=1)
+    difference = np.abs([point.overlap for point in ours().result.curve] - theirs().ravel())
+    report(f"{title}, mean gap in overlap", f"{difference.mean():.3f}")
+
+
 def against_dense_numpy():
     for rule in ("hebb", "auto"):
         recall(4096, 100, 1, rule, "sync", dense.one_cue_at_a_time, target=50, rounds=2)
@@ -65,9 +89,8 @@ def against_dense_numpy():
     recall(400, 300, 1, "storkey", "sync", dense.all_cues_at_once)
 
 
-def recall(units, count, per_pattern, rule, update, peer, target=1, rounds=5):
-    """Both sides draw random patterns, store them, add 10% noise and recall."""
-    spec = SPEC.validate_python(
+def recall_spec(units, count, per_pattern, rule, update):
+    return SPEC.validate_python(
         {
             "kind": "hopfield.recall",
             "patterns": {"name": "random", "count": count, "units": units},
@@ -77,6 +100,11 @@ def recall(units, count, per_pattern, rule, update, peer, target=1, rounds=5):
             "outputs": [],
         }
     )
+
+
+def recall(units, count, per_pattern, rule, update, peer, target=1, rounds=5):
+    """Both sides draw random patterns, store them, add 10% noise and recall."""
+    spec = recall_spec(units, count, per_pattern, rule, update)
     used = kinds.run(spec).result.rule
 
     def theirs():

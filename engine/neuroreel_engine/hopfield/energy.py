@@ -33,6 +33,9 @@ class QuadraticEnergy:
     def products(self, states: States) -> Floats:
         return self.weights.products(states)
 
+    def products_after(self, products: Floats, before: States, after: States) -> Floats:
+        return self.weights.products_after(products, before, after)
+
     def energies(self, states: States, products: Floats, conditions: Conditions) -> Floats:
         activity, diagonal_part = kernels.unit_sums(states, self.weights.diagonal)
         energies: Floats = (diagonal_part - self.weights.quadratic(states, products)) / (
@@ -94,6 +97,9 @@ class OverlapEnergy:
 
     def products(self, states: States) -> Floats:
         return self.patterns.overlaps(states).astype(np.float64)
+
+    def products_after(self, overlaps: Floats, before: States, after: States) -> Floats:
+        return self.products(after)
 
     def energies(self, states: States, overlaps: Floats, conditions: Conditions) -> Floats:
         return self.interaction.energy(overlaps) + 0.0

@@ -132,6 +132,47 @@ def update_strip(
             new[unit] = 1 if given[unit] - self_weights[unit] * old[unit] > level else -1
 
 
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def update_from_estimates(
+    estimates: Floats,
+    margins: Floats,
+    overlaps: Floats,
+    columns: Floats,
+    diagonal: Floats,
+    states: States,
+    thresholds: Floats,
+) -> States:
+    """Update all units. A field that is within its margin of θ is worked out again in full."""
+    updated, short_diagonal = np.empty_like(states), diagonal.astype(np.float32)
+    for cue in range(len(states)):
+        given, old, new = estimates[cue], states[cue], updated[cue]
+        level, margin, doubts = np.float32(thresholds[cue]), np.float32(margins[cue]), np.int32(0)
+        for unit in range(len(given)):
+            given[unit] -= short_diagonal[unit] * np.float32(old[unit]) + level
+            new[unit] = 1 if given[unit] > 0 else -1
+            doubts = np.int32(doubts + (abs(given[unit]) <= margin))
+        for unit in range(len(given) if doubts else 0):
+            if abs(given[unit]) <= margin:
+                field = (columns[unit] * overlaps[cue]).sum() - diagonal[unit] * old[unit]
+                new[unit] = 1 if field > thresholds[cue] else -1
+    return updated
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def carry_changes(overlaps: Floats, before: States, after: States, columns: Floats) -> None:
+    """Bring the overlaps up to date, at a cost of O(rank) for each unit that changed."""
+    changed = np.empty(before.shape[1] + 1, np.uint32)
+    for cue in range(len(overlaps)):
+        overlap, old, new, count = overlaps[cue], before[cue], after[cue], np.uint32(0)
+        for unit in range(len(old)):  # with no branch to guess wrong
+            changed[count] = unit
+            count = np.uint32(count + (old[unit] != new[unit]))
+        for unit in changed[:count]:
+            change, column = np.float32(new[unit] - old[unit]), columns[unit]
+            for k in range(len(overlap)):
+                overlap[k] += change * column[k]
+
+
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def visit_factored(
     states: States,

@@ -71,11 +71,10 @@ class _Stepper:
     runs: Runs
     progress: Progress
 
-    def advance(self, states: States, active: Indices, step: int) -> States:
+    def advance(self, states: States, products: Floats, active: Indices, step: int) -> States:
         """Record these cues' states after this many steps, and return their next states."""
         runs, batch, energy = self.runs, self.conditions[active], self.memory.energy
         self.progress(step / (batch.dynamics.max_steps + 1))
-        products = energy.products(states)
         if len(runs.energies):
             runs.energies[step, active] = energy.energies(states, products, batch)
             if self.cues.sources is not None:
@@ -88,9 +87,10 @@ class _Stepper:
 def _run_until_settled(stepper: _Stepper, active: Indices) -> None:
     runs, dynamics = stepper.runs, stepper.conditions.dynamics
     states = before = stepper.cues.states[active]
+    products = stepper.memory.energy.products(states)
     for step in range(dynamics.max_steps + 1):
         # The update after the last step is not kept. It shows whether the run had ended.
-        updated = stepper.advance(states, active, step)
+        updated = stepper.advance(states, products, active, step)
         running = (updated != states).any(axis=1) & (runs.swings[active] == 0)
         if dynamics.update == "sync":
             cycled = running & (updated == before).all(axis=1)
@@ -102,20 +102,22 @@ def _run_until_settled(stepper: _Stepper, active: Indices) -> None:
             ended = active[~running]
             runs.states[ended], runs.steps[ended] = states[~running], step
             active, states, updated = active[running], states[running], updated[running]
+            products = products[running]
         if not len(active):
             break
         before, states = states, updated
+        products = stepper.memory.energy.products_after(products, before, states)
 
 
 def _run_all_steps(stepper: _Stepper, active: Indices) -> None:
-    last = stepper.conditions.dynamics.max_steps
+    last, products = stepper.conditions.dynamics.max_steps, stepper.memory.energy.products
     states = stepper.cues.states[active]
     sums = np.zeros(states.shape, np.int16)
     for step in range(last):
-        states = stepper.advance(states, active, step)
+        states = stepper.advance(states, products(states), active, step)
         if step >= last // 2:
             sums += states
-    stepper.advance(states, active, last)  # only to record the last state
+    stepper.advance(states, products(states), active, last)  # only to record the last state
     stepper.runs.states[active], stepper.runs.results[active] = states, _mean_signs(sums, states)
 
 

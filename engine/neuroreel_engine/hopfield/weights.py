@@ -14,6 +14,8 @@ from neuroreel_engine.hopfield import kernels
 from neuroreel_engine.hopfield.kernels import Thresholds
 from neuroreel_engine.hopfield.states import Orders, States, dot_products, strips
 
+WORTH_COPYING = range(2**14, 2**21)  # sizes of the factors at which a copy in another form pays
+
 
 @dataclass(frozen=True)
 class Factored:
@@ -38,6 +40,16 @@ class Factored:
         """Return the overlaps with the factors, F s, shape (n_cues, rank)."""
         return dot_products(states, self.factors)
 
+    def products_after(self, products: Floats, before: States, after: States) -> Floats:
+        """Return the products of `after`, given those of `before`. Late steps change few units."""
+        if (
+            self.factors.size not in WORTH_COPYING
+            or 6 * np.count_nonzero(before != after) > after.size
+        ):
+            return self.products(after)
+        kernels.carry_changes(products := products.copy(), before, after, self._own_columns)
+        return products
+
     def quadratic(self, states: States, products: Floats) -> Floats:
         """Return sᵀ (W + diag(diagonal)) s, shape (n_cues,)."""
         squares: Floats = np.square(products, dtype=np.float64) @ self.gains
@@ -46,10 +58,23 @@ class Factored:
     def update_all(self, states: States, products: Floats, thresholds: Thresholds) -> States:
         """Update all units at once, in O(rank · n_units) a cue."""
         updated, scaled = np.empty_like(states), products * self.gains
+        is_cold, is_double = not thresholds.thermal_noise.size, self.factors.dtype == np.float64
+        if is_cold and is_double and self.factors.size in WORTH_COPYING:
+            return self._update_from_estimates(states, scaled, thresholds.per_cue)
         for units in strips(*states.shape):
             inputs = scaled @ self.factors[:, units]
             kernels.update_strip(inputs, units.start, self.diagonal, states, thresholds, updated)
         return updated
+
+    def _update_from_estimates(self, states: States, scaled: Floats, thresholds: Floats) -> States:
+        """Multiply in float32, which is twice as fast, and bound the error of that."""
+        factors, longest_column = self._in_single
+        sizes = np.linalg.norm(scaled, axis=1) * longest_column + np.abs(thresholds)
+        margins = (len(factors) + 8) * 2.0**-24 * (sizes + np.abs(self.diagonal).max())
+        estimates = scaled.astype(np.float32) @ factors
+        return kernels.update_from_estimates(
+            estimates, margins, scaled, self._columns, self.diagonal, states, thresholds
+        )
 
     def update_in_order(
         self, states: States, products: Floats, orders: Orders, thresholds: Thresholds
@@ -88,6 +113,14 @@ class Factored:
         return Full(self.matrix()) if 2 * rank > n_units else self
 
     @cached_property
+    def _in_single(self) -> tuple[Floats, float]:
+        return self.factors.astype(np.float32), float(np.linalg.norm(self.factors, axis=0).max())
+
+    @cached_property
+    def _own_columns(self) -> Floats:
+        return np.ascontiguousarray(self.factors.T)
+
+    @cached_property
     def _columns(self) -> Floats:
         return np.ascontiguousarray(self.factors.T, np.float64)
 
@@ -108,6 +141,9 @@ class Full:
     def products(self, states: States) -> Floats:
         """Return the fields themselves."""
         return self.fields(states.astype(self.weights.dtype))
+
+    def products_after(self, products: Floats, before: States, after: States) -> Floats:
+        return self.products(after)
 
     def quadratic(self, states: States, products: Floats) -> Floats:
         sums: Floats = np.einsum("ci,ci->c", states, products, dtype=np.float64)

@@ -168,6 +168,28 @@ def test_a_memory_of_many_strips_updates_as_its_dense_matrix_does(rule):
     np.testing.assert_allclose(ours.runs.energies[0], energies, atol=1e-8)
 
 
+@pytest.mark.parametrize("rule", WEIGHTED)
+def test_long_runs_with_carried_overlaps_follow_the_dense_matrix(rule):
+    rng = np.random.default_rng(0)
+    X, states = (rng.choice(np.int8([-1, 1]), (rows, 600)) for rows in (50, 60))
+    ours = recalled(X, states, rule, threshold=1e-7, max_steps=30)
+    W = ours.memory.weights()
+    for step in range(30):
+        running = ours.runs.steps > step
+        states[running] = np.where(states[running] @ W > 1e-7, 1, -1)
+    assert ours.runs.steps.mean() > 10
+    assert np.array_equal(ours.runs.states, states)
+
+
+def test_a_field_too_near_the_threshold_for_float32_is_worked_out_in_full():
+    rng = np.random.default_rng(0)
+    X, cue = (rng.choice(np.int8([-1, 1]), (rows, 600)) for rows in (50, 1))
+    (fields,) = cue @ store(PatternSet.numbered(X), "projection").weights()
+    for unit, side in product(range(10), (-1, 1)):
+        ours = recalled(X, cue, "projection", threshold=fields[unit] - side * 3e-9, max_steps=1)
+        assert ours.runs.states[0, unit] == side
+
+
 @pytest.mark.parametrize("update", ["sync", "async"])
 @pytest.mark.parametrize(("rule", "weight"), [("hebb", 1), ("projection", 0.5)])
 def test_temperature_turns_units_on_with_the_logistic_probability(rule, weight, update):

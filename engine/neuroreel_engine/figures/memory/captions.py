@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from neuroreel_engine.hopfield.names import Outcome, RuleChoice
+from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.phrases import counted
 from neuroreel_engine.specs.hopfield.base import CuedJob
 from neuroreel_engine.specs.hopfield.cues import Copies, HiddenCues, Mask, RandomCues
@@ -23,12 +24,10 @@ def outcome_word(outcome: Outcome) -> str:
     return _SHORT_OUTCOMES.get(outcome, outcome)
 
 
-def setting_facts(
-    spec: CuedJob, n_patterns: int, n_units: int, swept: Collection[str] = ()
-) -> list[str]:
+def setting_facts(spec: CuedJob, patterns: PatternSet, swept: Collection[str] = ()) -> list[str]:
     """State the size, and each setting that is not swept."""
-    cues, dynamics, size = spec.cues, spec.dynamics, counted(n_units, "unit")
-    facts = {"size": size if "load" in swept else f"{counted(n_patterns, 'pattern')} of {size}"}
+    cues, dynamics, size = spec.cues, spec.dynamics, counted(patterns.n_units, "unit")
+    facts = {"size": size if "load" in swept else f"{counted(patterns.count, 'pattern')} of {size}"}
     if isinstance(cues, RandomCues):
         facts["cues"] = "random starts"
     if isinstance(cues, HiddenCues):

@@ -26,7 +26,7 @@ TITLE = "The energy landscape"
 MOVING_FRAMES, MOST_FRAMES_PER_STEP = 120, 45
 # A basin is numbered as its corner is. The others follow.
 MIXTURE, OTHER_PATTERN, NO_PATTERN = range(MOST_CORNERS, MOST_CORNERS + 3)
-BASIN_NAMES = {MIXTURE: "a mixture", OTHER_PATTERN: "a pattern not shown", NO_PATTERN: "no pattern"}
+BASIN_NAMES = {MIXTURE: "mixture", OTHER_PATTERN: "other pattern", NO_PATTERN: "no pattern"}
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def basins_of(outcomes: Outcomes, sheet: Slice, n_patterns: int) -> Indices:
 
 
 def basin_colors(theme: Theme) -> list[Color]:
-    return [*map(theme.color, range(MIXTURE + 1)), theme.color(10), theme.muted]
+    return [*map(theme.color, range(MIXTURE + 1)), theme.color(18), theme.muted]
 
 
 class _Scene:
@@ -105,12 +105,11 @@ class _Scene:
         self.swatch = self.relief.shaded(Box(0, 0, 130, 130), self.basins, self.colors, page.theme)
         self.legend: Legend = [
             *(
-                (f"ends on {name}", self.colors[basin])
+                (name, self.colors[basin])
                 for basin, name in BASIN_NAMES.items()
                 if basin in basins or basin in self.ends
             ),
             ("cue", page.theme.ink, "hollow"),
-            ("its path", page.theme.ink, "line"),
         ]
         rendering.record_labels(land.slice.corners.labels)
         self.facts = [
@@ -141,15 +140,15 @@ class _Scene:
         width, height = tiles.shape.size_within(side * 1.3, side)
         size = np.array([max(width, (2 if held else 4) * page.tiny), height + line * (2 - held)])
         size += 4 * border
-        # Wells at the top and the bottom have no room beyond them, so their cards go to one side.
+        # There is more room across than above and below, so every card goes to one side.
         x, y = self.sheet.wells[corner]
-        away = np.array([np.sign(x.round(2)) or -np.sign(y), y * 0.5])
-        start = well + away * (size / 2 + page.gap * 1.6) - size / 2
+        away = np.array([np.sign(x.round(2)) or -np.sign(y), 0])
+        start = well + away * (size / 2 + page.gap * 2) - size / 2
         start = start.clip(np.add(box[:2], 2 * border), box[2:] - size - 2 * border)
         card = Box(
             *start.round().astype(int).tolist(), *(start.round() + size).astype(int).tolist()
         )
-        surface.lines([well, card.center], page.theme.background, page.stroke(1.6))
+        surface.lines(np.array([well, card.center]), page.theme.background, page.stroke(1.6))
         surface.dots([well], [page.theme.background], page.stroke(2.5))
         surface.fill(card, color)
         surface.fill(card.shrunk(border), page.theme.background)

@@ -34,9 +34,10 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
         line, body = paint_heading(surface, page, "Stored, cue and result", legend, 2)
         layout, shown, mixtures = _lay_out_three_rows(page, body, tiles.shape, data)
         layout.paint_names(surface)
+        roomy = _has_room_for_energies(page, body)
         columns = list(zip(*layout.slots, strict=True))
         for mixture in mixtures:  # its parents take the column after its own
-            _paint_parents(surface, tiles, columns.pop(mixture.cue + 1), mixture)
+            _paint_parents(surface, tiles, columns.pop(mixture.cue + 1), mixture, roomy)
         rows = marks(shown.targets), marks(shown.cues), marks(shown.results, data.answers(shown))
         energies = (
             shown.replay.energies(shown.targets),
@@ -44,15 +45,18 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
             shown.replay.energies(shown.results),
         )
         prefix = _energy_prefix(layout.slots[0][0], np.concatenate(energies))
-        facts = [*data.facts(shown, rendering), "" if prefix else "energy under each"]
+        facts = [*data.facts(shown, rendering), "" if prefix or not roomy else "energy under each"]
         paint_facts(surface, page, line, facts)
         for row in zip(zip(*columns, strict=True), rows, energies, strict=True):
             for slot, state, energy in zip(*row, strict=True):
                 tiles.paint(surface, slot.box, state)
-                slot.caption(surface, 0, prefix + number(energy), theme.muted)
+                if roomy:
+                    slot.caption(surface, 0, prefix + number(energy), theme.muted)
         for cue, (top, _, bottom) in enumerate(columns):
             top.caption(surface, -1, shown.labels[cue], theme.ink, bold=True)
-            bottom.caption(surface, 1, *data.outcome_caption(bottom, shown, cue), bold=True)
+            bottom.caption(
+                surface, int(roomy), *data.outcome_caption(bottom, shown, cue), bold=True
+            )
 
     return page.figure(rendering.format, paint, [theme.alarm], tiles.colors)
 
@@ -63,9 +67,10 @@ def _lay_out_three_rows(
     """Choose the cues to show. Each takes a column, and a mixture takes one more."""
     first = "Nearest" if data.cues.sources is None else "Stored"
     names = [first, "Cue", "Average" if data.dynamics.temperature else "Result"]
+    lines = [1, 1, 2] if _has_room_for_energies(page, box) else [0, 0, 1]
 
     def layout_for(count: int) -> TileRows:
-        return TileRows.lay_out(page, box, shape, names, count, headed=True, lines=[1, 1, 2])
+        return TileRows.lay_out(page, box, shape, names, count, headed=True, lines=lines)
 
     def fits(count: int) -> bool:
         slot, largest = layout_for(count).slots[0][0], layout_for(1).slots[0][0]
@@ -82,19 +87,24 @@ def _lay_out_three_rows(
     return layout_for(count + len(mixtures)), shown, mixtures
 
 
+def _has_room_for_energies(page: Page, box: Box) -> bool:
+    return box.height >= 10 * page.line_height(page.small)
+
+
 def _paint_parents(
-    surface: Surface, tiles: TwoToneTiles, slots: Sequence[Slot], mixture: Mixture
+    surface: Surface, tiles: TwoToneTiles, slots: Sequence[Slot], mixture: Mixture, labeled: bool
 ) -> None:
     """Frame the three patterns, so that they are not read as stored, cue and result."""
     top, bottom, page = slots[0], slots[-1], slots[0].page
     margin, line = page.hairline * 3, page.line_height(top.size)
-    frame = top.box._replace(bottom=bottom.box.bottom + line).shrunk(-margin)
-    page.outline(surface, frame, page.theme.alarm)
+    frame = top.box._replace(bottom=bottom.box.bottom + line * labeled).shrunk(-margin)
+    page.outline(surface, frame, page.theme.muted)
     words = bottom.first_that_fits("its parents", "parents")
-    replace(bottom, box=frame).caption(surface, 0, words, page.theme.alarm)
+    replace(bottom, box=frame).caption(surface, 0, words, page.theme.muted)
     for slot, parent, label in zip(slots, mixture.parents, mixture.labels, strict=True):
         tiles.paint(surface, slot.box, marks(parent))
-        slot.caption(surface, 0, label, page.theme.ink, bold=True)
+        if labeled:
+            slot.caption(surface, 0, label, page.theme.ink, bold=True)
 
 
 def steps_figure(data: RecallData, rendering: Rendering) -> bytes:

@@ -68,7 +68,7 @@ class SweepData:
     def facts(self) -> list[str]:
         plan = self.sweep.plan
         return [
-            *setting_facts(self.spec, *self.sweep.patterns.states.shape, swept=plan.over),
+            *setting_facts(self.spec, self.sweep.patterns, swept=plan.over),
             update_fact(plan.dynamics.update),
             f"mean of {counted(plan.trials, 'trial')}" if plan.trials > 1 else "one trial",
         ]
@@ -131,7 +131,10 @@ def theory_legend(theme: Theme, charts: list[SweepCurves]) -> Legend:
     """Name the marks that are not a rule's own curve."""
     marks: list[tuple[bool, Legend]] = [
         (any(each.exact for each in charts), [("exactly", theme.color(0), "dashed")]),
-        (any(each.theory is not None for each in charts), [("Hebb in theory", theme.ink, "line")]),
+        (
+            any(each.theory is not None for each in charts),
+            [("theory" if len(charts[0].means) == 1 else "Hebb in theory", theme.ink, "line")],
+        ),
         (any(each.limit for each in charts), [(f"α = {HEBB_CAPACITY}", theme.muted, "dashed")]),
     ]
     return [entry for shown, entries in marks if shown for entry in entries]

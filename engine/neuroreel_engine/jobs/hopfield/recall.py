@@ -87,7 +87,7 @@ def _recall_data(recalls: Recalls, spec: HopfieldRecall) -> RecallData:
         shape=recalls.memory.patterns.shape,
         rule=recalls.memory.rule,
         dynamics=recalls.conditions.dynamics,
-        settings=setting_facts(spec, *recalls.memory.patterns.states.shape),
+        settings=setting_facts(spec, recalls.memory.patterns),
         cues=recalls.cues,
         outcomes=recalls.outcomes,
         most_steps=int(recalls.runs.steps.max()),

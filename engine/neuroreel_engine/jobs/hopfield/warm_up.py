@@ -9,15 +9,17 @@ from neuroreel_engine.specs.hopfield.settings import Dynamics
 
 def warm_up() -> None:
     """Compile each kernel, by running the smallest job that needs it."""
-    crowded = RandomPatterns(count=3, units=4)
+    crowded, large = RandomPatterns(count=3, units=4), RandomPatterns(count=20, units=1000)
     for spec in (
         HopfieldRecall(dynamics=Dynamics(update="async", temperature=1, max_steps=1)),
         HopfieldRecall(
             patterns=crowded, rule="hebb", dynamics=Dynamics(update="async"), outputs=()
         ),
         HopfieldRecall(outputs=()),
+        HopfieldRecall(patterns=large, outputs=()),
+        HopfieldRecall(patterns=large, rule="hebb", outputs=()),
         HopfieldRecall(rule="exponential", dynamics=Dynamics(update="async"), outputs=()),
     ):
         recall.run(spec, Context())
     heated = Dynamics(update="async", temperature=1, max_steps=1)
-    sweep.run(HopfieldSweep(patterns=crowded, dynamics=heated, trials=1, outputs=()), Context())
+    sweep.run(HopfieldSweep(patterns=large, dynamics=heated, trials=1, outputs=()), Context())

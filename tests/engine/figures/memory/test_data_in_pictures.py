@@ -170,7 +170,7 @@ def test_each_energy_is_on_its_cues_curve(charts, name):
 def test_the_sweep_figure_shows_both_scores_of_each_rule(charts):
     over = {"values": [0.45, 0.1, 0.4]}
     result, (picture,) = draw("sweep", "sweep.png", over=over, view=VIEW)
-    for chart, score in zip(charts, ["exact_share", "wrong_share"], strict=True):
+    for chart, score in zip(charts, ["retrieved_share", "overlap"], strict=True):
         for rule, color in [("hebb", GREEN), ("projection", BLUE)]:
             points = [(p.value, getattr(p, score)) for p in result.curve if p.rule == rule]
             xs, ys = np.transpose(sorted(points))

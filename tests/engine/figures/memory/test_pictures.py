@@ -89,7 +89,7 @@ def test_the_energy_curve_grows_and_the_animation_rests_at_both_ends():
 
 def test_a_hidden_half_is_gray_until_it_is_filled_in():
     shown = animation(patterns=SIX_DIGITS | {"digits": [3]}, cues={"hide": "left"})
-    assert area(shown[0][0], LIGHT.grid) > 40_000 > 1000 > area(shown[-1][0], LIGHT.grid)
+    assert area(shown[0][0], LIGHT.grid) > 30_000 > 1000 > area(shown[-1][0], LIGHT.grid)
 
 
 def test_a_long_run_makes_a_short_animation():

@@ -29,7 +29,9 @@ def paint_heading(
     box = page.heading(surface, title, legend).inset(top=-page.gap / 3)
     if not (page.view.captions or counter):
         return box, box.inset(top=page.gap * 0.8)
-    wraps = page.view.captions is True and box.width < 60 * page.small < 6 * box.height
+    wraps = (
+        page.view.captions is True and box.width < 60 * page.small and box.height > 14 * page.small
+    )
     height = page.line_height(page.normal) + wraps * (lines - 1) * page.line_height(page.small)
     return box._replace(bottom=box.top + height), box.inset(top=height + page.gap * 0.6)
 

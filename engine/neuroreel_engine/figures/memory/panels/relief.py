@@ -68,7 +68,7 @@ class Relief:
         slope_down, slope_across = np.gradient(self.depths, 2 / side)
         light = _read(np.tanh(-0.22 * (slope_down + slope_across)), under)[..., None]
         strength = _read(0.22 + 0.7 * self.depths, under)[..., None]
-        picture = np.float32(theme.background) * (1 - strength) + hues * strength
+        picture = np.array(theme.background, np.float32) * (1 - strength) + hues * strength
         picture += np.where(light > 0, 255 - picture, picture) * light * 0.3
         photo: Photo = picture.round().astype(np.uint8)
         return photo
