@@ -52,7 +52,9 @@ def drawn(monkeypatch, kind, output, **fields):
     charts = record(monkeypatch, Chart, "paint")
     made = job(kind, outputs=[output], **fields)
     picture, chart = frames(made.artifacts[output])[-1][0], charts[0][1]
-    return made.result, lambda x, y: tuple(picture[tuple(chart.place(x, y)[0, ::-1].astype(int))])
+    return made.result, lambda x, y: tuple(
+        picture[tuple(chart.place(x, y)[0, ::-1].astype(int))].tolist()
+    )
 
 
 @pytest.mark.parametrize("output", ["sweep.png", "sweep.gif"])
