@@ -11,13 +11,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import psutil
+from sklearn.datasets import make_friedman1
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import Task, compare
+from benchmarks.timing import Task, compare, report
 from neuroreel_engine.jobs.mlp.train import training_plan
 from neuroreel_engine.mlp.datasets import BuiltInSet, Dataset, generate
+from neuroreel_engine.mlp.evaluation import fit
 from neuroreel_engine.mlp.training import best_run
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
@@ -50,6 +53,8 @@ def run() -> None:
         _compare([300, 100], 1, 2000, activation="relu")
         _compare([100, 100], 2000, 50, points=2000)
         _compare([1024, 1024], 128, 50, activation="relu")
+        for rows, noise in (500, 1), (2000, 1), (2000, 0):
+            _compare_regression(rows, noise)
 
 
 @contextmanager
@@ -97,6 +102,35 @@ def _compare(
     layers = "-".join(map(str, hidden)) if len(hidden) < 5 else f"{len(hidden)}×{hidden[0]}"
     title = f"2-{layers}-{classes} {activation}, {optimizer}, {steps:,} steps of {batch}"
     compare(title, lambda: best_run(data, training_plan(spec, data)), peers, target, rounds=3)
+
+
+def _compare_regression(rows: int, noise: float) -> None:
+    """Fit Friedman's set: first with the same steps, then each until it stops by its own rule."""
+    points, targets = map(scale, make_friedman1(rows + 2000, noise=noise, random_state=0))
+    data = Dataset.of_targets(points[:rows], targets[:rows])
+    title = f"Friedman, {rows:,} rows, noise {noise}"
+    peer = partial(MLPRegressor, hidden_layer_sizes=(16, 16, 16), activation="tanh", random_state=0)
+
+    def ours(**training: object) -> Task:
+        spec = MlpTrain.model_validate({"kind": "mlp.train", "training": training, "outputs": []})
+        return lambda: best_run(data, training_plan(spec, data))[0].model
+
+    drawn = np.random.default_rng(0).choice(rows, MOST_SCIKIT_STEPS * 64)
+    x, y = points[drawn].astype(np.float32), targets[drawn].astype(np.float32)
+    one_epoch = peer(learning_rate_init=0.005, batch_size=64, max_iter=1, shuffle=False)
+    compare(
+        f"{title}, {MOST_SCIKIT_STEPS:,} steps of 64",
+        ours(steps=MOST_SCIKIT_STEPS, early_stop=False, restarts=0),
+        {"scikit-learn": lambda: one_epoch.fit(x, y)},
+        target=20,
+        rounds=3,
+    )
+    settled = peer(max_iter=2000)
+    fits = {"scikit-learn": lambda: settled.fit(data.points, data.targets)}
+    compare(f"{title}, defaults", ours(), fits, target=20, rounds=3)
+    test = Dataset.of_targets(points[rows:], targets[rows:])
+    scores = fit(ours()(), test).r2, settled.score(test.points, test.targets)
+    report(f"{title}, held-out R²", "{:.4f}; scikit-learn {:.4f}".format(*scores))
 
 
 def _jax(spec: MlpTrain, data: Dataset) -> Task:

@@ -66,6 +66,34 @@ def test_the_right_extra_input_does_the_work_of_a_hidden_layer(name, extra):
     assert (model_of(plain)["version"], model_of(helped)["version"]) == (1, 2)
 
 
+WITH_WORDS = {
+    "version": 2,
+    "target": {},
+    "features": ["sex", "age", "deck"],
+    "categories": {"sex": ["female", "male"], "deck": ["1", "A"]},
+    "layers": [{"weights": [[100], [200], [1], [0], [0.5]], "bias": [0], "activation": "linear"}],
+}
+
+
+def test_points_give_words_where_the_model_has_them():
+    points = [["male", 30, "A"], [" Female", 4, 1], ["female", "7", "1"]]
+    assert run("predict", model=WITH_WORDS, points=points).result.values == (230.5, 104, 107)
+
+
+@pytest.mark.parametrize(
+    ("point", "message", "pointer"),
+    [
+        (["boy", 3, "A"], 'never saw "boy". It knows "female" and "male"', "/points/1/0"),
+        (["male", "old", "A"], 'number here, not "old"', "/points/1/1"),
+        (["male", "NaN", "A"], 'number here, not "NaN"', "/points/1/1"),
+    ],
+)
+def test_a_wrong_cell_is_named_with_its_place(point, message, pointer):
+    with pytest.raises(InputError, match=message) as caught:
+        run("predict", model=WITH_WORDS, points=[["male", 30, "A"], point])
+    assert caught.value.pointer == pointer
+
+
 def test_a_model_of_version_1_has_only_the_fields_of_version_1():
     fields = ["version", "classes", "input_mean", "input_scale", "layers"]
     assert list(model_of(run("train", training={"steps": 0}))) == fields

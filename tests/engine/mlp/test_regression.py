@@ -90,6 +90,13 @@ def test_early_stopping_keeps_a_fit_nearer_to_the_truth_than_going_on():
     assert "would memorize noise" in stopped.result.notes[-1]
 
 
+@pytest.mark.parametrize(("width", "advice"), [(2, "wider layers"), (16, "errors are to be")])
+def test_notes_tell_too_few_units_from_noise(width, advice):
+    dataset, training = {"name": "sine", "noise": 0.2}, {"early_stop": False, "restarts": 0}
+    output = run("train", dataset=dataset, network={"hidden": [width]}, training=training)
+    assert advice in output.result.notes[-1]
+
+
 def test_a_few_points_are_met_exactly():
     points, targets = np.arange(5.0)[:, None], [3, -1, 4, 1, 5]
     output = run("train", dataset=inline(points, targets))

@@ -47,7 +47,7 @@ def about_shape(model: Model, data: Data, score: Score | Fit, stretch: float) ->
             ]
         return [f"Width, not luck, is the obstacle: {reason}."]
     # With many features, a layer narrower than the input is usual and rarely the trouble.
-    if not score.succeeded and min(hidden) <= min(features, 3) and not _is_noisy(data):
+    if not score.succeeded and min(hidden) <= min(features, 3) and not _noise_explains(data, score):
         return [
             f"Width is the likely obstacle: a layer of width {min(hidden)} has no spare dimension "
             "in which to move one class past another. Widen it."
@@ -161,18 +161,19 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         overshoots = score.loss > 2 * np.log(len(data.classes)) + 1
         guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
+    can_do_better = built_in and not _noise_explains(spec.dataset, score)
     if isinstance(score, Score) and not built_in and _has_contradictions(data.sample(20_000)):
         return "Some rows have the same features but different classes, which no net can part."
     if overshoots:
         return 'The loss is worse than guessing, so the steps overshoot. Lower "learning_rate".'
-    if (settings.l1 or settings.l2) and (guesses or (built_in and not _is_noisy(spec.dataset))):
+    if (settings.l1 or settings.l2) and (guesses or can_do_better):
         return 'The penalty may hold the weights too small to fit. Lower "l1" or "l2".'
     if guesses:
         sign = (
             "The fit is nearly flat" if isinstance(score, Fit) else "Only one class is ever right"
         )
         return f'{sign}. If the units have died, lower "learning_rate".'
-    if built_in and not _is_noisy(spec.dataset):
+    if can_do_better:
         return 'Try more "steps", wider layers or another "learning_rate".'
     if built_in:
         return 'With "noise", some errors are to be expected: a perfect score would memorize it.'
@@ -181,8 +182,10 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
     return f'The net may need more "steps" or wider layers, or {noise}. {judge}.'
 
 
-def _is_noisy(data: Data) -> bool:
-    return isinstance(data, BuiltInData) and data.noise > 0
+def _noise_explains(data: Data, score: Score | Fit) -> bool:
+    """Return whether a built-in set's noise could be the cause of all the errors."""
+    noise = data.noise if isinstance(data, BuiltInData) else 0
+    return score.rmse < 1.25 * noise if isinstance(score, Fit) else noise > 0
 
 
 def _has_contradictions(data: Dataset) -> bool:

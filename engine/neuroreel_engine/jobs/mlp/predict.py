@@ -9,7 +9,8 @@ from neuroreel_engine.arrays import Floats
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.inputs.tables.reader import UnlabeledTable, read_unlabeled
 from neuroreel_engine.jobs.csv_output import Coded, write_csv
-from neuroreel_engine.jobs.mlp.checks import check_input_count, check_overflow
+from neuroreel_engine.jobs.mlp.checks import check_overflow
+from neuroreel_engine.jobs.mlp.inline_points import read_inline_points
 from neuroreel_engine.jobs.mlp.model_file import class_labels, load_model
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.specs.mlp.jobs import MlpPredict
@@ -80,7 +81,8 @@ def _load_points(spec: MlpPredict, model: Model, context: Context) -> UnlabeledT
             spec.features,
             **spec.table_options(),
         )
-    points = np.array(spec.points)
-    check_input_count(model, points.shape[1], "/points")
+    assert spec.points
+    spec.check_size(len(spec.points), model.widths, 0, context.limits)  # One word is many inputs.
+    points = read_inline_points(spec.points, model)
     rows = np.arange(1, len(points) + 1)
     return UnlabeledTable(points, rows, list(model.features or ()), rows_dropped=0, notes=[])

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    StrictStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from neuroreel_engine.estimates import mlp as estimates
 from neuroreel_engine.estimates.warp import stage_bytes, warp_frames
@@ -14,8 +21,8 @@ from neuroreel_engine.specs.mlp.data import (
     Columns,
     Data,
     DataSize,
-    Matrix,
     TableOptions,
+    UnionError,
     data_references,
 )
 from neuroreel_engine.specs.mlp.model_file import (
@@ -27,9 +34,16 @@ from neuroreel_engine.specs.mlp.model_file import (
 from neuroreel_engine.specs.mlp.results import LISTED_ROWS
 from neuroreel_engine.specs.mlp.settings import Network, Training
 from neuroreel_engine.specs.outputs import Outputs
+from neuroreel_engine.specs.rows import rectangular
 from neuroreel_engine.specs.warp_view import WarpView
 
 MODEL_FIGURES = ("stages", "separation", "boundary", "units")
+
+Cell = Annotated[float | StrictStr, UnionError("A value is a finite number, or a word")]
+Point = Annotated[tuple[Cell, ...], Field(min_length=1, fail_fast=True)]
+Points = Annotated[
+    tuple[Point, ...], Field(min_length=1, fail_fast=True), AfterValidator(rectangular)
+]
 
 
 def _check_size(
@@ -168,8 +182,8 @@ class MlpPredict(TableOptions, JobSpec):
     """The kind of job."""
     model: ModelSource
     """The id of a succeeded `mlp.train` job, an uploaded `model.json`, or one given inline."""
-    points: Matrix | None = None
-    """One row of numbers for each point, in the units that the model was trained on."""
+    points: Points | None = None
+    """One row for each point: numbers in the units that the model was trained on, and words."""
     upload: Id | None = None
     """The id of an uploaded table, in place of `points`."""
     features: Columns | None = None
