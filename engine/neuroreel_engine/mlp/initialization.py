@@ -15,6 +15,7 @@ from neuroreel_engine.mlp.scaling import Scaling, input_scaling, mean_and_deviat
 INITIAL_BIAS = 0.01
 SHARPEST = 3  # How many times its usual weights a regression's first layer has, with one input.
 GENTLEST = 0.2  # And with many.
+BOUNDED = {"tanh", "sigmoid", "sine"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def _spread_over_inputs(layer: Layer, rng: Generator) -> Layer:
     Over few inputs, its units start sharp, and each bends at its own place in the data. Over many,
     they start almost straight, so that an input has little say until it proves useful.
     """
-    weights = layer.weights * max(SHARPEST / len(layer.weights), GENTLEST)
+    factor = max(SHARPEST / len(layer.weights), GENTLEST)
+    # A unit that does not level off would only grow taller, and make the steps overshoot.
+    weights = layer.weights * (factor if layer.activation in BOUNDED else min(factor, 0.5))
     bends = rng.uniform(-1, 1, weights.shape)  # For each unit, a point where its sum is 0.
     return Layer(weights, -(bends * weights).sum(axis=0), layer.activation)
 

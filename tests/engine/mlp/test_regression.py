@@ -97,6 +97,12 @@ def test_notes_tell_too_few_units_from_noise(width, advice):
     assert advice in output.result.notes[-1]
 
 
+@pytest.mark.parametrize("activation", ["tanh", "relu", "gelu"])
+def test_plain_gradient_descent_fits_a_curve_at_its_default_rate(activation):
+    fields = {"network": {"activation": activation}, "training": {"optimizer": "sgd"}}
+    assert run("train", dataset={"name": "sine"}, **fields).result.verdict == "fitted"
+
+
 def test_a_few_points_are_met_exactly():
     points, targets = np.arange(5.0)[:, None], [3, -1, 4, 1, 5]
     output = run("train", dataset=inline(points, targets))

@@ -110,6 +110,7 @@ def test_a_net_that_cannot_separate_still_draws_its_failure():
         ({"training": {"steps": 300, "l1": 1}}, "penalty"),
         ({"training": {"steps": 300, "learning_rate": 100}}, "overshoot"),
         ({"training": {"steps": 300}, "dataset": {"noise": 1}}, "noise"),
+        ({"training": {"steps": 20}, "dataset": {"noise": 0.01}}, 'more "steps"'),
         ({"dataset": {"points": [[1], [1], [2]], "labels": [0, 1, 1]}}, "same features"),
         ({"network": {"activation": "relu"}, "training": {"learning_rate": 1}}, "have died"),
         ({"dataset": XOR, "training": {"test_share": 0.1}}, "too few rows"),

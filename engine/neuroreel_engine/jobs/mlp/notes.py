@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from neuroreel_engine.layers.separation import separation
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import FITTED_R2, SEPARATED_ACCURACY, Fit, Score
 from neuroreel_engine.mlp.model import Model
@@ -22,7 +23,9 @@ ENTANGLED = {
 FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space without widening it.
 
 
-def about_shape(model: Model, data: Data, score: Score | Fit, stretch: float) -> list[str]:
+def about_shape(
+    model: Model, data: Data, rows: Dataset, score: Score | Fit, stretch: float
+) -> list[str]:
     """Say if the layers are the likely cause of a failure, or succeed only on this sample."""
     features, *hidden, _ = model.widths
     activations = {layer.activation for layer in model.hidden}
@@ -47,7 +50,11 @@ def about_shape(model: Model, data: Data, score: Score | Fit, stretch: float) ->
             ]
         return [f"Width, not luck, is the obstacle: {reason}."]
     # With many features, a layer narrower than the input is usual and rarely the trouble.
-    if not score.succeeded and min(hidden) <= min(features, 3) and not _noise_explains(data, score):
+    if (
+        not score.succeeded
+        and min(hidden) <= min(features, 3)
+        and not _noise_explains(data, rows, score)
+    ):
         return [
             f"Width is the likely obstacle: a layer of width {min(hidden)} has no spare dimension "
             "in which to move one class past another. Widen it."
@@ -161,7 +168,7 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         overshoots = score.loss > 2 * np.log(len(data.classes)) + 1
         guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
-    can_do_better = built_in and not _noise_explains(spec.dataset, score)
+    can_do_better = built_in and not _noise_explains(spec.dataset, data, score)
     if isinstance(score, Score) and not built_in and _has_contradictions(data.sample(20_000)):
         return "Some rows have the same features but different classes, which no net can part."
     if overshoots:
@@ -182,10 +189,15 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
     return f'The net may need more "steps" or wider layers, or {noise}. {judge}.'
 
 
-def _noise_explains(data: Data, score: Score | Fit) -> bool:
+def _noise_explains(data: Data, rows: Dataset, score: Score | Fit) -> bool:
     """Return whether a built-in set's noise could be the cause of all the errors."""
-    noise = data.noise if isinstance(data, BuiltInData) else 0
-    return score.rmse < 1.25 * noise if isinstance(score, Fit) else noise > 0
+    if not (isinstance(data, BuiltInData) and data.noise):
+        return False
+    if isinstance(score, Fit):
+        return score.rmse < 1.25 * data.noise
+    # A vote of each row's neighbors shows about how many rows can be told apart at all.
+    rows = rows.sample(2000)
+    return score.accuracy > separation(rows.points, rows.labels) - 0.05
 
 
 def _has_contradictions(data: Dataset) -> bool:

@@ -42,7 +42,7 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
         artifacts[MODEL_FILE] = write_model(model)
     more_notes = [
         *notes.about_rare_classes(model, score),
-        *notes.about_shape(model, source, score, stretch),
+        *notes.about_shape(model, source, train, score, stretch),
         *picture_notes,
     ]
     fields = shared_fields(model, loaded, score, test_score, stretch, more_notes)

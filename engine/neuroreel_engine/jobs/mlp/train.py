@@ -115,7 +115,7 @@ def train_model(spec: MlpTrain, loaded: LoadedData, progress: Progress = no_prog
         raise DivergenceError(best.start, max(best.steps, 1), best.checkpoints)
     test_score = evaluate(model, test, progress_between(progress, 0.9, 0.94)) if test else None
     stretch = max_stretch(model, train)
-    shape_notes = notes.about_shape(model, spec.dataset, best.score, stretch)
+    shape_notes = notes.about_shape(model, spec.dataset, train, best.score, stretch)
     run_notes = [
         *notes.about_rare_classes(model, best.score),
         *notes.about_training(spec, best, starts, train, test_score, shape_notes),
