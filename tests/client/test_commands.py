@@ -12,9 +12,10 @@ from urllib.parse import unquote
 
 import pytest
 
+from neuroreel import Client
 from tests.client.relay import relay
 from tests.client.specs import ANIMATED, ENDLESS, QUICK, TABLE, from_table
-from tests.service import Command, environment, neuroreel, wait_until
+from tests.service import Command, environment, neuroreel, serving, wait_until
 
 
 @pytest.fixture
@@ -67,6 +68,35 @@ def test_specs_go_as_one_batch_and_one_failure_stops_no_other(run, tmp_path):
     assert "script" not in page.tags
     assert "script-alert-1-script/recall.gif" in page.addresses
     assert all((tmp_path / "out" / address).is_file() for address in page.addresses)
+
+
+def test_a_file_that_the_service_has_is_neither_stored_again_nor_deleted(run, client, tmp_path):
+    def stored():
+        return [upload.id for upload in client.uploads() if upload.name == "once.csv"]
+
+    (tmp_path / "specs/once.csv").write_bytes(TABLE)
+    spec = from_table("@once.csv")
+    assert run(spec).returncode == run(spec | {"seed": 7}).returncode == 0
+    assert run(spec | {"sed": 7}).returncode == 1
+    assert stored() == [saved(tmp_path, "book-1")["spec"]["dataset"]["upload"]]
+
+    (tmp_path / "specs/once.csv").write_bytes(TABLE + b"41,1,b\n")
+    assert run(spec).returncode == 0
+    assert len(stored()) == 2
+
+
+def test_specs_go_in_as_many_batches_as_the_limits_ask_for(tmp_path):
+    # 24 specs are too many bytes, 12 are too many for a batch, and 6 too many for the queue.
+    specs = [QUICK | {"metadata": {"note": "." * 1000}, "seed": seed} for seed in range(24)]
+    (tmp_path / "many.json").write_text(json.dumps(specs))
+    limits = {"max_body_bytes": 20_000, "max_batch_jobs": 10, "max_queued_jobs": 5}
+    with serving(tmp_path / "data", **limits) as service, Client(service.url) as client:
+        done = neuroreel("run", "many.json", "--out", "out", cwd=tmp_path, url=service.url)
+        assert done.returncode == 0, done.stderr
+        assert len(list(client.jobs())) == 24
+    jobs = [saved(tmp_path, f"many-{number}") for number in range(1, 25)]
+    assert [job["spec"]["seed"] for job in jobs] == list(range(24))
+    assert len({job["batch"] for job in jobs}) == 8
 
 
 def test_a_rerun_repeats_only_what_changed(run, tmp_path):

@@ -48,6 +48,12 @@ def test_a_spec_is_named_after_its_file_and_place(read, name, content, folders):
     assert [entry.folder for entry in read(content, name)] == folders
 
 
+def test_names_that_differ_only_in_symbols_get_folders_of_their_own(read):
+    names = ["🐱", "🐶", "C", "C++", "20 °C"]
+    folders = [entry.folder for entry in read(json.dumps([{"name": name} for name in names]))]
+    assert folders == ["cat-face", "dog-face", "C", "C-plus-sign-plus-sign", "20-C"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -100,7 +100,8 @@ class Connection:
             else:
                 if method == "DELETE" and retries and isinstance(failure, NotFoundError):
                     return  # An earlier request deleted it, but the reply was lost.
-                if response.status_code not in RETRY_STATUSES:
+                # A refusal that blames a field would come again.
+                if response.status_code not in RETRY_STATUSES or failure.fields:
                     raise failure
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
                     pause += int(asked)

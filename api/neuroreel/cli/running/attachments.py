@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,37 +17,42 @@ from neuroreel.python_specs import looks_like_path, replace_uploads
 
 
 class Attachments:
-    """Reads and uploads each file once, however many specs name it."""
+    """Reads each file once, and uploads it only if the service does not have it already."""
 
     def __init__(self) -> None:
-        self._hashes: dict[Path, str] = {}
-        self._upload_ids: dict[Path, str] = {}
+        self._sha256 = cache(sha256_of_file)
+        self._stored: dict[tuple[str, str], str] | None = None  # Ids, by name and hash.
+        self._unused: list[str] = []  # Those that were uploaded here, and that no job has yet.
 
     def fingerprint(self, entry: SpecEntry) -> str:
         """Return a hash that changes with the spec, and with the name or bytes of its files."""
-
-        def identify(path: Path) -> str:
-            if path not in self._hashes:
-                self._hashes[path] = sha256_of_file(path)
-            return f"@{path.name}:{self._hashes[path]}"
-
-        canonical = json.dumps(_substitute(entry, identify), sort_keys=True)
-        return hashlib.sha256(canonical.encode()).hexdigest()
+        spec = _substitute(entry, lambda path: f"@{path.name}:{self._sha256(path)}")
+        return hashlib.sha256(json.dumps(spec, sort_keys=True).encode()).hexdigest()
 
     def upload(self, entry: SpecEntry, client: Client) -> Json:
         """Return the spec as the service takes it."""
 
         def send(path: Path) -> str:
-            if path not in self._upload_ids:
-                self._upload_ids[path] = client.upload(path).id
-            return self._upload_ids[path]
+            if self._stored is None:
+                self._stored = {}
+                for upload in client.uploads():  # The newest comes first, and expires last.
+                    self._stored.setdefault((upload.name, upload.sha256), upload.id)
+            # The name counts too, as it may become a pattern's label.
+            identity = path.name, self._sha256(path)
+            if identity not in self._stored:
+                self._stored[identity] = client.upload(path).id
+                self._unused.append(self._stored[identity])
+            return self._stored[identity]
 
         return _substitute(entry, send)
 
+    def keep_uploads(self) -> None:
+        self._unused.clear()
+
     def delete_uploads(self, client: Client) -> None:
-        """Delete the uploads of a batch that was refused."""
+        """Delete what was uploaded for a batch that was refused."""
         with suppress(NeuroreelError):
-            for upload_id in self._upload_ids.values():
+            for upload_id in self._unused:
                 client.delete_upload(upload_id)
 
 

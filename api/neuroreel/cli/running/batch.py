@@ -1,4 +1,4 @@
-"""Send specs as one batch, and collect each job as it ends."""
+"""Send specs as a batch, and collect each job as it ends."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from neuroreel.cli.running.attachments import Attachments
 from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.client.client import Client
-from neuroreel.client.records import Batch, Job
+from neuroreel.client.records import Batch, Job, Json
 from neuroreel.errors import NeuroreelError, ServiceError, SpecFileError, UnreachableError
 
 # Saving a job takes one request, plus one for each artifact, so several are saved at once.
@@ -21,9 +21,9 @@ EXIT_RETRY_SECONDS = 1
 def submitted(
     entries: list[SpecEntry], attachments: Attachments, client: Client
 ) -> Iterator[Batch]:
-    """Submit the batch. Cancel its unfinished jobs if the block ends with an error."""
+    """Submit as many of the first entries as fit in a batch. Cancel them after an error."""
     try:
-        batch = client.submit_batch([attachments.upload(entry, client) for entry in entries])
+        batch = _submit_some([attachments.upload(entry, client) for entry in entries], client)
     except (ServiceError, SpecFileError) as error:
         attachments.delete_uploads(client)
         fields = error.fields if isinstance(error, ServiceError) else {}
@@ -35,6 +35,7 @@ def submitted(
         if messages:
             raise SpecFileError("\n".join(messages)) from None
         raise
+    attachments.keep_uploads()
     try:
         yield batch
     except UnreachableError:
@@ -43,6 +44,17 @@ def submitted(
         with suppress(NeuroreelError):
             client.cancel_batch(batch)
         raise
+
+
+def _submit_some(specs: list[Json], client: Client) -> Batch:
+    """Halve the batch until it is within the limits of the service, and of any proxy before it."""
+    while True:
+        try:
+            return client.submit_batch(specs)
+        except ServiceError as error:
+            if len(specs) == 1 or not (error.status == 413 or "/jobs" in error.fields):
+                raise
+            specs = specs[: len(specs) // 2]
 
 
 def collect(

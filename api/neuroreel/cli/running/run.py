@@ -49,7 +49,7 @@ def run_files(
                     out.mkdir(parents=True, exist_ok=True)
                     left = len(entries) - len(statuses)
                     client = client or stack.enter_context(_connect(url, key, left))
-                    _run_batch(pending, attachments, client, out, statuses)
+                    _run_batches(pending, attachments, client, out, statuses)
     finally:
         if statuses:
             write_contact_sheet(out, [e.folder for e in entries if e.folder in statuses])
@@ -123,23 +123,25 @@ def _connect(url: str | None, key: str | None, job_count: int) -> Iterator[Clien
             raise NeuroreelError("The run's own service stopped; the cause is above.") from None
 
 
-def _run_batch(
+def _run_batches(
     pending: list[tuple[SpecEntry, str]],
     attachments: Attachments,
     client: Client,
     out: Path,
     statuses: dict[str, str],
 ) -> None:
-    with (
-        ProgressDisplay(len(pending)) as display,
-        submitted([entry for entry, _ in pending], attachments, client) as batch,
-    ):
-        pending_by_id = dict(zip(batch.job_ids, pending, strict=True))
+    pending_by_id: dict[str, tuple[SpecEntry, str]] = {}
 
-        def save(job: Job) -> None:
-            entry, fingerprint = pending_by_id[job.id]
-            kept = ResultFolder(out / entry.folder).save(job, fingerprint, client)
-            statuses[entry.folder] = job.status
-            display.finish(entry, job, kept)
+    def save(job: Job) -> None:
+        entry, fingerprint = pending_by_id[job.id]
+        kept = ResultFolder(out / entry.folder).save(job, fingerprint, client)
+        statuses[entry.folder] = job.status
+        display.finish(entry, job, kept)
 
-        collect(batch, client, save, display.update)
+    with ProgressDisplay(len(pending)) as display:
+        size = len(pending)
+        while next_ones := pending[len(pending_by_id) :][:size]:
+            with submitted([entry for entry, _ in next_ones], attachments, client) as batch:
+                size = len(batch.job_ids)
+                pending_by_id.update(zip(batch.job_ids, next_ones, strict=False))
+                collect(batch, client, save, display.update)

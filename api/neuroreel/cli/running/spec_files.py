@@ -1,8 +1,10 @@
 """Reading specs from JSON and JSON Lines files, with the line of each field for error messages."""
 
 import json
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,13 @@ class SpecEntry:
 def read_entries(paths: Sequence[Path]) -> list[SpecEntry]:
     entries = [entry for path in paths for entry in _entries(_read(path))]
     # Some file systems do not tell "A" from "a".
+    uses = Counter(entry.folder.casefold() for entry in entries)
+    entries = [
+        _with_symbols_spelled(entry)
+        if uses[entry.folder.casefold()] > 1 or entry.folder == safe_name("")
+        else entry
+        for entry in entries
+    ]
     first_by_folder: dict[str, SpecEntry] = {}
     for entry in entries:
         first = first_by_folder.setdefault(entry.folder.casefold(), entry)
@@ -56,6 +65,18 @@ def read_entries(paths: Sequence[Path]) -> list[SpecEntry]:
             message = f'{place} is saved as "{first.folder}" too. Give each spec its own "name".'
             raise SpecFileError(entry.error_message("/name", message))
     return entries
+
+
+def _with_symbols_spelled(entry: SpecEntry) -> SpecEntry:
+    """Turn 🐱 into `cat-face`, for a name that only its symbols tell from another."""
+    spelled = "".join(
+        f" {unicodedata.name(each, f'{ord(each):x}').lower()} "
+        # Python may not know the newest emoji yet.
+        if unicodedata.category(each) in ("So", "Sm", "Sc", "Sk", "Cn")
+        else each
+        for each in str(entry.spec["name"])
+    )
+    return replace(entry, folder=safe_name(spelled))
 
 
 def _read(path: Path) -> SpecFile:
