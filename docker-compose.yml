@@ -2,10 +2,14 @@
 # docker compose up --wait --scale worker=2        then: http://127.0.0.1:8000
 #
 # Any other NEUROREEL_* setting that you add to .env reaches the API and the workers.
+# For MP4, add the line EXTRAS="--extra video" there, and build again.
 name: neuroreel
 
 x-neuroreel: &neuroreel
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${EXTRAS:-}
   init: true
   env_file: .env
   environment:

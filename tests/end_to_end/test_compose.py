@@ -59,6 +59,18 @@ def test_only_the_api_is_published_and_only_on_loopback(project):
     assert published == [("api", "127.0.0.1")]
 
 
+def test_every_build_keeps_the_extras_that_the_env_file_names(project):
+    def extras():
+        services = json.loads(compose_config(project).stdout)["services"]
+        return {services[name]["build"]["args"]["EXTRAS"] for name in ("migrate", "api", "worker")}
+
+    write_secrets(project)
+    assert extras() == {""}
+    with (project / ".env").open("a") as file:
+        print('EXTRAS="--extra video"', file=file)
+    assert extras() == {"--extra video"}
+
+
 def on_loopback(services, postgres_port):
     """Swap each container's address for a port of this machine, and change nothing else."""
     text = json.dumps(services).replace("0.0.0.0", "127.0.0.1")
