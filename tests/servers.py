@@ -26,7 +26,7 @@ import redis
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from tests.service import alive, wait_until
+from tests.service import alive, frozen, wait_until
 
 # Below the ports that the kernel hands to outgoing connections, so none is taken during an outage.
 PORTS = range(10_000, 21_000)
@@ -53,6 +53,7 @@ class Server:
     """Subclasses give `command`. Leaving the block removes the server's files."""
 
     user = None
+    variables = None
 
     def __enter__(self):
         self.port = free_port()
@@ -72,7 +73,12 @@ class Server:
         log = self.folder / "log"
         with log.open("ab") as output:
             self.process = subprocess.Popen(
-                self.command(), cwd=self.folder, stdout=output, stderr=output, user=self.user
+                self.command(),
+                cwd=self.folder,
+                env=os.environ | (self.variables or {}),
+                stdout=output,
+                stderr=output,
+                user=self.user,
             )
 
         def ready():
@@ -84,6 +90,12 @@ class Server:
     def answers(self):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
             return True
+
+    @contextmanager
+    def frozen(self):
+        parent = psutil.Process(self.process.pid)
+        with frozen([parent]), frozen(parent.children(recursive=True)):
+            yield
 
     def kill(self):
         if self.process and self.process.poll() is None:
@@ -100,29 +112,46 @@ class Server:
 class Redis(Server):
     """It keeps nothing on disk, so it comes back empty."""
 
-    def command(self):
-        return [
-            program("redis-server"),
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(self.port),
-            "--save",
-            "",
-        ]
+    def __init__(self, *options):
+        self._options = options
 
-    def answers(self):
-        with suppress(redis.RedisError), redis.Redis.from_url(self.url) as client:
-            return client.ping()
+    def command(self):
+        address = ["--bind", "127.0.0.1", "--port", str(self.port)]
+        return [program("redis-server"), *address, "--save", "", *self._options]
 
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}/0"
 
 
+class TlsRedis(Redis):
+    """Its certificate is self-signed, and names only 127.0.0.1."""
+
+    def command(self):
+        self.certificate = self.folder / "certificate.pem"
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem"
+        names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+        make = [program("openssl"), *request.split(), *names, "-out", self.certificate]
+        subprocess.run(make, cwd=self.folder, check=True, capture_output=True)
+        files = ["--tls-cert-file", self.certificate, "--tls-key-file", "key.pem"]
+        ports = ["--port", "0", "--tls-port", str(self.port)]
+        return [*super().command(), *ports, *files, "--tls-auth-clients", "no"]
+
+    def wakeups(self):
+        with redis.Redis.from_url(self.url, ssl_ca_certs=self.certificate) as client:
+            return client.llen("neuroreel")
+
+    @property
+    def url(self):
+        return super().url.replace("redis:", "rediss:")
+
+
 class Postgres(Server):
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
+
+    def __init__(self, variables=None):
+        self.variables = variables
 
     def command(self):
         data = self.folder / "data"
@@ -144,9 +173,51 @@ class Postgres(Server):
             connection.execute(f"CREATE SCHEMA {name}")
         return f"{self._url}?options=-csearch_path%3D{name}"
 
+    def fresh_database(self, encoding="UTF8"):
+        name = f"test_{secrets.token_hex(6)}"
+        with psycopg.connect(self._url, autocommit=True) as connection:
+            options = f"TEMPLATE template0 ENCODING '{encoding}' LOCALE 'C'"
+            connection.execute(f"CREATE DATABASE {name} {options}")
+        return self._url.removesuffix("postgres") + name
+
     @property
     def _url(self):
         return f"postgresql://test@127.0.0.1:{self.port}/postgres"
+
+
+class PgBouncer(Server):
+    """All its clients share one session of a new database, a transaction at a time."""
+
+    user = Postgres.user
+
+    def __init__(self, postgres):
+        self._database = postgres.fresh_database().rpartition("/")[2]
+        self._server_port = postgres.port
+
+    def command(self):
+        self.folder.chmod(0o755)
+        (self.folder / "pgbouncer.ini").write_text(
+            "[databases]\n"
+            f"jobs = host=127.0.0.1 port={self._server_port} dbname={self._database} user=test\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        return [program("pgbouncer"), "pgbouncer.ini"]
+
+    @property
+    def url(self):
+        return f"postgresql://test@127.0.0.1:{self.port}/jobs"
+
+
+def s3_variables(port):
+    return {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": S3.KEY,
+        "AWS_SECRET_ACCESS_KEY": S3.SECRET,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "no_proxy": "127.0.0.1",
+    }
 
 
 class S3(Server):
@@ -206,14 +277,7 @@ class S3(Server):
 
     @property
     def env(self):
-        return {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
-            "AWS_ACCESS_KEY_ID": self.KEY,
-            "AWS_SECRET_ACCESS_KEY": self.SECRET,
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "no_proxy": "127.0.0.1",
-        }
+        return s3_variables(self.port)
 
     def fresh_url(self):
         return f"s3://{self.BUCKET}/{secrets.token_hex(6)}"

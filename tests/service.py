@@ -42,6 +42,20 @@ def alive(processes):
     return [process for process in processes if runs(process)]
 
 
+@contextmanager
+def frozen(processes):
+    def each(act):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                act(process)
+
+    each(psutil.Process.suspend)
+    try:
+        yield
+    finally:
+        each(psutil.Process.resume)
+
+
 def environment(env=None, **settings):
     inherited = {name: value for name, value in os.environ.items() if "NEUROREEL_" not in name}
     chosen = {f"NEUROREEL_{name.upper()}": str(value) for name, value in settings.items()}

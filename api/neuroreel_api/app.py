@@ -9,7 +9,9 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from neuroreel_api import openapi
+from neuroreel_api.allowances import waiting_allowance
 from neuroreel_api.authentication import identify
+from neuroreel_api.bodies import body_allowances
 from neuroreel_api.poller import Poller
 from neuroreel_api.problems import answer_errors_with_problems, documented
 from neuroreel_api.routes import artifacts, batches, health, jobs, site, uploads
@@ -39,6 +41,8 @@ def create_app(backends: Backends) -> FastAPI:
     )
     app.state.backends = backends
     app.state.poller = Poller(backends)
+    app.state.waiting = waiting_allowance()
+    app.state.bodies = body_allowances(backends.settings)
     for owned in (jobs, batches, uploads):
         app.include_router(
             owned.router, dependencies=[Depends(identify)], responses=documented(401, 503)

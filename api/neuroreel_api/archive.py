@@ -2,12 +2,12 @@
 
 import json
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from neuroreel_api import replies
+from neuroreel_api import replies, results_table
 from neuroreel_workers.records import Batch, Job
 from neuroreel_workers.store import batches
 from neuroreel_workers.store.backends import Backends
@@ -42,7 +42,7 @@ class UnseekableBuffer:
     def close(self) -> None: ...
 
 
-def stream(backends: Backends, owner: str, batch: Batch) -> Iterator[bytes]:
+def stream(backends: Backends, owner: str, batch: Batch) -> Generator[bytes]:
     buffer = UnseekableBuffer()
     with ZipFile(buffer, "w") as archive:
         for member in _members(backends, owner, batch):
@@ -57,6 +57,7 @@ def stream(backends: Backends, owner: str, batch: Batch) -> Iterator[bytes]:
 def _members(backends: Backends, owner: str, batch: Batch) -> Iterator[Member]:
     digits = max(4, len(str(len(batch.job_ids))))
     lines = [f'{{"batch": "{batch.id}", "jobs": ['.encode()]
+    rows = []
     for number, job in enumerate(batches.members(backends, owner, batch.id), start=1):
         # The number makes each name unique, and avoids the names that Windows reserves.
         folder, reply = f"{number:0{digits}}-{_folder_name(job)}", replies.Job.of(job)
@@ -65,8 +66,11 @@ def _members(backends: Backends, owner: str, batch: Batch) -> Iterator[Member]:
             yield Member(f"{folder}/{artifact.name}", artifact.size, chunks)
         document = reply.model_dump_json(indent=2).encode()
         yield Member(f"{folder}/job.json", len(document), [document])
+        rows.append(results_table.row_of(job, folder))
         line = json.dumps(_manifest_entry(reply, folder), ensure_ascii=False)
         lines.append(f"{',' if number > 1 else ''}\n{line}".encode())
+    table = results_table.write(rows)
+    yield Member("results.csv", len(table), [table])
     lines.append(b"\n]}\n")
     yield Member("manifest.json", sum(map(len, lines)), lines)
 

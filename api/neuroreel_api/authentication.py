@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from secrets import compare_digest
 from typing import Annotated, Concatenate, ParamSpec, TypeVar
 
@@ -10,6 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from neuroreel_api.problems import Refusal
+from neuroreel_api.threads import in_storage_thread
 from neuroreel_workers.settings import LOCAL_OWNER
 from neuroreel_workers.store.backends import Backends
 
@@ -39,6 +41,16 @@ class Owner:
     ) -> Result:
         """Call a blocking function of the store in a thread, for this owner."""
         return await run_in_threadpool(action, self.backends, self.name, *args, **kwargs)
+
+    async def store(
+        self,
+        action: Callable[Concatenate[Backends, str, Arguments], Result],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """The same, for a function that uses the storage."""
+        return await in_storage_thread(partial(action, self.backends, self.name, *args, **kwargs))
 
 
 # FastAPI would run a plain function in a thread.

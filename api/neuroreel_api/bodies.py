@@ -1,32 +1,56 @@
 """Reading a request's body, and no more of it than is allowed."""
 
+import asyncio
 import unicodedata
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Annotated, NoReturn
 
 from fastapi import Depends, Header, Request
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from neuroreel_api.allowances import Allowance
 from neuroreel_api.authentication import Caller
 from neuroreel_api.problems import Cause, Refusal
 from neuroreel_workers.settings import Settings
 
 MULTIPART_FRAMING_BYTES = 16 * 1024
 MAX_NAME_LENGTH = 255
+# The bodies in flight may together be this many times as large as one.
+LARGEST_BODIES_AT_ONCE = 8
+# The start of each body is not counted, so that large ones cannot keep small ones out.
+UNCOUNTED_BYTES = 64 * 1024
+STALLED_SECONDS = 60
 
 
-async def _json_body(request: Request, owner: Caller) -> bytes:
+def body_allowances(settings: Settings) -> dict[str, Allowance]:
+    refusal = "The service is busy with other large requests. Try again shortly."
+    return {
+        limit: Allowance(LARGEST_BODIES_AT_ONCE * getattr(settings, limit), refusal)
+        for limit in ("max_body_bytes", "max_upload_bytes")
+    }
+
+
+async def _json_body(request: Request, owner: Caller) -> AsyncIterator[bytes]:
     _expect(request, "application/json")
-    chunks = _limited(request, owner.backends.settings, "max_body_bytes")
-    return b"".join([chunk async for chunk in chunks])
+    with _limited(request, owner.backends.settings, "max_body_bytes") as chunks:
+        yield b"".join([chunk async for chunk in chunks])
 
 
 async def _uploaded_file(request: Request, owner: Caller) -> AsyncIterator[UploadFile]:
-    """Spool the one file of a form to a temporary file, which lasts as long as the request."""
     _expect(request, "multipart/form-data")
     settings = owner.backends.settings
-    chunks = _limited(request, settings, "max_upload_bytes", MULTIPART_FRAMING_BYTES)
+    with _limited(request, settings, "max_upload_bytes", MULTIPART_FRAMING_BYTES) as chunks:
+        async with _spooled_file(request, settings, chunks) as file:
+            yield file
+
+
+@asynccontextmanager
+async def _spooled_file(
+    request: Request, settings: Settings, chunks: AsyncGenerator[bytes, None]
+) -> AsyncIterator[UploadFile]:
+    """Spool the one file of a form to a temporary file."""
     try:
         form = await MultiPartParser(request.headers, chunks, max_files=1, max_fields=8).parse()
     except MultiPartException as error:
@@ -70,17 +94,34 @@ def _expect(request: Request, media_type: str) -> None:
         raise Refusal(415, f'Send the body with "Content-Type: {media_type}".')
 
 
-async def _limited(
-    request: Request, settings: Settings, limit: str, allowance: int = 0
-) -> AsyncGenerator[bytes, None]:
-    room = getattr(settings, limit) + allowance
-    if int(request.headers.get("content-length", 0)) > room:
+@contextmanager
+def _limited(
+    request: Request, settings: Settings, limit: str, framing: int = 0
+) -> Iterator[AsyncGenerator[bytes, None]]:
+    """Give the body's chunks. They count toward the bodies in flight until the block ends."""
+    most = getattr(settings, limit) + framing
+    if int(request.headers.get("content-length", 0)) > most:
         _too_large(settings, limit)
-    async for chunk in request.stream():
-        room -= len(chunk)
-        if room < 0:
-            _too_large(settings, limit)
-        yield chunk
+
+    async def chunks() -> AsyncGenerator[bytes, None]:
+        size, stream = 0, request.stream()
+        while chunk := await _next_chunk(stream):
+            size += len(chunk)
+            if size > most:
+                _too_large(settings, limit)
+            take(len(chunk) if size > UNCOUNTED_BYTES else 0)
+            yield chunk
+
+    with request.app.state.bodies[limit].share() as take:
+        yield chunks()
+
+
+async def _next_chunk(stream: AsyncIterator[bytes]) -> bytes:
+    try:
+        async with asyncio.timeout(STALLED_SECONDS):
+            return await anext(stream, b"")
+    except TimeoutError:
+        raise Refusal(408, f"The body stopped for {STALLED_SECONDS} seconds.") from None
 
 
 def _too_large(settings: Settings, limit: str) -> NoReturn:

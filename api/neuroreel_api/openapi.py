@@ -71,7 +71,7 @@ def submitted(work: Json) -> dict[int | str, Json]:
         200: work | {"description": f"{work['description']}, done", "headers": location},
         202: work
         | {"description": f"{work['description']}, accepted", "headers": location | retry},
-        **documented(400, 404, 409, 413, 415, 422, 429, 507),
+        **documented(400, 404, 408, 409, 413, 415, 422, 429, 507),
     }
 
 

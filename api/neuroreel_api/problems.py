@@ -1,6 +1,7 @@
 """Every error as an RFC 9457 problem."""
 
 import errno
+import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, Self
@@ -16,6 +17,8 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.specs.validation import summary
 from neuroreel_workers import errors
 
+log = logging.getLogger(__name__)
+
 MEDIA_TYPE = "application/problem+json"
 
 STATUS_OF: dict[type[Exception], int] = {
@@ -24,8 +27,8 @@ STATUS_OF: dict[type[Exception], int] = {
     errors.Conflict: 409,
     errors.KeyReused: 422,
     errors.QueueFull: 429,
-    errors.Unavailable: 503,
     errors.StorageFull: 507,
+    errors.Unavailable: 503,
 }
 HEADERS_OF = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -132,6 +135,8 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
             return error
         case InputError() | errors.BackendError():
             status = next(code for kind, code in STATUS_OF.items() if isinstance(error, kind))
+            if isinstance(error, errors.BackendError) and status >= 500:
+                log.warning(error.with_cause)
             if error.pointer or isinstance(error, InputError):
                 return Refusal.at(error.pointer, str(error), status)
             return Refusal(status, str(error))

@@ -13,6 +13,7 @@ FAILURES: dict[records.FailureCode, tuple[int, str]] = {
     "time-limit": (422, "The job ran out of time"),
     "out-of-memory": (422, "The job ran out of memory"),
     "storage-full": (507, "The storage is full"),
+    "backend-error": (502, "The storage or the database refused the job"),
     "worker-lost": (500, "The job's workers kept dying"),
     "internal-error": (500, "The service has a fault"),
 }

@@ -8,6 +8,7 @@ from socket import socket
 
 import uvicorn
 
+from neuroreel_api.allowances import raise_open_file_limit
 from neuroreel_api.app import create_app
 from neuroreel_api.loopback import refuse_open_service
 from neuroreel_api.middleware import with_middleware
@@ -43,6 +44,7 @@ def serve(settings: Settings, listener: socket) -> None:
     logging.getLogger("uvicorn.access").addFilter(_hide_secrets)
     # Despite its name, this one also logs every start and stop.
     logging.getLogger("uvicorn.error").setLevel(max(logging.WARNING, logging.root.level))
+    raise_open_file_limit()
     backends = Backends(settings)
     app = create_app(backends)
     config = uvicorn.Config(

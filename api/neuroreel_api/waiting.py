@@ -1,7 +1,7 @@
 """`Prefer: wait` (RFC 7240), for jobs and batches alike."""
 
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
@@ -51,11 +51,13 @@ async def _waiter(
             openapi_examples={"wait": {"summary": "Wait for the result", "value": "wait=30"}},
         ),
     ] = None,
-) -> Waiter:
+) -> AsyncIterator[Waiter]:
     # The header may be repeated, and a preference that is not understood is to be ignored.
     found = WAIT.search(",".join(request.headers.getlist("prefer")))
     seconds = min(float(found[1]), MAX_WAIT_SECONDS) if found else 0
-    return Waiter(owner, request.app.state.poller, seconds)
+    with request.app.state.waiting.share() as take:
+        take(1 if seconds else 0)
+        yield Waiter(owner, request.app.state.poller, seconds)
 
 
 RequestWaiter = Annotated[Waiter, Depends(_waiter)]

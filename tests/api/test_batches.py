@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import re
@@ -89,7 +90,36 @@ def test_the_archive_holds_what_its_manifest_lists(ada):
             assert stored == ada.get(f"/v1/jobs/{job['id']}").json()
             for artifact in job["artifacts"]:
                 assert sha256(archive.read(artifact["path"])).hexdigest() == artifact["sha256"]
-        assert len(archive.namelist()) == 4 + 3 + 1
+        assert len(archive.namelist()) == 4 + 3 + 2
+
+
+def test_results_csv_has_a_row_for_each_job_and_no_formula(ada):
+    metadata = {"rate": -1e-7, "id": 2**60 + 1, "tags": ["é"], "status": "@mine"}
+    batch = submit_batch(ada, [TABLE | {"name": "=1+1", "metadata": metadata}, failing(ada)])
+    with archive_of(ada, batch) as archive:
+        good, bad = csv.DictReader(io.StringIO(archive.read("results.csv").decode("utf-8-sig")))
+    result = ada.get(f"/v1/jobs/{batch['job_ids'][0]}").json()["result"]
+    assert (good["name"], good["status"], good["error"]) == ("'=1+1", "succeeded", "")
+    assert [good[f"metadata.{name}"] for name in metadata] == [
+        "-0.0000001",
+        "1152921504606846977",
+        '["é"]',
+        "'@mine",
+    ]
+    numbers = {name: value for name, value in result.items() if type(value) in (int, float)}
+    assert {name: float(good[name]) for name in numbers} == numbers != {}
+    assert "recalls" not in good
+    assert (bad["status"], bad["exact"], bad["id"]) == ("failed", "", batch["job_ids"][1])
+    assert bad["error"]
+
+
+def test_results_csv_keeps_the_columns_that_most_jobs_have(local):
+    fields = [{f"{job}-{n}": n for n in range(200)} | {"shared": job} for job in range(3)]
+    batch = submit_batch(local, [QUICK | {"metadata": each} for each in fields])
+    local.post(f"/v1/batches/{batch['id']}/cancel")
+    with archive_of(local, batch) as archive:
+        rows = list(csv.DictReader(io.StringIO(archive.read("results.csv").decode("utf-8-sig"))))
+    assert [(len(row), row["metadata.shared"]) for row in rows] == [(256, job) for job in "012"]
 
 
 def test_an_archive_is_a_503_while_the_storage_is_away(ada, data_dir):
@@ -106,7 +136,7 @@ def test_names_in_the_archive_are_safe_and_distinct(local):
     batch = submit_batch(local, [QUICK | {"name": name} for name in names])
     local.post(f"/v1/batches/{batch['id']}/cancel")
     with archive_of(local, batch) as archive:
-        *paths, last = archive.namelist()
+        *paths, _, last = archive.namelist()
         assert [job["name"] for job in json.loads(archive.read(last))["jobs"]] == names
     assert len(set(paths)) == len(names)
     assert all(re.fullmatch(r"\d{4}-\w[\w.-]*\w?/job\.json", path) for path in paths)

@@ -41,8 +41,14 @@ def exhaust_memory(context, metadata):
     bytearray(2**60)
 
 
+def leak(context, metadata):
+    LEAKED.append(b"." * metadata["size"])
+
+
+LEAKED = []
 TRICKS = {
-    trick.__name__: trick for trick in (work, hold_the_gil, sleep, die, raise_error, exhaust_memory)
+    trick.__name__: trick
+    for trick in (work, hold_the_gil, sleep, die, raise_error, exhaust_memory, leak)
 }
 
 

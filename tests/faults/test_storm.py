@@ -11,7 +11,9 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from itertools import cycle, islice
+from tempfile import TemporaryDirectory
 
 import httpx
 import psutil
@@ -19,8 +21,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from neuroreel_workers.settings import Settings
+from tests.faults.clock import FakeClock
 from tests.faults.rig import Worker
-from tests.service import START_SECONDS, Command, alive, wait_for, wait_until
+from tests.servers import Postgres
+from tests.service import START_SECONDS, Command, alive, frozen, wait_for, wait_until
 from tests.workers.setups import stored_keys
 
 LONG = bool(os.environ.get("LONG_FAULT_TEST"))
@@ -45,19 +49,21 @@ def real_job(dice, number):
 
 
 class Storm:
-    def __init__(self, stack, place, servers):
+    def __init__(self, stack, place, servers, clock):
         self.stack, self.servers, self.dice = stack, servers, random.Random(SEED)
         self.settings = place | {"port": 0, "workers": 2, "lease_seconds": LEASE_SECONDS}
+        # The database's clock is the one that counts. With SQLite, that is each process's own.
+        self.clock, self.env = clock, None if servers else clock.env
         self.http = stack.enter_context(httpx.Client(trust_env=False, timeout=30))
         self.workers = [self.start_worker() for _ in range(2)]
         self.apis = [self.start_api() for _ in range(2)]
         self.urls = [api.url for api in self.apis]
 
     def start_api(self):
-        return self.stack.enter_context(Command("api", **self.settings))
+        return self.stack.enter_context(Command("api", env=self.env, **self.settings))
 
     def start_worker(self):
-        return self.stack.enter_context(Worker(shutdown_seconds=0.1, **self.settings))
+        return self.stack.enter_context(Worker(env=self.env, shutdown_seconds=0.1, **self.settings))
 
     def call(self, method, path, **options):
         """Try the APIs in turn until one answers, as a client behind a load balancer would."""
@@ -120,12 +126,23 @@ class Storm:
         self.workers[index] = self.start_worker()
 
     def freeze_worker(self):
-        family = self.dice.choice(self.workers).family()
-        for act, pause in [(psutil.Process.suspend, LEASE_SECONDS + 1), (psutil.Process.resume, 0)]:
-            for process in family:
-                with suppress(psutil.NoSuchProcess):
-                    act(process)
-            time.sleep(pause)
+        with frozen(self.dice.choice(self.workers).family()):
+            time.sleep(LEASE_SECONDS + 1)
+
+    def freeze_one_process(self):
+        """Freeze Celery's parent or a pool child, busy or idle, for good."""
+        process = self.dice.choice(self.dice.choice(self.workers).family()[1:])
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()
+        wait_until(lambda: not alive([process]))
+
+    def jump_clock(self):
+        self.clock.jump(1200)
+        time.sleep(1)
+
+    def sleep_like_a_laptop(self):
+        with frozen([each for command in self.workers + self.apis for each in command.family()]):
+            self.jump_clock()
 
     def kill_api(self):
         index = self.dice.randrange(2)
@@ -150,10 +167,25 @@ class Storm:
     def kill_s3(self):
         self.outage(self.servers.s3)
 
+    def hang(self, server):
+        with server.frozen():
+            time.sleep(self.dice.uniform(1, 12 if LONG else 2))
+
+    def hang_redis(self):
+        self.hang(self.servers.redis)
+
+    def hang_postgres(self):
+        self.hang(self.servers.postgres)
+
+    def hang_s3(self):
+        self.hang(self.servers.s3)
+
     def faults(self):
         kinds = [self.kill_pool_child, self.kill_worker, self.terminate_worker, self.freeze_worker]
-        kinds += [self.kill_api]
+        kinds += [self.kill_api, self.freeze_one_process]
+        kinds += [self.jump_clock, self.sleep_like_a_laptop]
         outages = [self.kill_redis, self.kill_postgres, self.kill_s3]
+        outages += [self.hang_redis, self.hang_postgres, self.hang_s3]
         kinds += outages if self.servers else [self.lose_wakeups]
         faults = list(islice(cycle(kinds), 50 if LONG else len(kinds)))
         self.dice.shuffle(faults)
@@ -162,9 +194,13 @@ class Storm:
 
 @pytest.fixture
 def storm(place, request):
-    servers = request.getfixturevalue("servers") if "broker_url" in place else None
     with ExitStack() as stack:
-        yield Storm(stack, place, servers)
+        clock, servers = FakeClock(stack.enter_context(TemporaryDirectory())), None
+        if "broker_url" in place:
+            postgres = stack.enter_context(Postgres(clock.env))
+            servers = replace(request.getfixturevalue("servers"), postgres=postgres)
+            place = place | {"database_url": postgres.fresh_url()}
+        yield Storm(stack, place, servers, clock)
 
 
 @pytest.mark.timeout(3600 if LONG else 600)

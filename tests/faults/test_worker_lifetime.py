@@ -2,6 +2,7 @@
 
 import shutil
 
+import psutil
 import pytest
 from prometheus_client import CollectorRegistry
 
@@ -48,7 +49,7 @@ def test_the_time_limit_ends_busy_and_stuck_jobs(rig):
         stuck_child = stuck.process()
         for job in map(rig.wait, (busy, stuck)):
             assert (job.status, job.attempts, job.error.code) == ("failed", 1, "time-limit")
-        assert not alive([stuck_child])
+        wait_until(lambda: not alive([stuck_child]))
 
 
 @pytest.mark.parametrize("victim", ["warden", "celery"])
@@ -82,6 +83,19 @@ def test_a_worker_that_wakes_after_its_lease_changes_nothing(rig):
     assert (finished.attempts, rig.read(trick)) == (2, finished)
     kept = {job.artifacts[0].key for job in (finished, later)}
     wait_until(lambda: stored_keys(rig.backends.settings) == kept)
+
+
+def test_the_memory_that_a_job_leaves_behind_is_given_back(rig):
+    with rig.worker():
+        small, large, later = (
+            rig.trick("leak", size=2**20),
+            rig.trick("leak", size=2**29),
+            rig.trick("leak", size=0),
+        )
+        assert [rig.wait(job).attempts for job in (small, large, later)] == [1, 1, 1]
+        first, second, third = (int(job.note.read_text()) for job in (small, large, later))
+        assert first == second != third
+        wait_until(lambda: not psutil.pid_exists(second))
 
 
 def test_a_full_disk_fails_the_job_clearly_and_damages_nothing(rig):

@@ -69,6 +69,13 @@ def test_every_setting_is_in_the_manual():
     assert documented == {name.upper() for name in Settings.model_fields}
 
 
+def test_the_manual_gives_each_limit_its_default():
+    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    for name, number, unit in re.findall(r"`NEUROREEL_(M\w+)` \| ([\d,]+)(| .iB) \|", manual):
+        size = {"": 1, " MiB": 2**20, " GiB": 2**30}[unit]
+        assert int(number.replace(",", "")) * size == Settings.model_fields[name.lower()].default
+
+
 def test_the_apis_share_of_the_package_loads_no_numerics():
     script = "import sys, neuroreel_api.server, neuroreel_engine.compiling; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -2,6 +2,7 @@ import time
 from io import BytesIO
 
 from neuroreel_workers import monitoring
+from neuroreel_workers.background.sweeper import Sweeper
 from neuroreel_workers.store import (
     attempts,
     deletions,
@@ -29,7 +30,7 @@ def test_only_a_lease_that_was_not_renewed_is_taken_back(place):
         worker_registry.register(lasting, "alive", 3)
         assert attempts.renew(lasting, renewed, "drawing", 0.5)
         time.sleep(1.05)
-        recovery.reclaim(lasting)
+        recovery.reclaim(lasting, recovery.database_time(lasting))
         assert jobs.progress_of(lasting, [silent.job_id, renewed.job_id]) == {
             silent.job_id: ("queued", "queued", 0),
             renewed.job_id: ("running", "drawing", 0.5),
@@ -37,13 +38,34 @@ def test_only_a_lease_that_was_not_renewed_is_taken_back(place):
         assert monitoring.readiness(lasting).workers == 3
 
 
-def test_a_job_that_its_worker_failed_to_stop_is_ended(place):
-    with opened(place) as lenient, opened(place, lease_seconds=1, max_job_seconds=0.01) as strict:
-        job = submit(lenient)
-        attempts.claim(lenient)
-        time.sleep(1.05)
-        recovery.reclaim(strict)
-        assert jobs.read(strict, "ada", job.id).error.code == "time-limit"
+def test_after_a_jump_of_the_clock_workers_get_time_to_renew_their_leases(backends, monkeypatch):
+    sweep, times = Sweeper(backends), [0, 1, 2, 1200, 1201, 1202]
+    start = recovery.database_time(backends)
+    monkeypatch.setattr(recovery, "database_time", lambda _: start + times.pop(0))
+    reclaimed = []
+    monkeypatch.setattr(recovery, "reclaim", lambda _, now: reclaimed.append(round(now - start)))
+    while times:
+        sweep()
+    assert reclaimed == [2, 1202]
+
+
+def test_a_folder_that_cannot_be_deleted_holds_up_no_other(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(deletions, "RETRY_SECONDS", 0)
+    with opened({"data_dir": tmp_path}) as backends:
+        stuck, other = (uploads.create(backends, "ada", "a", BytesIO(b".")) for _ in range(2))
+        # Even root cannot remove a link as a folder.
+        folder = tmp_path / "objects/uploads" / stuck.id
+        folder.symlink_to(folder.rename(tmp_path / "moved"))
+        for upload in (stuck, other):
+            uploads.delete(backends, "ada", upload.id)
+        deletions.delete_due(backends)
+        assert list(folder.parent.iterdir()) == [folder]
+        assert f"{stuck.id} is not deleted yet" in caplog.text
+
+        folder.unlink()
+        (tmp_path / "moved").rename(folder)
+        deletions.delete_due(backends)
+        assert not folder.exists()
 
 
 def test_wakeups_are_topped_up_for_idle_processes_only(backends):
@@ -124,7 +146,8 @@ def test_an_empty_database_beside_full_storage_deletes_nothing(backends, place, 
     before = stored_keys(backends.settings)
     mistyped = f"sqlite:///{tmp_path}/other.sqlite3"
     with opened(place, database_url=mistyped, retention_seconds=0.001) as stranger:
-        for task in (recovery.reclaim, retention.remove_expired, deletions.delete_due):
+        recovery.reclaim(stranger, time.time())
+        for task in (retention.remove_expired, deletions.delete_due):
             task(stranger)
     assert stored_keys(backends.settings) == before
     assert len(before) == 2

@@ -8,6 +8,12 @@ class BackendError(Exception):
         super().__init__(message)
         self.pointer = pointer
 
+    @property
+    def with_cause(self) -> str:
+        """The message for the operator. It may name hosts and paths."""
+        cause = " ".join(str(self.__cause__ or "").split())
+        return f"{self} The cause: {cause}" if cause else str(self)
+
 
 class NotFound(BackendError):
     """There is no such thing, or it is another owner's."""
@@ -30,7 +36,15 @@ class StorageFull(BackendError):
 
 
 class Unavailable(BackendError):
-    """The database or the storage did not answer. Trying again may help."""
+    """A back end did not answer, or answered with an error. Trying again may help."""
+
+
+class Forbidden(Unavailable):
+    """A back end does not let the service do this. Only the operator can change that."""
+
+
+class ProbablyFull(StorageFull, Unavailable):
+    """The storage fails at a write without saying why. If that lasts, it has no room."""
 
 
 class SetupError(Exception):

@@ -13,7 +13,13 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 FailureCode = Literal[
-    "invalid-input", "time-limit", "out-of-memory", "storage-full", "worker-lost", "internal-error"
+    "invalid-input",
+    "time-limit",
+    "out-of-memory",
+    "storage-full",
+    "backend-error",
+    "worker-lost",
+    "internal-error",
 ]
 
 

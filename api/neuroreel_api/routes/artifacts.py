@@ -4,11 +4,13 @@ import re
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi.concurrency import run_in_threadpool
 
 from neuroreel_api.authentication import AppBackends
+from neuroreel_api.downloads import Download
 from neuroreel_api.openapi import BINARY
 from neuroreel_api.problems import Refusal, documented
+from neuroreel_api.threads import in_storage_thread
 from neuroreel_engine.specs.outputs import MEDIA_TYPES
 from neuroreel_workers.records import Artifact
 from neuroreel_workers.store import jobs
@@ -32,9 +34,11 @@ FILES = {each: {} if each == "application/json" else BINARY for each in MEDIA_TY
         **documented(404, 416, 503),
     },
 )
-def download_artifact(token: str, name: str, request: Request, backends: AppBackends) -> Response:
+async def download_artifact(
+    token: str, name: str, request: Request, backends: AppBackends
+) -> Response:
     """Get an artifact by its `url`, which needs no key. The `ETag` is its SHA-256."""
-    artifact = jobs.artifact(backends, token)
+    artifact = await run_in_threadpool(jobs.artifact, backends, token)
     if name != artifact.name:
         raise Refusal(404, 'There is no such artifact. Use its "url" as the job gives it.')
     etag = f'"{artifact.sha256}"'
@@ -49,12 +53,11 @@ def download_artifact(token: str, name: str, request: Request, backends: AppBack
     headers |= _description(artifact) | {"Content-Length": str(len(part))}
     if asked:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{artifact.size}"
-    chunks = (
-        backends.storage.read(artifact.key, part.start, part.stop)
-        if part and request.method == "GET"
-        else ()
-    )
-    return StreamingResponse(chunks, 206 if asked else 200, headers)
+    status = 206 if asked else 200
+    if not part or request.method != "GET":
+        return Response(b"", status, headers)
+    chunks = await in_storage_thread(backends.storage.read, artifact.key, part.start, part.stop)
+    return Download(chunks, status, headers)
 
 
 def _description(artifact: Artifact) -> dict[str, str]:

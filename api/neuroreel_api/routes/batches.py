@@ -1,16 +1,14 @@
 """Submitting, reading, canceling and downloading batches."""
 
-from itertools import chain
-
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
 
 from neuroreel_api import archive, spec_reading
 from neuroreel_api.authentication import Caller
 from neuroreel_api.bodies import IdempotencyKey, JsonBody
+from neuroreel_api.downloads import Download
 from neuroreel_api.openapi import BATCH, BATCH_BODY, BINARY, submitted
 from neuroreel_api.problems import Refusal, documented
+from neuroreel_api.threads import in_storage_thread
 from neuroreel_api.waiting import RequestWaiter, work_response
 from neuroreel_workers.store import batches, submissions
 
@@ -25,7 +23,8 @@ async def submit_batch(
     prepared = await spec_reading.read_in_background(
         spec_reading.read_batch, body, owner.backends.settings
     )
-    batch = await owner.call(submissions.submit_batch, prepared.jobs, prepared.webhook_url, key)
+    call = owner.store if any(job.large_spec for job in prepared.jobs) else owner.call
+    batch = await call(submissions.submit_batch, prepared.jobs, prepared.webhook_url, key)
     return work_response(
         await waiter.wait(batch, batches.read), location=f"{router.prefix}/{batch.id}"
     )
@@ -52,15 +51,15 @@ async def cancel_batch(owner: Caller, id: str) -> Response:
     },
 )
 async def download_archive(owner: Caller, id: str, waiter: RequestWaiter) -> Response:
-    """Get a finished batch as a zip, with a folder for each job and `manifest.json`."""
+    """Get a finished batch as a zip, with a folder a job, `results.csv` and `manifest.json`."""
     batch = await waiter.wait(await owner.call(batches.read, id), batches.read)
     if not batch.done:
         raise Refusal(409, "The batch is not done. Wait for it, or cancel the rest of it.")
     chunks = archive.stream(owner.backends, owner.name, batch)
     # Read before replying: once the reply has begun, a storage error cannot become a 503.
-    first = await run_in_threadpool(next, chunks, b"")
-    return StreamingResponse(
-        chain([first], chunks),
-        media_type="application/zip",
-        headers={"Content-Disposition": f'attachment; filename="{batch.id}.zip"'},
-    )
+    first = await in_storage_thread(next, chunks, b"")
+    headers = {
+        "Content-Type": "application/zip",
+        "Content-Disposition": f'attachment; filename="{batch.id}.zip"',
+    }
+    return Download(chunks, 200, headers, first)

@@ -8,6 +8,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from neuroreel_api.authentication import AppBackends, identify
 from neuroreel_api.problems import Refusal, Reply, documented
+from neuroreel_api.threads import in_storage_thread
 from neuroreel_workers import monitoring
 
 router = APIRouter(tags=["service"])
@@ -20,8 +21,9 @@ class Health(Reply):
 class Readiness(Reply):
     database: bool
     storage: bool
+    broker: bool
     worker: bool
-    """Whether a warm worker is there."""
+    """Whether a warm worker listens for jobs."""
 
 
 @router.get("/healthz", response_description="The process is alive")
@@ -31,10 +33,15 @@ async def check_health() -> Health:
 
 
 @router.get("/readyz", response_description="Jobs can run", responses=documented(503))
-def check_readiness(backends: AppBackends) -> Readiness:
-    """See that the database, the storage and a warm worker are there."""
-    found = monitoring.readiness(backends)
-    parts = Readiness(database=found.database, storage=found.storage, worker=found.workers > 0)
+async def check_readiness(backends: AppBackends) -> Readiness:
+    """See that the database, the storage, the broker and a warm worker are there."""
+    found = await in_storage_thread(monitoring.readiness, backends)
+    parts = Readiness(
+        database=found.database,
+        storage=found.storage,
+        broker=backends.wakeups.broker_answers,
+        worker=found.workers > 0,
+    )
     if missing := [name for name, is_there in parts if not is_there]:
         raise Refusal(503, f"The service is not ready. It lacks: {', '.join(missing)}.")
     return parts

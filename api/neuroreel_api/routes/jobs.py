@@ -8,6 +8,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 
 from neuroreel_api import replies, spec_reading
+from neuroreel_api.allowances import waiting_place
 from neuroreel_api.authentication import Caller
 from neuroreel_api.bodies import IdempotencyKey, JsonBody
 from neuroreel_api.events import follow
@@ -42,7 +43,8 @@ async def submit_job(
     prepared = await spec_reading.read_in_background(
         spec_reading.read_job, body, owner.backends.settings
     )
-    job = await owner.call(submissions.submit_job, prepared, key)
+    call = owner.store if prepared.large_spec else owner.call
+    job = await call(submissions.submit_job, prepared, key)
     return work_response(await waiter.wait(job, jobs.read), location=f"{router.prefix}/{job.id}")
 
 
@@ -76,6 +78,7 @@ async def delete_job(owner: Caller, id: str) -> None:
 
 @router.get(
     "/{id}/events",
+    dependencies=[Depends(waiting_place)],
     response_class=EventSourceResponse,
     response_description="Server-sent events",
     responses=documented(404),

@@ -25,14 +25,14 @@ FORM = {
     "",
     status_code=201,
     response_description="The upload",
-    responses=documented(400, 413, 415, 422, 507),
+    responses=documented(400, 408, 413, 415, 422, 507),
     openapi_extra={
         "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": FORM}}}
     },
 )
 async def create_upload(owner: Caller, file: UploadedFile) -> replies.Upload:
     """Store a file, for any number of specs to name by its id."""
-    upload = await owner.call(uploads.create, safe_file_name(file), file.file)
+    upload = await owner.store(uploads.create, safe_file_name(file), file.file)
     return replies.Upload.model_validate(upload)
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from neuroreel_workers.background import sweeper
 from neuroreel_workers.background.webhooks import sending
 from neuroreel_workers.periodic import repeating
-from neuroreel_workers.queue.broker import Publisher
+from neuroreel_workers.queue.broker import Publisher, check_broker
 from neuroreel_workers.store import deletions, retention, worker_registry
 from neuroreel_workers.store.backends import Backends
 from neuroreel_workers.store.migrations import prepare
@@ -17,6 +17,7 @@ def background_threads(backends: Backends) -> Iterator[None]:
     """Migrate the back ends, run the threads, and close the back ends at the end."""
     with closing(backends), ExitStack() as running:
         prepare(backends)
+        check_broker(backends.settings)
         publisher = running.enter_context(closing(Publisher(backends.settings)))
         tasks: list[tuple[str, Callable[[], None], float]] = [
             ("publisher", lambda: publisher.publish(backends.wakeups), 0),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,21 +14,24 @@ from uuid import uuid4
 from celery import Celery
 from kombu.exceptions import OperationalError
 from kombu.transport import filesystem
+from redis import AuthenticationError, RedisError, ResponseError
 
-from neuroreel_workers.errors import Unavailable
+from neuroreel_workers.errors import SetupError, Unavailable
 from neuroreel_workers.queue.wakeups import Wakeups
 from neuroreel_workers.settings import Settings
 
+QUEUE = "neuroreel"
 WAKE_TASK = "neuroreel.wake"
 FOLDER_POLL_SECONDS = 0.005
 RETRY_PAUSE_SECONDS = 0.25
+IDLE_CHECK_SECONDS = 0.25
 
 
 def celery_app(settings: Settings) -> Celery:
     app = Celery("neuroreel", set_as_current=False, fixups=[])
     app.conf.update(
         accept_content=["json"],
-        task_default_queue="neuroreel",
+        task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
         broker_connection_max_retries=None,
@@ -41,6 +45,9 @@ def celery_app(settings: Settings) -> Celery:
     if settings.broker_url:
         app.conf.update(
             broker_url=settings.broker_url,
+            # Celery's own default checks no certificate. Options in the URL replace these.
+            broker_use_ssl=settings.broker_url.startswith("rediss:")
+            and {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True},
             # With emulated acks, a worker can stop receiving messages when Redis restarts.
             broker_transport_options={"ack_emulation": False},
             worker_disable_prefetch=True,
@@ -54,20 +61,49 @@ def celery_app(settings: Settings) -> Celery:
     return app
 
 
+def check_broker(settings: Settings) -> None:
+    """Refuse a Redis that can never work. One that is only away may come back."""
+    if not settings.broker_url:
+        return
+    try:
+        with _impatient_connection(celery_app(settings)) as connection:
+            # Like Celery's own commands, this has keys that a cluster keeps apart.
+            connection.channel().client.exists(QUEUE, WAKE_TASK)
+    except (AuthenticationError, ResponseError, TypeError, KeyError, ValueError) as error:
+        raise SetupError(
+            f"NEUROREEL_BROKER_URL cannot be used: {error}\nCheck its password and its options, "
+            "and that the Redis is not in cluster mode."
+        ) from None
+    except (RedisError, OperationalError) as error:
+        if isinstance(error.__context__, ssl.SSLCertVerificationError):
+            raise SetupError(
+                f"Redis's certificate is not trusted: {error.__context__.verify_message}\nFor a "
+                "private CA, add ?ssl_ca_certs=/path/to/ca.pem to NEUROREEL_BROKER_URL."
+            ) from None
+
+
+def _impatient_connection(app: Celery) -> Any:
+    # A frozen Redis would otherwise hold a call for twenty seconds.
+    short_timeouts = {"max_retries": 0, "socket_timeout": 1, "socket_connect_timeout": 1}
+    return app.connection_for_write(transport_options=short_timeouts)
+
+
 class Publisher:
     def __init__(self, settings: Settings) -> None:
         self._app = celery_app(settings)
-        # A frozen Redis would otherwise hold a publish for twenty seconds.
-        short_timeouts = {"max_retries": 0, "socket_timeout": 1, "socket_connect_timeout": 1}
-        self._connection = self._app.connection_for_write(transport_options=short_timeouts)
+        self._connection = _impatient_connection(self._app)
 
     def publish(self, wakeups: Wakeups) -> None:
-        count = wakeups.take(timeout=0.1)
+        """Send the wake-ups that wait. If none comes, see that the broker still answers."""
+        count = wakeups.take(timeout=IDLE_CHECK_SECONDS * wakeups.broker_answers)
         try:
             for _ in range(count):
                 self._app.send_task(WAKE_TASK, connection=self._connection, ignore_result=True)
-        except (OperationalError, OSError) as error:
-            # Put them back, or the next round would send nothing and be logged as a recovery.
+            if not count:
+                self._connection.default_channel.queue_declare(QUEUE)
+            wakeups.broker_answers = True
+        except (OperationalError, OSError, RedisError) as error:
+            wakeups.broker_answers = False
             wakeups.add(count)
             time.sleep(RETRY_PAUSE_SECONDS)
             raise Unavailable("The broker is not answering.") from error

@@ -12,6 +12,7 @@ class Wakeups:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._wanted = 0
+        self.broker_answers = False  # As the publisher last found it.
 
     def add(self, count: int) -> None:
         with self._changed:

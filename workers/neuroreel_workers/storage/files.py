@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from neuroreel_workers.errors import NotFound, StorageFull, Unavailable
+from neuroreel_workers.errors import Forbidden, NotFound, StorageFull, Unavailable
 from neuroreel_workers.storage.streams import stream
 
 
@@ -92,4 +92,7 @@ def _translated_errors() -> Iterator[None]:
             raise StorageFull(
                 "The storage disk is full. Delete jobs or uploads, or free some space on it."
             ) from error
-        raise Unavailable("The storage is not answering. Try again shortly.") from error
+        kind = Forbidden if isinstance(error, PermissionError) else Unavailable
+        raise kind(
+            f"The storage folder cannot be used ({error.strerror or 'see the log'})."
+        ) from error

@@ -3,29 +3,46 @@
 import posixpath
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
+from string import digits
 from typing import BinaryIO
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
-from neuroreel_workers.errors import NotFound, StorageFull, Unavailable
+from neuroreel_workers.breaker import Breaker
+from neuroreel_workers.errors import (
+    BackendError,
+    Forbidden,
+    NotFound,
+    ProbablyFull,
+    StorageFull,
+    Unavailable,
+)
 from neuroreel_workers.storage.streams import Readable, stream
 
 # Workers and clients try again by themselves, so one call gives up early.
 CONFIG = Config(
     connect_timeout=2,
-    read_timeout=30,
+    read_timeout=2,
     retries={"mode": "standard", "total_max_attempts": 2},
     max_pool_connections=64,
+    # Many servers other than Amazon's reject the checksums that boto3 adds by default.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
 )
+# A server may be silent for long while it makes a file durable.
+WRITE_CONFIG = CONFIG.merge(Config(connect_timeout=10, read_timeout=30))
 
 
 class S3Storage:
     def __init__(self, bucket: str, prefix: str) -> None:
-        self._client = boto3.Session().client("s3", config=CONFIG)
+        session = boto3.Session()
+        self._client = session.client("s3", config=CONFIG)
+        self._writer = session.client("s3", config=WRITE_CONFIG)
         self._bucket = bucket
         self._prefix = prefix
+        self._breaker = Breaker()
 
     def create(self) -> None:
         with _translated_errors():
@@ -37,16 +54,17 @@ class S3Storage:
                 self._create_bucket()
 
     def check(self) -> None:
-        with _translated_errors():
+        with self._breaker.guard(), _translated_errors():
             self._client.head_bucket(Bucket=self._bucket)
 
     def put(self, key: str, file: BinaryIO) -> None:
         file.seek(0)
         with _translated_errors():
-            self._client.put_object(Bucket=self._bucket, Key=self._full(key), Body=file)
+            self._writer.put_object(Bucket=self._bucket, Key=self._full(key), Body=file)
 
     def read(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
-        return stream(lambda: self._open(key, start, stop))
+        with self._breaker.guard():
+            return stream(lambda: self._open(key, start, stop))
 
     def delete(self, folder: str) -> None:
         with _translated_errors():
@@ -85,10 +103,27 @@ class S3Storage:
 def _translated_errors() -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError) as error:
-        if isinstance(error, ClientError):
-            if error.response["Error"]["Code"] == "NoSuchKey":
-                raise NotFound("The file is no longer in storage.") from error
-            if error.response["ResponseMetadata"]["HTTPStatusCode"] == 507:
-                raise StorageFull("The bucket is full. Delete jobs or uploads.") from error
+    except ClientError as error:
+        raise _meaning(error) from error
+    except NoCredentialsError as error:
+        raise Forbidden("The service has no keys for the storage.") from error
+    except BotoCoreError as error:
         raise Unavailable("The storage is not answering. Try again shortly.") from error
+
+
+def _meaning(error: ClientError) -> BackendError:
+    status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+    code = error.response["Error"].get("Code", "")
+    if code == "NoSuchKey":
+        return NotFound("The file is no longer in storage.")
+    if status == 507 or code == "QuotaExceeded":
+        return StorageFull("The bucket is full. Delete jobs or uploads.")
+    if status == 500 and error.operation_name == "PutObject":  # A full SeaweedFS says no more.
+        return ProbablyFull(
+            f"The storage answers, but takes no file (500 {code}). It is probably full: delete "
+            "jobs or uploads, or give it more room."
+        )
+    answer = f"The storage answered {error.operation_name} with {status} {code.strip(digits)}"
+    if status in (401, 403):
+        return Forbidden(f"{answer.strip()}. The operator must check its keys and their rights.")
+    return Unavailable(f"{answer.strip()}.")

@@ -12,7 +12,6 @@ from typing import Any
 from sqlalchemy import Row, bindparam, func, select, update
 
 from neuroreel_workers.records import Artifact, Failure, Status
-from neuroreel_workers.settings import Settings
 from neuroreel_workers.storage import keys
 from neuroreel_workers.store import deletions
 from neuroreel_workers.store.backends import Backends
@@ -88,14 +87,10 @@ def claim(backends: Backends) -> Claim | None:
 
 def renew(backends: Backends, attempt: Attempt, phase: str, fraction: float) -> bool:
     """Extend the lease and record progress, if the attempt still holds its job."""
+    identity = {"job": attempt.job_id, "held": attempt.number}
     values = {"lease": backends.settings.lease_seconds, "stage": phase, "fraction": fraction}
     with backends.database.write() as connection:
-        return connection.execute(_RENEW, _identity(attempt) | values).rowcount > 0
-
-
-def holds(backends: Backends, attempt: Attempt) -> bool:
-    with backends.database.read() as connection:
-        return bool(connection.scalar(select(jobs.c.id).where(_still_held), _identity(attempt)))
+        return connection.execute(_RENEW, identity | values).rowcount > 0
 
 
 def succeed(
@@ -153,18 +148,6 @@ def lose(
                 "memory, ask for less."
             )
             _fail(ledger, attempt, Failure("worker-lost", detail), lost_attempts=lost)
-
-
-def time_limit_failure(settings: Settings) -> Failure:
-    return Failure(
-        "time-limit",
-        f"The job was stopped after {settings.max_job_seconds:g} seconds. Ask for less, or raise "
-        "NEUROREEL_MAX_JOB_SECONDS.",
-    )
-
-
-def _identity(attempt: Attempt) -> dict[str, object]:
-    return {"job": attempt.job_id, "held": attempt.number}
 
 
 def _next_owner(backends: Backends) -> str | None:

@@ -1,10 +1,11 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import fcntl
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,22 @@ from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, ex
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import ColumnElement
 
-from neuroreel_workers.errors import StorageFull, Unavailable
+from neuroreel_workers.breaker import Breaker
+from neuroreel_workers.errors import Forbidden, StorageFull, Unavailable
 from neuroreel_workers.settings import Settings
 
 TIMEOUT_SECONDS = 10
+# PostgreSQL is taken to hang if it says nothing for this long.
+SILENCE_SECONDS = 5
+PING_SECONDS = 1
 POSTGRES_DISK_FULL = "53100"
+POSTGRES_FORBIDDEN = ("42501", "25006")  # No right to do it, and a read-only server.
+TEMPORARY = (exc.OperationalError, exc.InterfaceError, exc.InternalError)
+# SQLite reports a disk as full only in the middle of a write, and not when it opens its files.
+NO_ROOM_BYTES = 256 * 1024
+
+# A frozen process must not keep its row locks. LOCAL, as a pooler shares sessions among clients.
+POSTGRES_BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{TIMEOUT_SECONDS}s'"
 
 
 class _Now(ColumnElement[float]):
@@ -47,33 +59,60 @@ class Database:
         url = make_url(settings.database_url or embedded)
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self._engine = _sqlite_engine(url) if self.file else _postgres_engine(url)
+        self._breaker = Breaker()
         self._closed = False
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self, timeout: float = SILENCE_SECONDS) -> Iterator[Connection]:
         """Each statement sees what was committed before it began."""
         try:
-            with _translated_errors(), self._engine.connect() as connection:
-                yield connection
+            with self._breaker.guard(), self._translated_errors(), self._engine.connect() as opened:
+                if not self.file:
+                    opened.connection.driver_connection.patience = timeout  # type: ignore[union-attr]
+                yield opened
         finally:
             if self._closed:  # Another thread closed the pool while this connection was in use.
                 self.close()
 
     @contextmanager
-    def write(self, timeout: float = TIMEOUT_SECONDS) -> Iterator[Connection]:
+    def write(self, timeout: float = SILENCE_SECONDS) -> Iterator[Connection]:
         """Run one transaction. It is on disk when the block ends."""
-        with self.write_lock(timeout), self.read() as connection, connection.begin():
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else "BEGIN")
+        with self.write_lock(timeout), self.read(timeout) as connection, connection.begin():
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else POSTGRES_BEGIN)
             yield connection
 
-    def write_lock(self, timeout: float = TIMEOUT_SECONDS) -> AbstractContextManager[None]:
+    @contextmanager
+    def write_lock(self, timeout: float = SILENCE_SECONDS) -> Iterator[None]:
         # Before 3.51.3, SQLite can corrupt a database when one connection commits while another
         # checkpoints. Checkpoints happen inside COMMIT, so a lock around it keeps them apart.
-        return _file_lock(Path(f"{self.file}-lock"), timeout) if self.file else nullcontext()
+        lock = _file_lock(Path(f"{self.file}-lock"), timeout) if self.file else nullcontext()
+        with self._translated_errors(), lock:
+            yield
 
     def close(self) -> None:
         self._closed = True
         self._engine.pool.dispose()
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
+            cause = getattr(error, "orig", error)
+            code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", None)
+            if code in POSTGRES_FORBIDDEN:
+                raise Forbidden("The database does not let the service read or write.") from cause
+            if isinstance(error, exc.DBAPIError) and not isinstance(error, TEMPORARY):
+                raise
+            if code in (sqlite3.SQLITE_FULL, POSTGRES_DISK_FULL) or self._disk_is_full():
+                raise StorageFull("The database's disk is full. Free some space on it.") from cause
+            raise Unavailable("The database is not answering. Try again shortly.") from cause
+
+    def _disk_is_full(self) -> bool:
+        with suppress(OSError):
+            if self.file:
+                return shutil.disk_usage(self.file.parent).free < NO_ROOM_BYTES
+        return False
 
 
 def _engine(url: URL, **options: Any) -> Engine:
@@ -81,7 +120,7 @@ def _engine(url: URL, **options: Any) -> Engine:
         url,
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
-        pool_timeout=TIMEOUT_SECONDS,
+        pool_timeout=SILENCE_SECONDS,
         pool_use_lifo=True,
         **options,
     )
@@ -98,22 +137,32 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgres_engine(url: URL) -> Engine:
+    # Only now, as an embedded service need not spend the time to import its driver.
+    from neuroreel_workers.store.postgres import WatchedConnection
+
     # The keep-alives notice a server that has vanished. The URL's own options come first.
     defaults = {
+        "client_encoding": "utf8",
         "connect_timeout": "3",
         "keepalives_idle": "5",
         "keepalives_interval": "2",
         "tcp_user_timeout": str(TIMEOUT_SECONDS * 1000),
     }
     url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
+    # Some hosts add this to their URLs for other drivers. Every connection here suits a pooler.
+    url = url.difference_update_query(["pgbouncer"])
     # A statement prepared while a table was tiny keeps scanning it when it has grown.
     unprepared = {"prepare_threshold": None}
     engine = _engine(url, connect_args=unprepared, pool_pre_ping=True, pool_size=10, max_overflow=5)
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # A frozen process must not keep its row locks.
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{TIMEOUT_SECONDS}s'")
+    @event.listens_for(engine, "do_connect")
+    def connect(_: object, __: object, arguments: Any, options: Any) -> WatchedConnection:
+        return WatchedConnection.connect(*arguments, **options)
+
+    @event.listens_for(engine, "checkin")
+    def expect_a_quick_ping(connection: WatchedConnection | None, _: object) -> None:
+        if connection:
+            connection.patience = PING_SECONDS
 
     return engine
 
@@ -121,7 +170,7 @@ def _postgres_engine(url: URL) -> Engine:
 @contextmanager
 def _file_lock(path: Path, timeout: float) -> Iterator[None]:
     give_up = time.monotonic() + timeout
-    with _translated_errors(), path.open("ab", buffering=0) as file:
+    with path.open("ab", buffering=0) as file:
         while True:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -131,18 +180,3 @@ def _file_lock(path: Path, timeout: float) -> Iterator[None]:
                     raise Unavailable("The database is busy. Try again shortly.") from None
                 time.sleep(0.001)
         yield
-
-
-@contextmanager
-def _translated_errors() -> Iterator[None]:
-    try:
-        yield
-    except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
-        if (
-            getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-            or getattr(error.orig, "sqlstate", None) == POSTGRES_DISK_FULL
-        ):
-            raise StorageFull("The database's disk is full. Free some space on it.") from error.orig
-        raise Unavailable("The database is not answering. Try again shortly.") from error.orig
-    except (exc.TimeoutError, OSError) as error:
-        raise Unavailable("The database is not answering. Try again shortly.") from error

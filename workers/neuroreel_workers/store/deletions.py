@@ -4,6 +4,7 @@ A folder is deleted only if SQL lists it here, never because no row refers to it
 restored back-up or a mistyped database URL would empty the bucket.
 """
 
+import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,9 +16,12 @@ from neuroreel_workers.store.backends import Backends
 from neuroreel_workers.store.database import NOW
 from neuroreel_workers.store.tables import pending_deletions
 
+log = logging.getLogger(__name__)
+
 LONGEST_WRITE_SECONDS = 24 * 3600
 LATE_WRITE_SECONDS = 30
 DELETED_AT_ONCE = 200
+RETRY_SECONDS = 60
 
 
 def schedule(connection: Connection, folders: Collection[str], after: float = 0) -> None:
@@ -38,6 +42,7 @@ def delete_unless_kept(backends: Backends, keys: Collection[str]) -> Iterator[No
     if not keys:
         yield
         return
+    backends.storage.check()  # A write would take far longer to notice a storage that hangs.
     folders = [folder_of(key) for key in keys]
     with backends.database.write() as connection:
         schedule(connection, folders, after=LONGEST_WRITE_SECONDS)
@@ -69,9 +74,16 @@ def delete_due(backends: Backends) -> None:
         ).all()
     if not rows:
         return
+    stuck = set()
     for row in rows:
-        backends.storage.delete(row.folder)
+        try:
+            backends.storage.delete(row.folder)
+        except BackendError as error:
+            backends.storage.check()  # In an outage, the round ends here.
+            log.warning("%s is not deleted yet. %s", row.folder, error.with_cause)
+            stuck.add(row.folder)
     with backends.database.write() as connection:
+        schedule(connection, stuck, after=RETRY_SECONDS)
         connection.execute(
             delete(pending_deletions).where(
                 pending_deletions.c.number.in_(row.number for row in rows)

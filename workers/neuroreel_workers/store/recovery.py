@@ -8,23 +8,19 @@ from neuroreel_workers.store.backends import Backends
 from neuroreel_workers.store.database import NOW
 
 
-def reclaim(backends: Backends) -> None:
-    """Take back the jobs whose lease has run out, and end those that a worker failed to stop."""
-    settings, job = backends.settings, tables.jobs.c
-    expired = job.lease_until < NOW
-    overdue = job.started_at + (settings.max_job_seconds + settings.lease_seconds) < NOW
+def database_time(backends: Backends) -> float:
     with backends.database.read() as connection:
-        rows = connection.execute(
-            select(job.owner, job.id, job.attempt, expired).where(
-                job.lease_until.is_not(None), expired | overdue
-            )
-        ).all()
-    for owner, job_id, number, has_expired in rows:
-        attempt = Attempt(owner, job_id, number)
-        if has_expired:
-            attempts.lose(backends, attempt, "its worker went silent", only_if_expired=True)
-        else:
-            attempts.fail(backends, attempt, attempts.time_limit_failure(settings))
+        return connection.execute(select(NOW)).scalar_one()
+
+
+def reclaim(backends: Backends, now: float) -> None:
+    """Take back the jobs whose lease had run out at this time."""
+    job = tables.jobs.c
+    with backends.database.read() as connection:
+        expired = select(job.owner, job.id, job.attempt).where(job.lease_until < now)
+        rows = connection.execute(expired).all()
+    for row in rows:
+        attempts.lose(backends, Attempt(*row), "its worker went silent", only_if_expired=True)
 
 
 def replace_lost_wakeups(backends: Backends) -> None:

@@ -119,7 +119,9 @@ def _check_queue(ledger: Ledger, count: int) -> None:
     if waiting + count > limit:
         raise QueueFull(
             f"You have {waiting:,} jobs queued and this adds {count:,}; the limit is {limit:,}. "
-            "Wait for some to finish, cancel some, or raise NEUROREEL_MAX_QUEUED_JOBS."
+            "Wait for some to finish, cancel some, or raise NEUROREEL_MAX_QUEUED_JOBS.",
+            # Waiting cannot help a batch that is longer than the whole queue.
+            "/jobs" if count > limit else "",
         )
 
 

@@ -10,6 +10,7 @@ from contextlib import closing
 from neuroreel_engine.compiling import make_cache_folder
 from neuroreel_workers.logs import configure_logging
 from neuroreel_workers.periodic import repeating
+from neuroreel_workers.queue.broker import check_broker
 from neuroreel_workers.settings import Settings
 from neuroreel_workers.store.backends import Backends
 from neuroreel_workers.store.migrations import migrate
@@ -31,23 +32,34 @@ def run_worker(settings: Settings) -> int:
         signal.signal(number, pool_state.close)
     make_cache_folder()
     migrate(settings)
+    check_broker(settings)
+    while not pool_state.closing_since.value:
+        if not _watch_pool(settings, pool_state):
+            return 1
+    return 0
+
+
+def _watch_pool(settings: Settings, pool_state: PoolState) -> bool:
+    """Run Celery until the worker closes or Celery freezes. Return False if it ends by itself."""
     celery = multiprocessing.get_context("fork").Process(
         target=run_pool, args=(settings, pool_state, os.getpid())
     )
     celery.start()
+    assert celery.pid
     with closing(Backends(settings)) as backends:
-        warden = Warden(backends, pool_state)
+        warden = Warden(backends, pool_state, celery.pid)
         with repeating("heartbeat", warden.heartbeat, HEARTBEAT_SECONDS, last_round=True):
             try:
-                while celery.is_alive() and not warden.is_done():
+                while not (warden.is_done() or warden.kill_frozen()):
+                    if not (celery.is_alive() or pool_state.closing_since.value):
+                        log.error("Celery's parent process ended with status %s.", celery.exitcode)
+                        pool_state.close()
+                        return False
                     warden.enforce_deadlines()
                     time.sleep(WATCH_SECONDS)
-                stop_was_requested = bool(pool_state.closing_since.value)
             finally:
                 # Celery holds nothing worth saving, and its own shutdown waits for the broker.
                 celery.kill()
                 celery.join()
                 warden.kill_children()
-    if not stop_was_requested:
-        log.error("Celery's parent process ended with status %s.", celery.exitcode)
-    return 0 if stop_was_requested else 1
+    return True

@@ -16,6 +16,7 @@ from celery.utils.log import current_process_index
 from threadpoolctl import threadpool_limits
 
 from neuroreel_engine import compiling
+from neuroreel_engine.limits import MIB
 from neuroreel_workers.errors import BackendError
 from neuroreel_workers.queue.broker import WAKE_TASK, celery_app
 from neuroreel_workers.settings import Settings
@@ -25,12 +26,17 @@ from neuroreel_workers.worker.slots import PoolState, Slot
 
 log = logging.getLogger(__name__)
 
+# A pool child that has grown by more is replaced. Nothing else makes every library return memory.
+KEPT_BYTES = 256 * MIB
+PULSE_SECONDS = 0.1
+
 
 def run_pool(settings: Settings, pool_state: PoolState, warden_pid: int) -> None:
     """Warm up once, so that every forked child starts ready, and then run Celery."""
     threading.Thread(target=_exit_with_warden, args=(warden_pid,), daemon=True).start()
     warm_up()
     app = celery_app(settings)
+    most_memory = _memory() + KEPT_BYTES
 
     @cache
     def backends() -> Backends:
@@ -45,7 +51,7 @@ def run_pool(settings: Settings, pool_state: PoolState, warden_pid: int) -> None
         handler = signal.signal(signal.SIGTERM, pool_state.close)
         own_slot().busy = True
         try:
-            _run_queued_jobs(backends(), pool_state, own_slot())
+            _run_queued_jobs(backends(), pool_state, own_slot(), most_memory)
         finally:
             own_slot().busy = False
             signal.signal(signal.SIGTERM, handler)
@@ -54,18 +60,25 @@ def run_pool(settings: Settings, pool_state: PoolState, warden_pid: int) -> None
         backends()
         own_slot().busy, own_slot().pid = False, os.getpid()
 
+    def pulse() -> None:
+        pool_state.last_listening.value = time.monotonic()
+
     app.task(wake, name=WAKE_TASK)
     signals.worker_process_init.connect(start_child, weak=False)
     signals.setup_logging.connect(_keep_our_logging)
     app.finalize()
     app.log.setup()
-    app.WorkController(
+    controller = app.WorkController(
         concurrency=settings.workers,
         pool_cls="prefork",
+        max_memory_per_child=most_memory // 1024,
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,
-    ).start()
+    )
+    # This timer stands still while the broker is away.
+    controller.timer.call_repeatedly(PULSE_SECONDS, pulse)
+    controller.start()
 
 
 def warm_up() -> None:
@@ -85,8 +98,10 @@ def _keep_our_logging(**_: object) -> None:
     logging.getLogger("celery.worker.request").setLevel(logging.CRITICAL)
 
 
-def _run_queued_jobs(backends: Backends, pool_state: PoolState, slot: Slot) -> None:
-    """Run jobs until none is left, or the worker is closing."""
+def _run_queued_jobs(
+    backends: Backends, pool_state: PoolState, slot: Slot, most_memory: int
+) -> None:
+    """Run jobs until none is left, the worker is closing, or Celery is to replace this child."""
     # The engine may be imported only once `warm_up` has said where Numba's cache is.
     from neuroreel_workers.worker.runner import Runner
 
@@ -99,8 +114,14 @@ def _run_queued_jobs(backends: Backends, pool_state: PoolState, slot: Slot) -> N
     try:
         while may_claim() and (claim := attempts.claim(backends)):
             Runner(backends, slot, claim).run()
+            if _memory() > most_memory:
+                return
     except BackendError as error:
-        log.warning("No job could be claimed: %s", error)
+        log.warning("No job could be claimed: %s", error.with_cause)
+
+
+def _memory() -> int:
+    return psutil.Process().memory_info().rss
 
 
 def _exit_with_warden(warden_pid: int) -> None:

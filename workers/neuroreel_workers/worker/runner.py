@@ -12,7 +12,7 @@ from typing import ParamSpec, TypeVar
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_workers.errors import BackendError, NotFound, StorageFull, Unavailable
+from neuroreel_workers.errors import BackendError, Forbidden, NotFound, StorageFull, Unavailable
 from neuroreel_workers.monitoring import readiness
 from neuroreel_workers.records import Artifact, Failure
 from neuroreel_workers.store import attempts, jobs
@@ -28,8 +28,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 RETRY_PAUSE_SECONDS = 0.25
-# A job waits until an outage ends. This limits tries that fail although the back ends answer.
-MAX_UNEXPLAINED_ERRORS = 40
+# A job waits until an outage ends. These limit the tries that fail although the back ends answer.
+FEWEST_TRIES = 3
+PATIENCE_SECONDS = 45
 
 
 class Stopped(BaseException):
@@ -53,10 +54,6 @@ class Runner:
             self._work()
         except Stopped as stop:
             self._retry_forever(record_stop, self.backends, attempt, stop.reason)
-        except Unavailable as error:
-            log.warning("%s (%s)", error, error.__cause__, extra={"job_id": attempt.job_id})
-            cause = "the storage or the database kept refusing it"
-            self._retry_forever(attempts.lose, self.backends, attempt, cause)
         except Exception as error:
             self._retry_forever(attempts.fail, self.backends, attempt, self._failure(error))
         finally:
@@ -95,23 +92,31 @@ class Runner:
 
     def _retry(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Repeat a step while the storage or the database is unavailable."""
-        unexplained = 0
-        while True:
-            try:
-                return step(*args, **kwargs)
-            except Unavailable:
-                found = readiness(self.backends)
-                unexplained += found.database and found.storage
-                if unexplained >= MAX_UNEXPLAINED_ERRORS:
-                    raise
-            time.sleep(RETRY_PAUSE_SECONDS)
-            if self.slot.reason:
-                # If time ran out during an outage, the job is queued again instead of failing.
-                raise Stopped(StopReason.HAND_BACK)
+        logged, self.slot.waiting = "", True
+        errors: list[float] = []  # Their times.
+        try:
+            while True:
+                try:
+                    return step(*args, **kwargs)
+                except Unavailable as error:
+                    if str(error) != logged:
+                        logged = str(error)
+                        log.warning(error.with_cause, extra={"job_id": self.claim.attempt.job_id})
+                    found = readiness(self.backends)
+                    is_up = found.database and found.storage
+                    errors = [*errors, time.monotonic()] if is_up else []
+                    patience = 0 if isinstance(error, Forbidden) else PATIENCE_SECONDS
+                    if len(errors) >= FEWEST_TRIES and errors[-1] - errors[0] >= patience:
+                        raise
+                time.sleep(RETRY_PAUSE_SECONDS)
+                if reason := self.slot.reason:
+                    raise Stopped(reason)
+        finally:
+            self.slot.waiting = False
 
-    @staticmethod
-    def _retry_forever(record: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
-        """Repeat a write until it works. If that takes too long, the warden ends this process."""
+    def _retry_forever(self, record: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Repeat a write until it works. If the job is to stop, the warden ends this process."""
+        self.slot.waiting = True
         while True:
             try:
                 return record(*args, **kwargs)
@@ -122,8 +127,10 @@ class Runner:
         match error:
             case InputError():
                 return Failure("invalid-input", str(error), error.pointer)
-            case StorageFull():
-                return Failure("storage-full", str(error))
+            case StorageFull() | Unavailable():
+                log.warning(error.with_cause, extra={"job_id": self.claim.attempt.job_id})
+                is_full = isinstance(error, StorageFull)
+                return Failure("storage-full" if is_full else "backend-error", str(error))
             case MemoryError():
                 return Failure("out-of-memory", "The worker ran out of memory. Ask for less.")
         log.error("The job failed.", exc_info=error, extra={"job_id": self.claim.attempt.job_id})

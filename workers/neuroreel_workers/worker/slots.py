@@ -31,7 +31,7 @@ class Slot(ctypes.Structure):
         ("busy", ctypes.c_bool),
         ("ticket", ctypes.c_int64),  # Differs for each job, and is 0 between jobs.
         ("job_pid", ctypes.c_int),  # The process that took the job, or 0 once it is seen dead.
-        ("started", ctypes.c_double),
+        ("waiting", ctypes.c_bool),  # For a back end. This does not count as running time.
         ("owner", ctypes.c_char * 256),
         ("job_id", ctypes.c_char * 64),
         ("number", ctypes.c_int64),
@@ -53,7 +53,7 @@ class Slot(ctypes.Structure):
 
     def take(self, attempt: Attempt) -> None:
         self.owner, self.job_id = attempt.owner.encode(), attempt.job_id.encode()
-        self.number, self.job_pid, self.started = attempt.number, os.getpid(), time.monotonic()
+        self.number, self.job_pid, self.waiting = attempt.number, os.getpid(), False
         self.set_progress("starting", 0)
         self.ticket = time.monotonic_ns()
 
@@ -82,6 +82,7 @@ class PoolState:
         self.slots: list[Slot] = list(RawArray(Slot, processes))
         self.closing_since = RawValue(ctypes.c_double)
         self.last_heartbeat = RawValue(ctypes.c_double)
+        self.last_listening = RawValue(ctypes.c_double)  # When Celery last listened for wake-ups.
 
     def close(self, *_: object) -> None:
         """Take no more jobs. This is the handler of SIGTERM and SIGINT in every process."""

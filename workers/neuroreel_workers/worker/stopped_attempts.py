@@ -1,5 +1,6 @@
 """Recording an attempt that was stopped before its end."""
 
+from neuroreel_workers.records import Failure
 from neuroreel_workers.store import attempts
 from neuroreel_workers.store.attempts import Attempt
 from neuroreel_workers.store.backends import Backends
@@ -12,7 +13,11 @@ def record_stop(backends: Backends, attempt: Attempt, reason: StopReason) -> Non
         case StopReason.NONE:
             attempts.lose(backends, attempt, "its process died")
         case StopReason.OUT_OF_TIME:
-            attempts.fail(backends, attempt, attempts.time_limit_failure(backends.settings))
+            detail = (
+                f"The job was stopped after {backends.settings.max_job_seconds:g} seconds. Ask for "
+                "less, or raise NEUROREEL_MAX_JOB_SECONDS."
+            )
+            attempts.fail(backends, attempt, Failure("time-limit", detail))
         case StopReason.HAND_BACK | StopReason.REVOKED:
             # A revoked attempt no longer holds its job, so this only deletes what it wrote.
             attempts.hand_back(backends, attempt)

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+import psutil
+
 from neuroreel.cli.signals import STOP_SIGNALS
 from neuroreel.errors import NeuroreelError
 
@@ -52,6 +54,10 @@ class Child:
         if code is None:
             return None
         return f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+
+    @property
+    def is_frozen(self) -> bool:
+        return not self.exit_reason and psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
 
     def ask_to_stop(self) -> None:
         self._process.terminate()

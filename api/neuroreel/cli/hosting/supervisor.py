@@ -1,4 +1,4 @@
-"""`neuroreel serve`: the API and the workers together, each restarted if it dies."""
+"""`neuroreel serve`: the API and the workers together, each restarted if it dies or freezes."""
 
 import logging
 import socket
@@ -13,6 +13,7 @@ from neuroreel.cli.hosting.parts import run_api, run_migrations, run_worker, url
 from neuroreel.cli.signals import on_stop
 from neuroreel.errors import NeuroreelError
 from neuroreel_workers.logs import configure_logging
+from neuroreel_workers.periodic import Stopwatch
 from neuroreel_workers.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -71,8 +72,13 @@ def supervise(
     try:
         if _await_ready(parts, url_of(listener), signals):
             on_ready(url_of(listener))
+        frozen_times = Stopwatch()
         while not signals:
+            frozen = frozen_times.read(part.child.pid for part in parts if part.child.is_frozen)
             for part in parts:
+                if frozen.get(part.child.pid, 0) > settings.lease_seconds:
+                    log.error("The %s is frozen", part.name)
+                    part.child.kill()
                 part.keep_alive()
             time.sleep(POLL_SECONDS)
         if drain:

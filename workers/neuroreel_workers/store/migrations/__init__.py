@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, exc, inspect, text
 
 from neuroreel_workers.errors import BackendError, SetupError
 from neuroreel_workers.settings import Settings
@@ -13,7 +13,7 @@ from neuroreel_workers.store.tables import REVISION
 
 # The value does not matter, but every process must use the same one.
 ADVISORY_LOCK = 0x6E6575726F
-# How long to wait for another process's migration on SQLite. A request would give up far sooner.
+# How long to wait for another process's migration. A request would give up far sooner.
 MIGRATION_SECONDS = 3600
 
 
@@ -32,7 +32,9 @@ def prepare(backends: Backends) -> None:
     except OSError as error:
         raise SetupError(f"The data folder cannot be made: {error}") from error
     except BackendError as error:
-        raise SetupError(f"{error} The cause: {error.__cause__}") from error
+        raise SetupError(error.with_cause) from error
+    except exc.DBAPIError as error:
+        raise SetupError(f"The database cannot be used: {error.orig}") from error
 
 
 def _upgrade(database: Database) -> None:
@@ -41,6 +43,7 @@ def _upgrade(database: Database) -> None:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
     with database.write(MIGRATION_SECONDS) as connection:
         if not database.file:
+            _check_encoding(connection)
             connection.execute(text(f"SELECT pg_advisory_xact_lock({ADVISORY_LOCK})"))
             # Importing Alembic may take a while on a busy machine.
             connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '60s'"))
@@ -51,6 +54,15 @@ def _upgrade(database: Database) -> None:
                     f"knows {REVISION}. Upgrade Neuroreel, or restore a back-up."
                 )
             _run_alembic(connection)
+
+
+def _check_encoding(connection: Connection) -> None:
+    # SQL_ASCII keeps whatever bytes it is given.
+    if (encoding := connection.scalar(text("SHOW server_encoding"))) not in ("UTF8", "SQL_ASCII"):
+        raise SetupError(
+            f"The database's encoding is {encoding}, which cannot hold every name. Use one that "
+            "was made with ENCODING 'UTF8'."
+        )
 
 
 def _revision(connection: Connection) -> str:

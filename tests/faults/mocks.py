@@ -1,0 +1,40 @@
+"""Servers that the tests cannot run for real."""
+
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+from tests.servers import s3_variables
+
+
+@contextmanager
+def s3_that_answers_writes_with(status, code=""):
+    """Give the variables that reach it, and the headers of each write. Its bucket is empty."""
+    writes = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self, status=200, body=""):
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def do_HEAD(self):
+            self.answer()
+
+        def do_GET(self):
+            self.answer(body="<ListBucketResult/>")
+
+        def do_PUT(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            writes.append(self.headers)
+            self.answer(status, code and f"<Error><Code>{code}</Code></Error>")
+
+        def log_message(self, *_): ...
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=(0.05,)).start()
+        try:
+            yield s3_variables(server.server_port), writes
+        finally:
+            server.shutdown()
