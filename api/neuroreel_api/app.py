@@ -14,7 +14,7 @@ from neuroreel_api.authentication import identify
 from neuroreel_api.bodies import body_allowances
 from neuroreel_api.poller import Poller
 from neuroreel_api.problems import answer_errors_with_problems, documented
-from neuroreel_api.routes import artifacts, batches, health, jobs, site, uploads
+from neuroreel_api.routes import artifacts, batches, columns, health, jobs, site, uploads
 from neuroreel_workers.store.backends import Backends
 
 DESCRIPTION = """\
@@ -43,7 +43,7 @@ def create_app(backends: Backends) -> FastAPI:
     app.state.poller = Poller(backends)
     app.state.waiting = waiting_allowance()
     app.state.bodies = body_allowances(backends.settings)
-    for owned in (jobs, batches, uploads):
+    for owned in (jobs, batches, uploads, columns):
         app.include_router(
             owned.router, dependencies=[Depends(identify)], responses=documented(401, 503)
         )
