@@ -1,6 +1,7 @@
 """`mlp.compare`: train several networks and draw them side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +17,10 @@ from neuroreel_engine.jobs.mlp.train import (
     load_training_data,
     sampled_history,
     train_model,
+    training_plan,
     with_test_rows,
 )
-from neuroreel_engine.mlp.training import DivergenceError
+from neuroreel_engine.mlp.training import DivergenceError, best_run, history_of
 from neuroreel_engine.progress import Progress
 from neuroreel_engine.specs.mlp.compare import MlpCompare, MlpCompareResult, RunResult
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
@@ -30,13 +32,19 @@ def run(spec: MlpCompare, context: Context) -> JobOutput:
     for index, loaded in enumerate(_load_all(spec, context)):
         progress = context.phase("training", index * share, (index + 1) * share)
         try:
-            trained, result = train_run(spec.runs[index].name, spec.alone(index), loaded, progress)
+            trained, result = _train_run(spec.runs[index].name, spec.alone(index), loaded, progress)
         except InputError as error:
             raise spec.blame(index, error) from None
         runs.append(trained)
         results.append(result)
     names = [name for name in spec.outputs if name != HISTORY_FILE]
-    artifacts, picture_notes = pictures.draw_runs(names, runs, spec.view, context.part(0.5, 1))
+    artifacts, picture_notes, stages = pictures.draw_runs(
+        names, runs, spec.view, context.part(0.5, 1)
+    )
+    results = [
+        result.model_copy(update={"stages": own})
+        for result, own in zip(results, stages, strict=True)
+    ]
     if HISTORY_FILE in spec.outputs:
         artifacts[HISTORY_FILE] = _history_file(runs)
     return JobOutput(MlpCompareResult(runs=tuple(results), notes=tuple(picture_notes)), artifacts)
@@ -60,7 +68,7 @@ def _load_all(spec: MlpCompare, context: Context) -> list[LoadedData]:
     return loaded
 
 
-def train_run(
+def _train_run(
     name: str, spec: MlpTrain, loaded: LoadedData, progress: Progress
 ) -> tuple[TrainedRun, RunResult]:
     try:
@@ -75,9 +83,13 @@ def _diverged(
     name: str, spec: MlpTrain, loaded: LoadedData, error: DivergenceError
 ) -> tuple[TrainedRun, RunResult]:
     dataset = with_test_rows(loaded.dataset, spec)
-    earlier = {step: model for step, model in error.checkpoints.items() if step < error.step}
-    history = sampled_history(earlier, dataset)
-    model = history.snapshots[0]
+    train, history = dataset.training_rows(), None
+    model = best_run(train, replace(training_plan(spec, train), steps=0, early_stop=False))[0].model
+    if spec.needs_history():
+        earlier = {step: each for step, each in error.checkpoints.items() if step < error.step}
+        history = sampled_history(earlier, dataset)
+        if not history.snapshots:  # Even its first weights were too large to be safe.
+            history = history_of({0: model}, train, dataset.test_rows())
     result = RunResult(
         name=name,
         diverged=True,

@@ -39,12 +39,17 @@ def draw(
 
 def draw_runs(
     names: Sequence[str], runs: Sequence[TrainedRun], view: WarpView, context: Context
-) -> tuple[dict[str, bytes], list[str]]:
-    """Return the artifacts of a comparison, and notes on what they leave out."""
+) -> tuple[dict[str, bytes], list[str], list[tuple[StageResult, ...]]]:
+    """Return the artifacts of a comparison, notes on them, and the stages of each run's warp."""
     if not names:
-        return {}, []
+        return {}, [], [()] * len(runs)
     pictures = ComparisonPictures(runs, view)
-    return _artifacts(pictures, names, context), _notes(pictures.each, *(run.name for run in runs))
+    artifacts, has_warp = _artifacts(pictures, names, context), any(map(is_warp_output, names))
+    stages = [
+        each.warp_pictures.stages(names) if has_warp and not run.diverged_at else ()
+        for run, each in zip(runs, pictures.each, strict=True)
+    ]
+    return artifacts, _notes(pictures.each, *(run.name for run in runs)), stages
 
 
 def _artifacts(
