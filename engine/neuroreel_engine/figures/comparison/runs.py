@@ -145,7 +145,7 @@ def _layout(
 ) -> tuple[Tiles, Box | None]:
     """Put the loss chart below the tiles or beside them, whichever leaves them larger."""
     least, choices = CHART_EMS * page.tiny, []
-    if (height := max(least, body.height / 4)) < body.height / 2:
+    if (height := max(least, body.height / 3)) < body.height / 2:
         above, below = body.rows(body.height - height, height, gap=page.gap / 2)
         tiles = Tiles.of(page, above, names, has_captions)
         # Any height that the tiles leave goes to the chart.

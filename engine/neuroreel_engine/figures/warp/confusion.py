@@ -50,7 +50,9 @@ def confusion_panel(
     return Panel(
         place,
         lambda surface, title, more: page.heading(
-            surface, title, [("right", right), ("wrong", wrong), *more]
+            surface,
+            title,
+            [("right", right), ("wrong: true at left, predicted below", wrong), *more],
         ),
         fills=colors,
         subject=subject,
@@ -78,9 +80,10 @@ def _paint_axes(surface: Surface, page: Page, box: Box, dots: Dots, named: bool)
     for index, name in _spaced(names, cell, size * 1.1):
         y, name = matrix.top + (index + 0.5) * cell, shortened(name, size, indent - size / 2 + 1)
         surface.text(matrix.left - size / 3, y, name, theme.muted, size, "right")
-    room = max(min(indent, 3 * size), cell)
+    room = max(indent * 1.2, cell)
     for index, name in _spaced(names, cell, room):
-        x, name = matrix.left + (index + 0.5) * cell, shortened(name, size, room - size / 4)
+        name = shortened(name, size, room - size / 4)
+        x = min(matrix.left + (index + 0.5) * cell, box.right - text_width(name, size) / 2)
         surface.text(x, matrix.bottom + line * 0.6, name, theme.muted, size, "center")
     return matrix
 

@@ -37,10 +37,12 @@ DecisionMap = Callable[[int, Window, int, int], Decisions]
 
 
 def decisions_panel(
-    page: Page, plane: Plane, dots: Dots, decide: DecisionMap, still: bool
+    page: Page, plane: Plane, dots: Dots, decide: DecisionMap, still: bool, levels: int = 1
 ) -> Panel:
-    """A `still` panel is sampled more finely, and shaded by confidence."""
-    tints = confidence_tints(page, dots) if still else dots.tints
+    """A `still` panel is sampled more finely. Each class's tint has `levels` of confidence."""
+    shares = np.linspace(PALEST, DEEPEST, levels)
+    shades = [page.theme.tint(color, share) for color in dots.colors for share in shares]
+    tints = shades if levels > 1 else dots.tints
     spacing = (STILL_SPACING if still else MOVING_SPACING) * max(page.scale, 1)
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
@@ -66,13 +68,9 @@ def decisions_panel(
     )
 
 
-def confidence_tints(page: Page, dots: Dots) -> list[Color]:
-    """Return as many tints for each class, from a guess to a certainty, as a palette holds."""
-    levels = min(MOST_SHADES // len(dots.colors), MOST_LEVELS)
-    if levels < 2:
-        return dots.tints
-    shares = np.linspace(PALEST, DEEPEST, levels)
-    return [page.theme.tint(color, share) for color in dots.colors for share in shares]
+def confidence_levels(n_classes: int) -> int:
+    """Return how many tints of each class, from a guess to a certainty, a palette has room for."""
+    return max(min(MOST_SHADES // n_classes, MOST_LEVELS), 1)
 
 
 def paint_plane_axes(

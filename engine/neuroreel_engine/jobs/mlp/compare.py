@@ -64,7 +64,9 @@ def _load_all(spec: MlpCompare, context: Context) -> list[LoadedData]:
             raise spec.blame(index, error) from None
         loaded.append(known[key])
         spec.check_sizes([each.size() for each in loaded], context.limits)
-    spec.view.names_for(all_classes(each.dataset for each in loaded))
+    classes = all_classes(each.dataset for each in loaded)
+    context.limits.enforce("max_classes", len(classes), "/runs")
+    spec.view.names_for(classes)
     return loaded
 
 

@@ -85,7 +85,7 @@ class ComparisonPictures:
         """Give a class the same name and color in every run that has it."""
         theme, names = self.page.theme, self.view.names_for(self._classes)
         for pictures in each:
-            drawn = pictures.drawn
+            drawn, pictures.n_classes = pictures.drawn, len(names)
             places = [self._classes.index(name) for name in drawn.classes]
             dots = Dots.of(theme, drawn.labels, tuple(names[i] for i in places), drawn.test)
             colors = [theme.color(place) for place in places]

@@ -11,7 +11,7 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.warp.camera import Camera, held_at_edge
-from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.figures.warp.dots import MOST_IN_LEGEND, Dots
 from neuroreel_engine.figures.warp.framing import FARTHEST
 from neuroreel_engine.figures.warp.grid import NO_GRID, grid_over
 from neuroreel_engine.figures.warp.marks import Marks
@@ -86,6 +86,7 @@ def last_layer_panel(
     is_exact = deciding_directions(last.layers[-1].weights).shape[1] <= 2
     if not (is_toy or is_exact or FlatLayer.of(last, inputs).is_faithful()):
         return None
+    has_regions = 0 < len(dots.classes) <= MOST_IN_LEGEND  # Of more, the lines hide the rows.
     grid = grid_over(inputs, view.grid) if is_toy else NO_GRID
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
@@ -104,7 +105,7 @@ def last_layer_panel(
                 reach=float(np.hypot(*plot.half_size)),
             )
             pixels = camera(positions).clip(-FARTHEST, FARTHEST)
-            regions = layer.regions(camera, pixels) if dots.classes else None
+            regions = layer.regions(camera, pixels) if has_regions else None
             outliers = held_at_edge(pixels, plot.room) if view.camera == "fit" else ()
             plot.paint(surface, np.concatenate([pixels, lines]), fine, regions)
             if len(outliers):
@@ -117,6 +118,6 @@ def last_layer_panel(
         place,
         lambda surface, title, more: dots.heading(surface, page, title, more),
         dots.colors,
-        dots.tints if dots.classes else (),
-        subject if is_exact else "last layer, rough lines",
+        dots.tints if has_regions else (),
+        subject if is_exact or not has_regions else "last layer, rough lines",
     )

@@ -34,7 +34,7 @@ from neuroreel_engine.specs.warp_view import WarpView
 
 @dataclass(eq=False)
 class ModelPictures:
-    """A comparison sets `dots`, `plane` and `target_range`, so that all its runs share them."""
+    """A comparison sets `dots`, `plane`, `n_classes` and `target_range`, which its runs share."""
 
     model: Model
     dataset: Dataset
@@ -78,6 +78,10 @@ class ModelPictures:
         if drawn.targets is not None:
             return Dots.of_targets(theme, drawn.targets, drawn.target or "target", drawn.test)
         return Dots.of(theme, drawn.labels, self.view.names_for(self.model.classes), drawn.test)
+
+    @cached_property
+    def n_classes(self) -> int:
+        return len(self.model.classes)
 
     @cached_property
     def target_range(self) -> tuple[float, float]:
@@ -131,7 +135,11 @@ class ModelPictures:
                 self.page, models, self.drawn, self.dots, self.plane, self.target_range, still
             )
         if self.plane.is_faithful:
-            return [regions_panel(self.page, models, self.drawn, self.dots, self.plane, still)]
+            return [
+                regions_panel(
+                    self.page, models, self.drawn, self.dots, self.plane, self.n_classes, still
+                )
+            ]
         return confusion_panels(self.page, models, self.dataset, self.dots, still)
 
     def scores(self, finished: bool = True) -> list[Score]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from neuroreel_engine.arrays import Indices
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.warp.confusion import confusion_panel, count_pairs
-from neuroreel_engine.figures.warp.decisions import Decisions, decisions_panel
+from neuroreel_engine.figures.warp.decisions import Decisions, confidence_levels, decisions_panel
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.panel import Panel
 from neuroreel_engine.figures.warp.plane import Window
@@ -14,15 +14,24 @@ from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane
 from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
-from neuroreel_engine.phrases import percent
+from neuroreel_engine.phrases import counted, percent
 
 MOST_ROWS_COUNTED = 2000  # In each frame of a moving confusion matrix.
 
 
 def regions_panel(
-    page: Page, models: Sequence[Model], drawn: Dataset, dots: Dots, plane: InputPlane, still: bool
+    page: Page,
+    models: Sequence[Model],
+    drawn: Dataset,
+    dots: Dots,
+    plane: InputPlane,
+    n_classes: int,
+    still: bool,
 ) -> Panel:
-    """On a slice, the caption says how many rows lie in the region of their own prediction."""
+    """On a slice, the caption says how many rows lie in the region of their own prediction.
+
+    `n_classes` counts those of the whole figure.
+    """
 
     def decide(checkpoint: int, window: Window, rows: int, columns: int) -> Decisions:
         return plane.decisions(models[checkpoint], window, rows, columns, still)
@@ -30,13 +39,11 @@ def regions_panel(
     def caveat(checkpoint: int) -> str:
         return f"true for {percent(plane.share_true(models[checkpoint], drawn.points))} of rows"
 
-    panel, n_features = (
-        decisions_panel(page, plane.plane, dots, decide, still),
-        models[0].n_features,
-    )
+    levels, n_features = confidence_levels(n_classes) if still else 1, models[0].n_features
+    panel = decisions_panel(page, plane.plane, dots, decide, still, levels)
     if n_features > 2:
         return replace(panel, subject=f"a slice of {n_features:,} features", caveat=caveat)
-    return replace(panel, subject="deeper colors are surer" if still else "")
+    return replace(panel, subject="deeper colors are surer" if levels > 1 else "")
 
 
 def confusion_panels(
@@ -45,17 +52,17 @@ def confusion_panels(
     """Return the matrix of the training rows, and that of any test rows."""
 
     def panel(data: Dataset, name: str) -> Panel:
-        counted = data if still else data.sample(MOST_ROWS_COUNTED)
-        if len(counted.labels) < len(data.labels):
-            name = f"{len(counted.labels):,} of the {name}"
+        sample = data if still else data.sample(MOST_ROWS_COUNTED)
+        n_counted, n_rows = len(sample.labels), len(data.labels)
+        name = f"{n_counted:,} of " * (n_counted < n_rows) + counted(n_rows, name)
 
         def counts_at(checkpoint: int) -> Indices:
             model = models[checkpoint] if still else QuickModel.of(models[checkpoint])
-            predictions = model.predict(counted.points)
-            return count_pairs(counted.labels, predictions, len(data.classes))
+            predictions = model.predict(sample.points)
+            return count_pairs(sample.labels, predictions, len(data.classes))
 
         return confusion_panel(page, dots, counts_at, name)
 
     if test := dataset.test_rows():
-        return [panel(dataset.training_rows(), "training rows"), panel(test, "test rows")]
-    return [panel(dataset, "rows")]
+        return [panel(dataset.training_rows(), "training row"), panel(test, "test row")]
+    return [panel(dataset, "row")]
