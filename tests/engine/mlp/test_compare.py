@@ -118,6 +118,15 @@ def test_runs_on_other_data_share_their_axes():
     np.testing.assert_allclose(spans[0], 4 * spans[1], rtol=0.05)
 
 
+def test_runs_whose_scales_are_too_far_apart_get_axes_of_their_own():
+    dataset = {"points": [[0], [1e-323]], "labels": [0, 1], "scaling": "none"}
+    runs = [{"name": "as given"}, {"name": "scaled", "dataset": {"scaling": "each"}}]
+    png = compare(runs, dataset=dataset, outputs=["boundary.png"]).artifacts["boundary.png"]
+    scaled = picture_of(png).crop((360, 0, 720, 490))
+    first, second = (where(scaled, color)[:, 0].mean() for color in ((230, 97, 0), (0, 114, 178)))
+    assert second - first > 200
+
+
 def test_every_frame_shows_all_runs_at_one_step(monkeypatch):
     texts = written(monkeypatch)
     runs = [{"name": "long"}, {"name": "short", "training": {"steps": 3}}]

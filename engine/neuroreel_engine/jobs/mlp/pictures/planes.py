@@ -10,6 +10,7 @@ from neuroreel_engine.arrays import Floats
 from neuroreel_engine.figures.warp.camera import bounds
 from neuroreel_engine.figures.warp.decisions import Decisions
 from neuroreel_engine.figures.warp.plane import Plane, Window
+from neuroreel_engine.jobs.mlp.checks import LARGEST_VALUE
 from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
 from neuroreel_engine.mlp.compiled.forward import QuickLayers
 from neuroreel_engine.mlp.datasets import Dataset
@@ -102,15 +103,17 @@ def choose_planes(
     for index, (model, _) in enumerate(runs):
         if index not in planes:
             others = [i for i in range(index + 1, len(runs)) if i not in planes]
-            group = [index, *(i for i in others if _can_share(model, runs[i][1]))]
+            group = [index, *(i for i in others if _can_share(model, *runs[i]))]
             judged = [i not in ignored for i in group]
             planes.update(zip(group, _best_plane([runs[i] for i in group], judged), strict=True))
     return [planes[index] for index in range(len(runs))]
 
 
 @np.errstate(all="ignore")
-def _can_share(model: Model, data: Dataset) -> bool:
+def _can_share(model: Model, other: Model, data: Dataset) -> bool:
     if (data.points.shape[1], data.input_names) != (model.n_features, model.input_names):
+        return False
+    if not (model.input_scale / other.input_scale).max() < LARGEST_VALUE:
         return False
     return bool(np.abs(model.standardize(data.points)).max() < MOST_SHARED_SPREADS)
 
