@@ -66,6 +66,9 @@ def scatter(spec: BuiltInSet, dot: int) -> str:
     if data.targets is not None:  # The target is the height, and the higher rows differ in color.
         points = np.insert(points, 1, data.targets, axis=1)
         labels = data.targets < data.targets.mean()
+    if points.shape[1] > 3:  # The first classes, on their principal axes.
+        points, labels = points[labels < len(ICON_COLORS)], labels[labels < len(ICON_COLORS)]
+        points = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[0][:, :2]
     slant = np.array([[1, 0], [0, -1], [0.3, -0.55]])[: points.shape[1]]
     points = (points / points.std(axis=0)) @ slant
     points -= (points.min(axis=0) + points.max(axis=0)) / 2

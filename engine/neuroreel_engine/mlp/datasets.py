@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices, spread_rows
+from neuroreel_engine.mlp.digits import load_digits
 from neuroreel_engine.mlp.features import Categories, input_names
 
 
@@ -84,7 +85,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class BuiltInSet:
-    name: str  # A key of `SHAPES` or of `FUNCTIONS`.
+    name: str  # A key of `SHAPES` or of `FUNCTIONS`, or "digits".
     points_per_class: int  # In a set with targets, all the points.
     noise: float = 0  # The standard deviation of Gaussian noise on each coordinate, or each target.
     turns: float | None = None  # Of spirals. None gives the classic curve.
@@ -95,7 +96,10 @@ def generate(settings: BuiltInSet, rng: Generator) -> Dataset:
     if settings.name in FUNCTIONS:
         points, targets = FUNCTIONS[settings.name](settings.points_per_class, rng)
         return Dataset.of_targets(points, targets + rng.normal(0, settings.noise, len(targets)))
-    groups = SHAPES[settings.name](settings, rng)
+    if settings.name == "digits":
+        groups = list(load_digits(settings.points_per_class))
+    else:
+        groups = SHAPES[settings.name](settings, rng)
     points = np.concatenate(groups)
     if settings.noise:
         points += rng.normal(0, settings.noise, points.shape)

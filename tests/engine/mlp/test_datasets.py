@@ -14,11 +14,11 @@ def groups(name, points_per_class=500, **fields):
 
 
 def test_specs_offer_exactly_the_sets_there_are():
-    assert set(get_args(SetName)) == {*SHAPES, *FUNCTIONS}
+    assert set(get_args(SetName)) == {*SHAPES, *FUNCTIONS, "digits"}
 
 
 @pytest.mark.parametrize("count", [1, 7])
-@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize("name", [*SHAPES, "digits"])
 def test_a_set_has_the_size_that_its_spec_declares(name, count):
     size = BuiltInData(name=name, points_per_class=count).size()
     assert np.shape(groups(name, points_per_class=count)) == (size.classes, count, size.features)

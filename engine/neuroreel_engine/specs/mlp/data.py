@@ -22,6 +22,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from neuroreel_engine.limits import Limits
+from neuroreel_engine.mlp import digits
 from neuroreel_engine.specs.base import Reference, UploadedFile, Value
 from neuroreel_engine.specs.rows import rectangular
 
@@ -73,16 +74,17 @@ ClassSetName = Literal[
     "spirals", "waves", "annulus", "moons", "blobs", "xor", "checkerboard", "intervals", "links"
 ]
 TargetSetName = Literal["sine", "steps", "peaks"]
-SetName = Literal[ClassSetName, TargetSetName]
+SetName = Literal[ClassSetName, "digits", TargetSetName]
 SETS_WITH = {"turns": ("spirals",), "classes": ("spirals", "blobs")}
 
 
 class BuiltInData(Value):
-    """A data set that Neuroreel generates."""
+    """A data set that comes with Neuroreel."""
 
     name: SetName = "spirals"
     """Which set. `sine`, `steps` and `peaks` have targets to fit, and the rest have classes.
-    `intervals`, `sine` and `steps` lie on a line, `links` in three dimensions, the rest in a plane.
+    `digits` are handwritten, in 14 × 14 pixels. `intervals`, `sine` and `steps` lie on a line,
+    `links` in three dimensions, the rest in a plane.
     """
     points_per_class: Annotated[int, Field(ge=1)] = 500
     """How many points each class has. A set with targets has this many in all."""
@@ -102,10 +104,19 @@ class BuiltInData(Value):
             raise ValueError(f"this applies only to {' and '.join(sets)}; leave it out")
         return value
 
+    @field_validator("points_per_class")
+    @classmethod
+    def _within_the_set(cls, count: int, info: ValidationInfo) -> int:
+        if info.data.get("name") == "digits" and count > digits.SAMPLES:
+            raise ValueError(f"there are only {digits.SAMPLES} of each digit; ask for no more")
+        return count
+
     def has_targets(self) -> bool:
         return self.name in get_args(TargetSetName)
 
     def size(self) -> "DataSize":
+        if self.name == "digits":
+            return DataSize(10 * self.points_per_class, digits.PIXELS, 10)
         classes = 0 if self.has_targets() else self.classes or 2
         features = {"intervals": 1, "sine": 1, "steps": 1, "links": 3}.get(self.name, 2)
         return DataSize(self.points_per_class * max(classes, 1), features, classes)
