@@ -124,6 +124,23 @@ def test_a_function_in_forward_is_seen_and_a_map_is_pooled_to_four_by_four():
     assert_close(record(model, IMAGES).layers["after conv1"], expected)
 
 
+def test_a_map_keeps_its_channels_through_a_linear_layer_that_turns_it():
+    class Pointwise(nn.Linear):
+        def forward(self, x):
+            return super().forward(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+    model = nn.Sequential(nn.Conv2d(1, 6, 1), Pointwise(6, 6))
+    expected = functional.avg_pool2d(evaluated(model, IMAGES), 2)
+    assert_close(record(model, IMAGES).layers["output"], expected)
+
+
+def test_a_long_signal_is_narrowed_with_nearly_the_same_distances():
+    X = torch.tensor(np.random.default_rng(0).normal(size=(20, 3, 2000)))
+    found = torch.tensor(record(nn.Conv1d(3, 2, 5), X).layers["input"])
+    assert found.shape == (20, 4096)
+    np.testing.assert_allclose(torch.pdist(found), torch.pdist(X.flatten(1)), rtol=0.05)
+
+
 def test_a_deep_model_gives_a_dozen_layers_at_most_and_none_from_within_a_block():
     names = list(record(networks.Residual(depth=30), IMAGES[:8]).layers)
     assert len(names) == 12
@@ -264,6 +281,7 @@ def test_features_and_fitted_numbers_get_no_accuracy(mlp):
     ("X", "options", "message"),
     [
         (FLAT[:0], {}, "X has no rows"),
+        ("rows.csv", {}, "X must be rows, .* not 'rows.csv'"),
         (FLAT, {"y": LABELS[1:]}, "X has 300 rows, but `y` has 299"),
         (FLAT, {"y": [None, *LABELS[1:].tolist()]}, "y has no value at index 0"),
         (FLAT, {"y": FLAT}, "one value for each row"),

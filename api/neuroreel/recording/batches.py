@@ -67,6 +67,8 @@ def batches(X: Any, arguments: range) -> Iterator[Batch]:
     """Yield a loader's batches, or all of `X` as one. The model takes so many `arguments`."""
     if is_instance(X, "torch.utils.data", "Dataset"):
         X = sys.modules["torch.utils.data"].DataLoader(X, batch_size=64)
+    if isinstance(X, str) or not (isinstance(X, Iterable) or hasattr(X, "shape")):
+        raise RecordingError(f"X must be rows, such as an array or a DataLoader, not {X!r:.60}.")
     if not is_loader(X):
         yield _batch(X if isinstance(X, tuple) and not is_packed(X) else (X,), None)
         return

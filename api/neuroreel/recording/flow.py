@@ -58,10 +58,16 @@ class Flow:
         self.operations.append(Operation(name.lower().replace("_", ""), tuple(sources), channels))
         return len(self.operations) - 1
 
-    def convolved(self, value: int) -> int | None:
-        """Return the number of channels, if the latest weights were a convolution's."""
-        earlier = reversed(self.operations[: value + 1])
-        return next((each.channels for each in earlier if each.weighted), None)
+    def channels_first(self, value: int, row: tuple[int, ...]) -> bool:
+        """Tell whether a value, with rows of this shape, is laid out as a convolution's output."""
+        weighted = [each.channels for each in self.operations[: value + 1] if each.weighted]
+        convolved = [channels for channels in weighted if channels is not None]
+        if not convolved:
+            return False
+        if weighted[-1] is None:  # A linear map works on the last axis, but may be turned back.
+            return row[0] == convolved[-1] != row[-1]
+        # A vision transformer moves the channels of its one convolution to the end.
+        return row[0] == convolved[-1] or row[-1] != convolved[-1]
 
     def origin(self, value: int) -> int:
         """Go back past the operations that only rearrange numbers."""
@@ -115,7 +121,9 @@ class Flow:
             steps = list(group)
             end = self.origin(steps[-1].value)
             ends = [each for each in steps if self.origin(each.value) == end]
-            last = min(ends, key=lambda each: each.nesting)
+            # Of the modules that end there, the outermost has the shortest name.
+            around = [each for each in ends if f"{each.name}." in f"{ends[0].name}."]
+            last = min(around, key=lambda each: each.nesting)
             chosen += [each for each in steps if each.block and each.value < last.value][-1:]
             chosen += [last] if depth < depths[output] or last.block else []
         return _thinned(chosen, MOST_LAYERS - 2)

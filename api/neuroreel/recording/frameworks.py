@@ -44,7 +44,7 @@ def opened(model: Any) -> Iterator[OpenModel]:
         yield OpenModel(range(count, count + 1), partial(onnx_network.OnnxNetwork, graph))
     else:
         raise RecordingError(
-            f"A {type(model).__name__} cannot be recorded. Give a torch.nn.Module, a scikit-learn "
-            "MLP or Pipeline, or the path of an ONNX file. For any other network, save its "
-            "layers with np.savez and run layers.render."
+            f"This {type(model).__name__} cannot be recorded. Give a torch.nn.Module, a "
+            "scikit-learn MLP or Pipeline, or the path of an ONNX file. For any other network, "
+            "save its layers with np.savez and run layers.render."
         )

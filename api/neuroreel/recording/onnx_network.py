@@ -98,9 +98,7 @@ class OnnxNetwork:
         first = three[self.main]
         padded = real_tokens(three, first, None) is not None
         self.layouts = {
-            name: Layout.of_layer(
-                shapes[each], axes[each] or 0, flow.convolved(values.get(each, 0)), padded
-            )
+            name: Layout.of(flow, values.get(each), shapes[each], axes[each] or 0, padded)
             for name, each in self.tensors.items()
         }
         lengths = [length for length in shapes[self.scores][1:] if length > 1]
@@ -109,7 +107,7 @@ class OnnxNetwork:
 
         self.input_shape: tuple[int, ...] = ()
         if not self.columns and (first.dtype.kind == "f" or first.dtype == np.uint8):
-            self.layouts[INPUT] = Layout.of_input(first.shape, 0, padded)
+            self.layouts[INPUT] = Layout.of(flow, 0, first.shape, 0, padded)
             self.input_shape = self.layouts[INPUT].pooled
         widest = max(prod(shape) for shape in shapes.values()) // (self.fixed_rows or 3)
         self.batch_rows = batch_rows(HIDDEN_WIDTH_FACTOR * widest)

@@ -13,8 +13,8 @@ def pictures_of(inputs: Array, shape: tuple[int, ...]) -> Array | None:
     """Return uint8 (n, height, width) or (n, height, width, 3). `shape` is that of one row."""
     if prod(shape) != inputs.shape[1]:
         return None
-    if len(shape) == 1 and _are_flat_squares(inputs[:500]):
-        shape = (isqrt(shape[0]), isqrt(shape[0]), 1)
+    if len(shape) < 3 and len(set(shape)) == 1 and _are_flat_squares(inputs[:500]):
+        shape = (isqrt(prod(shape)), isqrt(prod(shape)), 1)
     if len(shape) != 3:
         return None
     images = inputs.reshape(-1, *shape)

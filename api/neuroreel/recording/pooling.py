@@ -9,8 +9,10 @@ from scipy import sparse
 
 from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array
+from neuroreel.recording.flow import Flow
 from neuroreel_engine.layers.pooling import MAP_SIDE, Pooling
 
+Shape = tuple[int, ...]
 MOST_WIDTH = 4096
 MAP_WIDTH = 2048  # A map of many channels is pooled further, to fit this width.
 
@@ -20,33 +22,28 @@ class Layout:
     """What a value's axes mean. The engine must guess that from a shape, but a trace knows it."""
 
     row_axis: int
-    pooled: tuple[int, ...]  # The shape of one row after pooling.
+    pooled: Shape  # The shape of one row after pooling.
     token_axis: int | None = None  # Of a sequence that is averaged, once the rows are first.
 
     @classmethod
-    def of_layer(
-        cls, shape: tuple[int, ...], row_axis: int, convolved: int | None, padded: bool
-    ) -> Self:
-        """`convolved` is the number of channels, if the latest weights were a convolution's."""
+    def of(cls, flow: Flow, value: int | None, shape: Shape, row_axis: int, padded: bool) -> Self:
+        """Lay out a value of the flow, or with None a value that the flow does not know."""
         row = shape[:row_axis] + shape[row_axis + 1 :]
         if len(row) < 2:
             return cls(row_axis, row)
-        # A vision transformer moves the channels of its one convolution to the end.
-        channels_first = convolved is not None and (row[0] == convolved or row[-1] != convolved)
+        # Until the first weights, values are kept whole if they fit.
+        if value is not None and not any(each.weighted for each in flow.operations[: value + 1]):
+            if len(row) > 2:
+                return cls(row_axis, Pooling.of(row, is_input=True, most=MOST_WIDTH).pooled)
+            if not padded:
+                return cls(row_axis, row)
+        channels_first = len(row) > 2 if value is None else flow.channels_first(value, row)
         if len(row) == 2 and not channels_first:
             return cls(row_axis, (1, row[1]), token_axis=1)
         if len(row) == 2 and padded:
             return cls(row_axis, (row[0], 1), token_axis=2)
         channels = 0 if channels_first else len(row) - 1
         return cls(row_axis, Pooling.of_map(row, channels, MAP_SIDE, MAP_WIDTH).pooled)
-
-    @classmethod
-    def of_input(cls, shape: tuple[int, ...], row_axis: int, padded: bool) -> Self:
-        """The input is kept whole if it fits. Only a `padded` sequence is averaged."""
-        row = shape[:row_axis] + shape[row_axis + 1 :]
-        if len(row) == 2 and padded:
-            return cls(row_axis, (1, row[1]), token_axis=1)
-        return cls(row_axis, Pooling.of(row, is_input=True, most=MOST_WIDTH).pooled)
 
     def pool(self, values: Array, real: Array | None = None) -> Array:
         """Return a copy, shape (n_rows, width). `real` (n_rows, n_tokens) is false for padding."""
@@ -80,7 +77,7 @@ def _count_sketch(width: int) -> Any:
     return sparse.csr_array((signs, places), shape=(width, MOST_WIDTH))
 
 
-def row_axis(shape: tuple[int, ...], fewer: tuple[int, ...]) -> int | None:
+def row_axis(shape: Shape, fewer: Shape) -> int | None:
     """Find the rows, from the shapes of a value for three rows and for two."""
     pairs = list(zip(shape, fewer, strict=False))
     is_like = len(shape) == len(fewer) and 0 not in shape

@@ -13,7 +13,6 @@ import torch
 
 from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array, Inputs, is_packed, to_numbers, to_numpy
-from neuroreel.recording.flow import Flow
 from neuroreel.recording.network import INPUT, OUTPUT, Head, Reading, batch_rows, requested
 from neuroreel.recording.padding import real_tokens, within
 from neuroreel.recording.pooling import Layout, row_axis
@@ -33,11 +32,13 @@ def evaluating(model: Any) -> Iterator[None]:
     """Switch off dropout and gradients, and afterwards give each module its own mode back."""
     modes = [(module, module.training) for module in model.modules()]
     try:
-        model.eval()
+        with suppress(NotImplementedError):  # A model from `torch.export` has only one mode.
+            model.eval()
         with torch.no_grad():
             yield
     finally:
-        model.train(modes[0][1])
+        with suppress(NotImplementedError):
+            model.train(modes[0][1])
         for module, mode in modes:
             module.training = mode
 
@@ -83,17 +84,18 @@ class TorchNetwork:
         self.places = self._choose(traced, name_places(traced, list(axes)), layers)
         first, real = self._first_input(self._tensors(replace(sample, axis=self.axis).probe()))
         padded = real is not None
+        flow, seen = traced.flow, traced.places
         self.layouts = {
-            name: _layout(traced.flow, traced.places[place], axes[place], padded)
+            name: Layout.of(flow, seen[place].value, seen[place].shape, axes[place], padded)
             for name, place in self.places.items()
         }
         output = Seen(shape_of(main_tensor(traced.output)), traced.output_value)
         axis = _output_axis(traced, fewer) or 0
-        self.layouts.setdefault(OUTPUT, _layout(traced.flow, output, axis, padded))
+        self.layouts.setdefault(OUTPUT, Layout.of(flow, output.value, output.shape, axis, padded))
         self.head = self._head(traced, output.shape, axis)
         self.input_shape: tuple[int, ...] = ()
         if first.dtype.kind == "f" or not self.embeddings:  # Token ids are not a place in space.
-            self.layouts[INPUT] = Layout.of_input(first.shape, 0, padded)
+            self.layouts[INPUT] = Layout.of(flow, 0, first.shape, 0, padded)
             self.input_shape = self.layouts[INPUT].pooled
         self.batch_rows = batch_rows(
             max(prod(s.shape) for s in [output, *traced.places.values()]) // 3
@@ -211,15 +213,6 @@ class TorchNetwork:
         arguments = dict(zip(self.parameter_names, inputs.args, strict=False)) | inputs.kwargs
         pad_id = self.embeddings[0].padding_idx if self.embeddings else None
         return first, real_tokens(arguments, first, pad_id)
-
-
-def _layout(flow: Flow, seen: Seen, axis: int, padded: bool) -> Layout:
-    shape, value = seen.shape, seen.value
-    if value is None:  # Nothing is known of it, so go by PyTorch's custom.
-        return Layout.of_layer(shape, axis, shape[1] if len(shape) > 3 else None, padded)
-    if not any(each.weighted for each in flow.operations[: value + 1]):
-        return Layout.of_input(shape, axis, padded)
-    return Layout.of_layer(shape, axis, flow.convolved(value), padded)
 
 
 def _output_axis(traced: Trace, fewer: Trace) -> int | None:
