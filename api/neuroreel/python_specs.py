@@ -1,6 +1,7 @@
 """From a spec of Python objects to JSON and files, for `Client` and `neuroreel.run` alike."""
 
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -80,9 +81,30 @@ def to_json(
     def convert(value: object) -> object:
         return id_of(value) or _plain_value(value)
 
-    # NaN is written as it is, so that the check of the spec can name the field that holds it.
-    text = json.dumps(replace_uploads(spec, upload_once), default=convert, separators=(",", ":"))
-    return text.encode()
+    # Any other NaN is written as it is, so that the check of the spec can name its field.
+    plain = _with_gaps(replace_uploads(spec, upload_once))
+    return json.dumps(plain, default=convert, separators=(",", ":")).encode()
+
+
+def _with_gaps(value: Any, name: str = "", within: str = "") -> Any:
+    """Copy a spec, with None for each NaN in the rows of a data set."""
+    if within == "dataset" and name in ("points", "labels", "targets"):
+        return _nan_as_none(value)
+    if isinstance(value, list) and name in ("jobs", "runs"):
+        return [_with_gaps(each) for each in value]
+    if isinstance(value, dict) and name != "metadata":
+        return {key: _with_gaps(each, key, name) for key, each in value.items()}
+    return value
+
+
+def _nan_as_none(value: Any) -> Any:
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
+    if isinstance(value, list | tuple):
+        return [_nan_as_none(each) for each in value]
+    if hasattr(value, "tolist"):
+        return _nan_as_none(value.tolist())
+    return None if value is getattr(sys.modules.get("pandas"), "NA", None) else value
 
 
 def replace_uploads(value: Any, replace: Callable[[Any, str], object], pointer: str = "") -> Any:
