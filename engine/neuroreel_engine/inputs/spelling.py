@@ -51,6 +51,8 @@ def fold(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
+    if text.isascii() and text.removeprefix("-").replace(".", "", 1).isdecimal():  # for speed
+        return True
     return bool(_NUMBER.fullmatch(text) or _NUMBER.fullmatch(fold(text)))
 
 

@@ -1,6 +1,6 @@
 """One column of a table, and its cells as numbers or as classes."""
 
-from collections.abc import Collection
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +15,7 @@ from neuroreel_engine.inputs.spelling import (
     NUMBER,
     DecimalMark,
     class_names,
+    fold,
     number_regex,
     tidy,
 )
@@ -28,6 +29,8 @@ FEW = 20  # more distinct numbers than this are amounts, not the names of classe
 _SAMPLE_SIZE = 256
 _PADDING = " \t\r\n\0\u200b\ufeff"
 _MISSING_NUMBER = pa.array(sorted(MISSING_NUMBER))
+_WORD = re.compile(r"[^\W_]+|#")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MEASUREMENT = r"^[<>~≈]? ?-?[0-9]+[.,][0-9]+ ?[^0-9]{0,6}$"  # such as 3.5 kg
 _DATE = r"^(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2})"
 
@@ -38,6 +41,9 @@ class Column:
     header: str  # empty if it has none
     cells: pa.ChunkedArray
     parts: tuple["Column", ...] = ()  # the one-hot columns that this one was made from
+    _classes: dict[tuple[str, ...], tuple[list[str], NDArray[np.intp]]] = field(
+        default_factory=dict
+    )
     _numbers_by_mark: dict[DecimalMark, Numbers] = field(default_factory=dict)
 
     @property
@@ -115,17 +121,28 @@ class Column:
     @cached_property
     def spelling_count(self) -> int:
         """The number of distinct cells, before they are tidied."""
-        return int(pc.count_distinct(self.cells).as_py())
+        return len(pc.unique(self.cells) if self.is_numeric else self._encoded.dictionary)
 
-    def classes(self, known: Collection[str] = ()) -> tuple[list[str], NDArray[np.intp]]:
+    def classes(self, known: tuple[str, ...] = ()) -> tuple[list[str], NDArray[np.intp]]:
         """Return the classes in order of appearance, and each row's index (−1 for a gap)."""
-        encoded = self.cells.dictionary_encode().combine_chunks()
+        if known in self._classes:
+            return self._classes[known]
         names: dict[str, int] = {}
         indices = [
             -1 if name is None else names.setdefault(name, len(names))
-            for name in class_names(encoded.dictionary.to_pylist(), known)
+            for name in class_names(self._encoded.dictionary.to_pylist(), known)
         ]
-        return list(names), np.array(indices, np.intp)[np.asarray(encoded.indices)]
+        labels = np.array(indices, np.intp).take(np.asarray(self._encoded.indices))
+        return self._classes.setdefault(known, (list(names), labels))
+
+    @cached_property
+    def header_words(self) -> str:
+        """The header's words in lower case, with one space between: "PassengerId" has two."""
+        return " ".join(_WORD.findall(fold(_CAMEL_HUMP.sub(" ", self.header))))
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.cells.dictionary_encode().combine_chunks()
 
     @cached_property
     def _folded(self) -> pa.ChunkedArray:
@@ -160,7 +177,7 @@ def _fold(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _contains(cells: pa.ChunkedArray, character: str) -> bool:
-    return bool(pc.any(pc.match_substring(cells, character)).as_py())
+    return any(pc.any(pc.match_substring(chunk, character)).as_py() for chunk in cells.chunks)
 
 
 def _count_nan(numbers: Numbers) -> int:

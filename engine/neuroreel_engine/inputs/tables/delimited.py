@@ -41,7 +41,7 @@ def read_delimited(text: bytes, limits: Limits, pointer: str) -> Cells | None:
 
 def read_arff(text: bytes, limits: Limits, pointer: str) -> Cells:
     """Below its list of names, ARFF is CSV with comments and, as a rule, single quotes."""
-    header, body, *_ = *_ARFF_DATA.split(text, maxsplit=1), b""
+    header, body, *_ = *_ARFF_DATA.split(b"\n".join(text.splitlines()), maxsplit=1), b""
     names = [tidy(b"".join(name).decode()) for name in _ARFF_NAME.findall(header)]
     body = re.sub(rb"\n[ \t]*%.*", b"\n", body)
     if not names or body.lstrip().startswith(b"{"):
@@ -63,8 +63,8 @@ def _read_head(text: bytes, limits: Limits, pointer: str) -> tuple[str, list[Row
         raise InputError(
             "The first rows are too long to be a table's. Upload one row for each point.", pointer
         )
-    within = np.searchsorted(np.cumsum([len(line) for line in lines]), _WIDE_HEAD_BYTES)
-    lines = lines[: min(max(int(within) + 1, 8), HEAD_ROWS)]
+    within = np.searchsorted(np.cumsum([len(line) for line in lines[:HEAD_ROWS]]), _WIDE_HEAD_BYTES)
+    lines = lines[: max(int(within), 8)]
     sample = b"".join(lines)
 
     @cache

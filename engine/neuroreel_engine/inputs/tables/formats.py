@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import zlib
+from functools import partial
 
 import webencodings
 
@@ -58,7 +59,7 @@ def read_cells(
         raise InputError(
             f"{quote(upload.name)} is {other}, not a table that can be read. {_ADVICE}", at_upload
         )
-    limits.enforce("max_job_bytes", 6 * len(upload.data), at_upload)  # 4 for each character of str
+    limits.enforce("max_job_bytes", 3 * len(upload.data), at_upload)  # bytes, text and cells
     text = _as_utf8(upload, encoding, f"{pointer}/encoding")
     reader = read_arff if _ARFF.match(text) else read_json if _JSON.match(text) else read_delimited
     return reader(text, limits, at_upload)
@@ -99,10 +100,13 @@ def unpacked(upload: Upload, limits: Limits, pointer: str) -> Upload:
 
 def _as_utf8(upload: Upload, encoding: str, pointer: str) -> bytes:
     not_text = f"{quote(upload.name)} is not text in the encoding {quote(encoding)}"
+    # In blocks, because one emoji makes Python use four bytes for every character of a string.
+    blocks, decoded = iter(partial(io.BytesIO(upload.data).read, 2**18), b""), io.BytesIO()
     try:
-        text: bytes = webencodings.decode(upload.data, encoding, errors="strict")[0].encode()
+        decoded.writelines(map(str.encode, webencodings.iter_decode(blocks, encoding, "strict")[0]))
     except UnicodeDecodeError as error:
-        lines = (error.object[: error.start].decode(error.encoding) + " ").encode().splitlines()
+        decoded.write(f"{error.object[: error.start].decode(error.encoding, 'replace')} ".encode())
+        lines = decoded.getvalue().splitlines()
         position = max(lines[-1].count(separator.encode()) for separator in SEPARATORS)
         raise InputError(
             f'{not_text}: see row {len(lines)}, {name_position(position)}. Set "encoding" to the '
@@ -110,6 +114,7 @@ def _as_utf8(upload: Upload, encoding: str, pointer: str) -> bytes:
             'UTF-8".',
             pointer,
         ) from None
+    text = decoded.getvalue()
     if 4 * text.count(0, 0, 4096) > min(len(text), 4096):
         raise InputError(
             f'{not_text}: it is full of zero bytes. If it is UTF-16, set "encoding" to "utf-16le" '

@@ -97,7 +97,7 @@ def _repeats_in_data(row: Row, data: list[Row]) -> bool:
     return any(
         other[position : position + 1] == [cell]
         for position, cell in enumerate(row)
-        if fold(cell) not in MISSING_NUMBER and not is_number(cell)
+        if not is_number(cell) and fold(cell) not in MISSING_NUMBER
         for other in data
         if other != row
     )
@@ -113,7 +113,7 @@ def _could_be_header(row: Row, data: list[Row], number_columns: frozenset[int]) 
     over_numbers = [cell for position, cell in enumerate(row) if position in number_columns]
     return (
         sum(map(bool, row)) >= min(2, sum(map(bool, data[0])))
-        and any(fold(cell) not in MISSING_NUMBER and not is_number(cell) for cell in over_numbers)
+        and any(not is_number(cell) and fold(cell) not in MISSING_NUMBER for cell in over_numbers)
         and not all(map(_DASHES.fullmatch, row))
         and all(cell.isdecimal() for cell in over_numbers if is_number(cell))
         and not _repeats_in_data(row, data)

@@ -64,7 +64,9 @@ def read_json(text: bytes, limits: Limits, pointer: str) -> Cells | None:
             raise not_records
         rows = ([_as_text(record.get(name)) for name in names] for record in records)
         return _cells(names, gather_columns(rows, len(names)), []) if names else None
-    except (json.JSONDecodeError, UnicodeError, TypeError, RecursionError) as error:
+    except json.JSONDecodeError as error:
+        raise InputError(f"{not_records} See line {error.lineno}: {error.msg}.", pointer) from None
+    except (UnicodeError, TypeError, RecursionError) as error:
         raise not_records from error
 
 

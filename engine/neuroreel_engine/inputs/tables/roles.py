@@ -15,7 +15,7 @@ from neuroreel_engine.specs.mlp.columns import Contents
 
 _MOST_CLASSES = 200
 _MOST_OFFERED = 40
-# These match a header's words, in lower case and with one space between them.
+# These match `Column.header_words`.
 _LABEL_NAME = re.compile(r"(class ?)?labels?|target|outcome|ラベル")
 _CLASS_NAME = re.compile(r"class(es)?|y|クラス")  # as often a feature
 _ID_NAME = re.compile(r"(.* )?(id|uuid)|id .*|unnamed 0.*|row ?names?|index level \d+")
@@ -75,7 +75,7 @@ def plausible_labels(table: Table, features: Collection[Column] = ()) -> list[Co
     plausible = [
         column
         for column in columns
-        if _LABEL_NAME.fullmatch(_words(column))
+        if _LABEL_NAME.fullmatch(column.header_words)
         or (
             _could_be_classes(column)
             # Many whole numbers are amounts, unless they stand where labels do.
@@ -85,7 +85,7 @@ def plausible_labels(table: Table, features: Collection[Column] = ()) -> list[Co
     return sorted(
         plausible,
         key=lambda column: (
-            not _LABEL_NAME.fullmatch(_words(column)),
+            not _LABEL_NAME.fullmatch(column.header_words),
             column.spelling_count > FEW,
             column not in ends,
             column.spelling_count,
@@ -96,7 +96,7 @@ def plausible_labels(table: Table, features: Collection[Column] = ()) -> list[Co
     )
 
 
-def infer_label(table: Table, features: Collection[Column], known: Collection[str] = ()) -> Column:
+def infer_label(table: Table, features: Collection[Column], known: tuple[str, ...] = ()) -> Column:
     """Take the one column that is named as a label or could be one, or else ask.
 
     With the `known` classes of a trained model, only the columns that match them best count.
@@ -109,14 +109,14 @@ def infer_label(table: Table, features: Collection[Column], known: Collection[st
     }
     if best := max(shares.values(), default=0):
         columns = [column for column, share in shares.items() if share == best]
-    named = [each for each in columns if _LABEL_NAME.fullmatch(_words(each))]
-    weakly_named = [each for each in columns if _CLASS_NAME.fullmatch(_words(each))]
+    named = [each for each in columns if _LABEL_NAME.fullmatch(each.header_words)]
+    weakly_named = [each for each in columns if _CLASS_NAME.fullmatch(each.header_words)]
     if len(named) == 1 and (not weakly_named or _could_be_classes(named[0])):
         return named[0]
     plausible = columns if best else plausible_labels(table, features)
     if not named and len(weakly_named) == 1 and (column := weakly_named[0]) in plausible:
         rivals = [each.spelling_count for each in plausible if each is not column]
-        is_last_y = _words(column) == "y" and column is columns[-1]
+        is_last_y = column.header_words == "y" and column is columns[-1]
         if best or column.spelling_count < min(rivals, default=np.inf) + is_last_y:
             return column
     if len(plausible) == 1 and (best or plausible[0] in _ends(columns, table)):
@@ -193,7 +193,7 @@ def _available(table: Table, features: Collection[Column]) -> list[Column]:
     taken = set(features)
     columns = [each for each in table.columns if each not in taken and not _is_split(each)]
     parts = table.one_hot.parts if table.one_hot else ()
-    if any(each in taken or _LABEL_NAME.fullmatch(_words(each)) for each in parts):
+    if any(each in taken or _LABEL_NAME.fullmatch(each.header_words) for each in parts):
         return columns
     return [each for each in [*columns, table.one_hot] if each and each not in parts]
 
@@ -208,11 +208,6 @@ def _ends(columns: list[Column], table: Table) -> list[Column | None]:
     return [next(filter(holds_data, order), None) for order in (columns, columns[::-1])]
 
 
-def _words(column: Column) -> str:
-    header = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.header)
-    return " ".join(re.findall(r"[^\W_]+|#", fold(header)))
-
-
 def _repeats(column: Column) -> bool:
     return column.spelling_count <= min(max(0.75 * len(column.cells), 3), _MOST_CLASSES)
 
@@ -222,10 +217,10 @@ def _could_be_classes(column: Column) -> bool:
         return not column.holds_dates and _repeats(column) and len(column.classes()[0]) > 1
     if not column.is_whole or not _repeats(column):
         return False
-    return 1 < len(column.classes()[0]) < len(column.cells)
+    return 1 + int(column.missing.any()) < column.spelling_count < len(column.cells)
 
 
-def _share_in_common(column: Column, known: Collection[str]) -> float:
+def _share_in_common(column: Column, known: tuple[str, ...]) -> float:
     if column.spelling_count > 100 * len(known):
         return 0
     found, wanted = set(map(fold, column.classes(known)[0])), set(map(fold, known))
@@ -233,11 +228,12 @@ def _share_in_common(column: Column, known: Collection[str]) -> float:
 
 
 def _is_split(column: Column) -> bool:
-    if _SPLIT_NAME.fullmatch(_words(column)):
+    if _SPLIT_NAME.fullmatch(column.header_words):
         return column.spelling_count <= 10
-    if not _SPLIT_VALUE.fullmatch(fold(column.text(0))) or column.spelling_count > 10:
+    if column.is_numeric or column.spelling_count > 10:
         return False
-    return all(_SPLIT_VALUE.fullmatch(fold(name)) for name in column.classes()[0])
+    names = column.classes()[0]
+    return len(names) > 1 and all(_SPLIT_VALUE.fullmatch(fold(name)) for name in names)
 
 
 def _is_id(column: Column, table: Table) -> bool:
@@ -253,9 +249,9 @@ def _has_id_name(column: Column, table: Table) -> bool:
     if not column.header:
         is_first = all(before.is_empty for before in table.columns[: column.position])
         return table.has_header and is_first and column.is_numeric and column.is_whole
-    if _ID_NAME.fullmatch(_words(column)):
+    if _ID_NAME.fullmatch(column.header_words):
         return column.is_whole
-    is_counter = _COUNTER_NAME.fullmatch(_words(column)) and not column.header.isdecimal()
+    is_counter = _COUNTER_NAME.fullmatch(column.header_words) and not column.header.isdecimal()
     return bool(is_counter) and column.is_whole and column.spelling_count > 0.8 * len(table.rows)
 
 

@@ -51,17 +51,18 @@ class Table:
     def one_hot(self) -> Column | None:
         """The last columns as one column of their names, if each row has a single 1 in them."""
         total, positions = np.zeros((2, len(self.rows)), np.intp)
-        filled = [column for column in self.columns if not column.is_empty]
-        for size, column in enumerate(filled[:0:-1], 1):
+        parts: list[Column] = []
+        for column in (each for each in self.columns[:0:-1] if not each.is_empty):
             values = column.plain_numbers
             if values is None or not np.isin(values, (0, 1)).all():
                 break
+            parts.insert(0, column)
             total += values == 1
             positions[values == 1] = column.position
-            if size > 1 and (total == 1).all():
+            if len(parts) > 1 and (total == 1).all():
                 cells = pa.chunked_array([self.names(self.columns)]).take(positions)
-                name = f"{column.name} to {filled[-1].name}"
-                return Column(column.position, name, cells, tuple(filled[-size:]))
+                name = f"{column.name} to {parts[-1].name}"
+                return Column(column.position, name, cells, tuple(parts))
         return None
 
     def names(self, columns: Sequence[Column]) -> list[str]:
