@@ -90,6 +90,8 @@ TWINS = {
     "names": written("name,length,mass,kind\n", "cup {1},{0},{1},{2}".format),
     "R's row numbers": "length,mass,kind\n"
     + "".join(f"{i},{line}\n" for i, line in enumerate(BODY.splitlines(), 1)),
+    "R's row numbers with holes": "length,mass,kind\n"
+    + "".join(f"{i * 3 // 2},{line}\n" for i, line in enumerate(BODY.splitlines(), 1)),
     "shuffled index": ",length,mass,kind\n"
     + "".join(f"{i * 7 % 24},{line}\n" for i, line in enumerate(BODY.splitlines())),
     "ids": "Sample_ID,length,mass,kind\n"

@@ -75,13 +75,19 @@ def _layout(rows: dict[int, Row], header: int | None, start: int) -> Layout:
     # NumPy starts its header with "# ", which becomes an extra cell if spaces separate cells.
     if names[0] == "#" and all(len(row) < len(names) for row in data):
         names = names[1:] or names
-    # R writes no header cell over its row names, which are numbers from 1 unless they are set.
-    if len({row[0] for row in data}) == len(data) > 0 and all(
-        len(row) == len(names) + 1 and row[-1] and (row[0] == str(number) or not is_number(row[0]))
-        for number, row in enumerate(data, 1)
-    ):
+    # R writes no header cell over its row names.
+    is_one_short = all(len(row) == len(names) + 1 and row[-1] for row in data)
+    if data and is_one_short and _are_row_names([row[0] for row in data]):
         names = ["", *names]
     return Layout(names, len(names), start, skipped)
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    """Recognize distinct words, or row numbers, from which some rows may have been removed."""
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return len(set(cells)) == len(cells) and not any(map(is_number, cells))
+    steps = [right - left for left, right in pairwise([0, *map(int, cells)])]
+    return set(steps) == {1} or (len(cells) >= 8 and min(steps[1:]) > 0)
 
 
 def _number_positions(row: Row) -> list[int]:
