@@ -1,3 +1,6 @@
+import json
+import zlib
+from base64 import urlsafe_b64encode
 from io import BytesIO
 
 import pytest
@@ -8,6 +11,10 @@ from playwright.sync_api import expect
 from tests.web.visitor import SAMPLES
 
 LABEL, FEATURES = "Label: the column of classes", "Features: the columns to learn from"
+
+
+def ticked(visitor):
+    return visitor.find("group", FEATURES).locator("label:has(:checked)")
 
 
 def at_the_table(visit):
@@ -96,7 +103,7 @@ def test_a_dropped_table_offers_its_columns(visit):
     with visitor.submitting():
         visitor.drop({"birds.csv": table.encode()})
     label = visitor.find("combobox", LABEL)
-    expect(visitor.error_of(label)).to_contain_text("could be the label")
+    expect(visitor.error_of(label)).to_contain_text("Which column is the label?")
 
     visitor.take_manual_control()
     label.select_option("kind")
@@ -118,25 +125,55 @@ def test_the_columns_on_offer_are_those_that_the_service_reads(visit, client):
         dataset = {"upload": client.upload(path)}
         if path.name == "shift-jis.csv":
             dataset["encoding"] = "shift_jis"
-            visitor.find("textbox", "Encoding").fill("shift_jis")
+            visitor.find("combobox", "Encoding").select_option("shift_jis")
         read = client.run({"kind": "mlp.train", "dataset": dataset, "outputs": []}).result
-        offered = visitor.find("combobox", LABEL).get_by_role("option").all_text_contents()
-        assert {read["label"], *read["features"]} <= set(offered), path.name
-        features = visitor.find("group", FEATURES).locator("label:has(:checked)")
-        assert features.all_text_contents() == read["features"], path.name
+        expect(visitor.find("combobox", LABEL)).to_contain_text(f"Automatic ({read['label']})")
+        expect(ticked(visitor)).to_have_text(read["features"])
 
 
-def test_a_workbooks_columns_are_given_by_name(visit):
+def drop_workbook(visitor):
     book, file = Workbook(), BytesIO()
-    for row in [("a", "b", "c", "kind"), *((i, i * i, -i / 2, "xy"[i > 5]) for i in range(12))]:
-        book.active.append(row)
+    for sheet in (book.active, book.create_sheet("Birds")):
+        sheet.append(("id", "Length, mm", "mass", None, "sex", "kind"))
+        for i in range(12):
+            sheet.append((i * 7, i * 1.5, i * i / 8, -i / 2, "FM"[i % 2], "xy"[i > 5]))
     book.save(file)
-    visitor = at_the_table(visit)
     visitor.take_manual_control()
     visitor.drop({"book.xlsx": file.getvalue()})
-    visitor.find("textbox", "Features").fill("c, b")
+    expect(visitor.error_of(visitor.find("combobox", "Sheet"))).to_contain_text("each hold a table")
+    visitor.find("combobox", "Sheet").select_option("Birds")
+    visitor.find("combobox", LABEL).select_option("kind")
+    expect(ticked(visitor)).to_have_text(["Length, mm", "mass", "column D"])
 
-    assert visitor.run()["result"]["features"] == ["c", "b"]
+
+def test_a_workbooks_columns_are_chosen_and_survive_a_reload(visit):
+    visitor = at_the_table(visit)
+    drop_workbook(visitor)
+    visitor.find("checkbox", "mass").uncheck()
+    visitor.find("checkbox", "sex").check()
+    visitor.find("combobox", "Encoding").select_option("windows-1252")
+    features = ["Length, mm", "column D", "sex"]
+    assert visitor.run()["result"]["features"] == features
+
+    visitor.page.reload()
+    expect(visitor.shown(".drop strong")).to_have_text("book.xlsx")
+    expect(ticked(visitor)).to_have_text(features)
+    for name, value in [(LABEL, "kind"), ("Sheet", "Birds"), ("Encoding", "windows-1252")]:
+        expect(visitor.find("combobox", name)).to_have_value(value)
+
+
+def test_columns_that_a_link_gives_by_position_are_shown_and_can_be_changed(visit, client):
+    upload = client.upload(SAMPLES / "tables/clean.csv").id
+    spec = {"kind": "mlp.train", "dataset": {"upload": upload, "label": -1, "features": [1]}}
+    word = urlsafe_b64encode(zlib.compress(json.dumps(spec).encode())).decode().rstrip("=")
+    visitor = visit(f"/#warp/{word}")
+    visitor.take_manual_control()
+    expect(ticked(visitor)).to_have_text(["mass"])
+    expect(visitor.find("combobox", LABEL)).to_have_value("kind")
+    visitor.find("checkbox", "length").check()
+
+    result = visitor.run()["result"]
+    assert (result["label"], result["features"]) == ("kind", ["length", "mass"])
 
 
 def test_hostile_labels_and_file_names_stay_text(visit):

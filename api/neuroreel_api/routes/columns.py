@@ -4,10 +4,10 @@ from typing import Annotated
 
 from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
 from fastapi import APIRouter, Query
-from fastapi.concurrency import run_in_threadpool
 
 from neuroreel_api.authentication import Caller
 from neuroreel_api.problems import Refusal, documented
+from neuroreel_api.threads import in_storage_thread
 from neuroreel_engine.context import Upload
 from neuroreel_engine.inputs.tables.overview import list_columns
 from neuroreel_engine.specs.mlp.columns import TableColumns
@@ -30,8 +30,9 @@ class Reading(TableOptions):
 async def get_columns(owner: Caller, id: str, reading: Annotated[Reading, Query()]) -> TableColumns:
     """List a table's sheets and columns, and the roles that a job would give them."""
     backends, name = owner.backends, (await owner.call(uploads.read, id)).name
+    await in_storage_thread(backends.storage.check)  # If it hangs, callers do not wait in turn.
     async with ONE_TABLE_AT_A_TIME:
-        data = await run_in_threadpool(lambda: b"".join(backends.storage.read(keys.upload_key(id))))
+        data = await in_storage_thread(lambda: b"".join(backends.storage.read(keys.upload_key(id))))
         arguments = backends.settings.limits, reading.label, reading.table_options()
         try:
             # In a process of its own, a file can neither stall nor crash the API.

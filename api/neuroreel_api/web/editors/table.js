@@ -1,93 +1,163 @@
-// An uploaded table, and which of its columns to use.
+// An uploaded table, and which of its columns to use. The service says what the columns are.
 
-import { button, h, put } from "../dom.js";
-import { listColumns, readHead } from "../files/columns.js";
-import { field, otherFields, picker } from "../form/fields.js";
-import { dropZone, uploaded, uploadName } from "./uploads.js";
+import { h, put } from "../dom.js";
+import { otherFields, picker } from "../form/fields.js";
+import { getColumns } from "../service/api.js";
+import { dropZone, uploadName } from "./uploads.js";
 
-const [UPLOAD, LABEL, FEATURES] = ["/dataset/upload", "/dataset/label", "/dataset/features"];
+const at = (name) => `/dataset/${name}`;
+const OWN_CONTROLS = ["upload", "sheet", "label", "target", "features", "encoding"];
+const UNREAD = { sheets: [], columns: [], labels: [] };
+const CONTENTS = {
+  numbers: "Numbers.",
+  words: "Words. Each one becomes an input of 0 or 1.",
+  ids: "Ids or row numbers, which can give the labels away.",
+  split: "Marks the rows for training or testing.",
+  codes: "Names, codes or dates.",
+  gaps: "Mostly gaps. A row with a gap is dropped.",
+};
 
-/** The first bytes of each table whose columns can be chosen, by the upload's id. */
-const heads = new Map();
+/** The service's latest answer, `table`, and what it was asked. */
+let asked = { table: UNREAD };
 
 export function table(form) {
-  const id = form.draft.get(UPLOAD);
-  form.require(UPLOAD, () => !id && "Drop a table first.", { afterRun: true });
-  const zone = dropZone(form, UPLOAD, {
-    prompt: id ? uploadName(id) : "Drop a table, or choose one",
-    formats: id ? "Drop another to replace it" : "CSV, TSV or xlsx, with a column of classes",
+  const id = form.draft.get(at("upload"));
+  form.require(at("upload"), () => !id && "Drop a table first.", { afterRun: true });
+  const zone = dropZone(form, at("upload"), {
+    prompt: id ? uploadName(form, id) : "Drop a table, or choose one",
+    formats: id ? "Drop another to replace it" : "CSV, a workbook, Parquet, ARFF or JSON",
     multiple: false,
-    async onUploaded([upload]) {
-      heads.set(upload, await readHead(uploaded.get(upload)));
-      form.edit("/dataset", { upload }, { redraw: true });
-    },
+    onUploaded: ([upload]) => form.edit("/dataset", { upload }, { redraw: true }),
   });
   const help = form.draft.field("/dataset").form.description;
+  const frame = form.frame(at("upload"), zone, { label: "Table", group: true, bare: true, help });
+  if (!id) return frame;
+  form.watch(() => askForColumns(form, id));
   return [
-    form.frame(UPLOAD, zone, { label: "Table", group: true, bare: true, help }),
-    id && columnFields(form, id),
-    id && otherFields(form, "/dataset", ["upload", "label", "features"]),
+    frame,
+    sheet(form),
+    answerColumn(form, "label", "Label: the column of classes"),
+    answerColumn(form, "target", "Or a target: the column of numbers to fit"),
+    featureColumns(form),
+    encoding(form),
+    otherFields(form, "/dataset", OWN_CONTROLS),
   ];
 }
 
-/** Return how the service read this table, if its job is being shown. */
-const reading = ({ job, draft }) =>
-  job?.spec.dataset?.upload === draft.get(UPLOAD) ? job.result : null;
-
-function columnFields(form, id) {
-  const currentColumns = () =>
-    heads.has(id) ? listColumns(heads.get(id), form.draft.get("/dataset/encoding")) : [];
-  const columns = currentColumns();
-  // Another encoding may give different column names.
-  form.watch(() => JSON.stringify(currentColumns()) !== JSON.stringify(columns) && form.redraw());
-  if (!columns.length) {
-    return [LABEL, FEATURES].map((pointer) =>
-      field(form, pointer, { wide: true, unset: "Automatic, or by name" }),
-    );
-  }
-  const typeInstead = () => {
-    heads.delete(id);
-    form.notify();
-  };
-  const byName = button("Not these columns? Type their names", typeInstead, { class: "link" });
-  return [labelColumn(form, columns), featureColumns(form, columns, byName)];
+async function askForColumns(form, id) {
+  const get = (name) => form.draft.get(at(name));
+  const settings = ["sheet", "encoding", "decimal"].map((name) => [name, get(name)]);
+  const given = [...settings, ["label", get("label") ?? get("target")]];
+  const query = String(new URLSearchParams(given.filter(([, value]) => value != null)));
+  if (asked.id === id && asked.query === query) return;
+  // The same file's columns stay until the answer comes, so that the controls keep the focus.
+  const mine = (asked = { id, query, table: asked.id === id ? asked.table : UNREAD });
+  const table = await getColumns(id, query).catch(({ message }) => ({
+    ...UNREAD,
+    problem: { pointer: "/upload", detail: message },
+  }));
+  if (asked !== mine) return;
+  const [problem, hadProblem] = [table.problem, mine.table.problem];
+  mine.table = table;
+  if (!form.has(at("upload"))) return;
+  form.notify();
+  if (problem) form.showErrors([{ ...problem, pointer: `/dataset${problem.pointer}` }]);
+  else if (hadProblem) form.showErrors([]);
 }
 
-function labelColumn(form, columns) {
-  const automatic = h("option", { value: "" });
-  const option = ({ name }) =>
-    h("option", { value: name, selected: name === form.draft.get(LABEL) }, name);
-  const onchange = ({ target }) => {
-    const others = form.draft.get(FEATURES)?.filter((name) => name !== target.value);
-    form.draft.set(FEATURES, others?.length ? others : undefined);
-    form.edit(LABEL, target.value || undefined);
-  };
-  form.watch(() => {
-    const inferred = !form.draft.get(LABEL) && reading(form)?.label;
-    automatic.textContent = inferred ? `Automatic (${inferred})` : "Automatic";
-  });
-  const select = h("select", { onchange }, automatic, columns.map(option));
-  return form.frame(LABEL, select, { label: "Label: the column of classes", wide: true });
+/** Return the service's name for a column that a spec gives by position, or in another case. */
+function nameOf(column) {
+  const names = asked.table.columns.map(({ name }) => name);
+  if (typeof column === "number") return names.at(column) ?? String(column);
+  if (column == null || names.includes(column)) return column;
+  return names.find((name) => name.toLowerCase() === column.trim().toLowerCase()) ?? column;
 }
 
-function featureColumns(form, columns, footer) {
-  const holder = h("div");
-  const pick = (names) => form.edit(FEATURES, names);
+/** A select that follows `state()`: `{unset, names, chosen}`. `unset` is the text for no choice. */
+function select(form, state, onPick) {
+  const element = h("select", { onchange: () => onPick(element.value || undefined) });
   let shown;
   form.watch(() => {
-    const label = form.draft.get(LABEL) ?? reading(form)?.label;
-    const offered = columns.filter(({ name }) => name !== label);
-    const numbers = offered.filter(({ isFeature }) => isFeature).map(({ name }) => name);
-    const chosen = form.draft.get(FEATURES) ?? reading(form)?.features ?? numbers;
-    const items = offered.map(({ name }) => ({ value: name, content: name }));
+    const { unset, names, chosen } = state();
+    const values = [...new Set([...names, chosen ?? []].flat())];
+    const options = values.map((value) => h("option", { value }, value));
+    const next = JSON.stringify([unset, values]);
+    if (shown !== next) put(element, unset && h("option", { value: "" }, unset), options);
+    shown = next;
+    element.value = chosen ?? "";
+  });
+  return element;
+}
+
+function sheet(form) {
+  const chosen = () => form.draft.get(at("sheet"));
+  const pick = (name) => {
+    for (const column of ["label", "target", "features"]) form.draft.set(at(column), undefined);
+    form.edit(at("sheet"), name);
+  };
+  const state = () => ({ unset: "Automatic", names: asked.table.sheets, chosen: chosen() });
+  const frame = form.frame(at("sheet"), select(form, state, pick), { wide: true });
+  form.watch(() => (frame.hidden = asked.table.sheets.length < 2 && !chosen()));
+  return frame;
+}
+
+function encoding(form) {
+  const { node, fallback } = form.draft.field(at("encoding"));
+  const state = () => ({ names: node.examples, chosen: form.draft.get(at("encoding")) });
+  const pick = (name) => form.edit(at("encoding"), name === fallback ? undefined : name);
+  return form.frame(at("encoding"), select(form, state, pick));
+}
+
+/** Choose the label or the target. A job has only one of the two. */
+function answerColumn(form, role, label) {
+  const other = at(role === "label" ? "target" : "label");
+  const state = () => {
+    const { columns, labels, label: inferred } = asked.table;
+    const chosen = nameOf(form.draft.get(at(role)));
+    const fits = ({ contents }) => (role === "label" ? contents !== "empty" : contents === "numbers");
+    const names = columns.filter(fits).map(({ name }) => name);
+    if (role === "target" || form.draft.get(other) != null) return { unset: "None", names, chosen };
+    const unset = inferred && chosen == null ? `Automatic (${inferred})` : "Automatic";
+    return { unset, names: [...labels, ...names], chosen };
+  };
+  const pick = (name) => {
+    const features = form.draft.get(at("features"))?.filter((each) => nameOf(each) !== name);
+    form.draft.set(at("features"), features?.length ? features : undefined);
+    if (name) form.draft.set(other, undefined);
+    form.edit(at(role), name);
+  };
+  return form.frame(at(role), select(form, state, pick), { label, wide: true });
+}
+
+function featureColumns(form) {
+  const holder = h("div");
+  const answer = () => form.draft.get(at("label")) ?? form.draft.get(at("target"));
+  const pick = (names) => {
+    // Otherwise a column that is no longer a feature could put the label in doubt.
+    if (answer() == null) form.draft.set(at("label"), asked.table.label ?? undefined);
+    form.edit(at("features"), names);
+  };
+  let shown;
+  form.watch(() => {
+    const offered = asked.table.columns.filter(
+      ({ name, role, contents }) =>
+        role !== "label" && name !== nameOf(answer()) && contents !== "empty",
+    );
+    const chosen = form.draft.get(at("features"))?.map(nameOf);
+    const items = offered.map(({ name, contents }) => ({
+      value: name,
+      content: name,
+      help: CONTENTS[contents],
+    }));
     // Keep the checkboxes while the columns are the same, so that they keep the focus.
-    if (shown !== JSON.stringify(offered)) put(holder, picker("chips", "checkbox", items, pick));
-    shown = JSON.stringify(offered);
+    if (shown !== JSON.stringify(items)) put(holder, picker("chips", "checkbox", items, pick));
+    shown = JSON.stringify(items);
     for (const [index, box] of holder.querySelectorAll("input").entries()) {
-      box.checked = chosen.includes(offered[index].name);
+      box.checked = chosen?.includes(offered[index].name) ?? offered[index].role === "feature";
     }
   });
-  form.require(FEATURES, () => form.draft.get(FEATURES)?.length === 0 && "Choose at least one.");
+  const isEmpty = () => form.draft.get(at("features"))?.length === 0;
+  form.require(at("features"), () => isEmpty() && "Choose at least one.");
   const label = "Features: the columns to learn from";
-  return form.frame(FEATURES, [holder, footer], { label, group: true });
+  return form.frame(at("features"), holder, { label, group: true });
 }

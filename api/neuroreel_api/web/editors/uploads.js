@@ -1,12 +1,25 @@
 // Files that are dropped or chosen, and then uploaded immediately.
 
 import { h, icon, iconButton } from "../dom.js";
-import { upload } from "../service/api.js";
+import { getUpload, upload } from "../service/api.js";
 
-/** The `File` behind each upload of this visit, by id. */
-export const uploaded = new Map();
+/** The name of each upload's file, by id. */
+const names = new Map();
 
-export const uploadName = (id) => uploaded.get(id)?.name ?? "An earlier upload";
+/** After a reload the service is asked, and the form is drawn again with its answer. */
+export function uploadName(form, id) {
+  if (!names.has(id)) {
+    names.set(id, "An earlier upload");
+    getUpload(id).then(
+      ({ name }) => {
+        names.set(id, name);
+        form.redraw();
+      },
+      () => {},
+    );
+  }
+  return names.get(id);
+}
 
 /** A place to drop files. `onUploaded` gets their ids. */
 export function dropZone(form, pointer, { prompt, formats, multiple, onUploaded }) {
@@ -24,7 +37,7 @@ export function dropZone(form, pointer, { prompt, formats, multiple, onUploaded 
       status.textContent = `Uploading ${file.name}…`;
       try {
         const { id } = await upload(file);
-        uploaded.set(id, file);
+        names.set(id, file.name);
         ids.push(id);
       } catch (problem) {
         errors.push({ pointer, detail: `${file.name}: ${problem.message}` });
@@ -60,10 +73,10 @@ export function pictureUploads(form, pointer) {
     h(
       "li",
       {},
-      h("span", {}, uploadName(id)),
+      h("span", {}, uploadName(form, id)),
       iconButton(
         "cross",
-        `Remove ${uploadName(id)}`,
+        `Remove ${uploadName(form, id)}`,
         () => set(ids.filter((other) => other !== id)),
         {
           class: "square quiet",

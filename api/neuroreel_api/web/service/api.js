@@ -44,6 +44,9 @@ export const getJob = (id) => json(`/v1/jobs/${id}`);
 export const listJobs = (limit) => json(`/v1/jobs?limit=${limit}`);
 export const cancelJob = (id) => json(`/v1/jobs/${id}/cancel`, { method: "POST" });
 export const deleteJob = (id) => call(`/v1/jobs/${id}`, { method: "DELETE" });
+export const getUpload = (id) => json(`/v1/uploads/${encodeURIComponent(id)}`);
+export const getColumns = (id, query) =>
+  json(`/v1/uploads/${encodeURIComponent(id)}/columns?${query}`);
 export const download = async ({ url }) => new Uint8Array(await (await call(url)).arrayBuffer());
 
 export const submit = (spec) =>
