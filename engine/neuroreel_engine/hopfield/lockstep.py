@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Floats
 from neuroreel_engine.hopfield.dynamics import Conditions
 from neuroreel_engine.hopfield.energy import QuadraticEnergy
 from neuroreel_engine.hopfield.kernels import logistic_noise, noise_seeds, visiting_orders
@@ -23,7 +24,6 @@ from neuroreel_engine.progress import Progress
 
 Shorts = NDArray[np.int16]
 LANES = 64
-MOST_UNITS = 4096  # the check on the fields' size forms W
 
 
 def suits(memory: Memory, conditions: Conditions) -> bool:
@@ -33,9 +33,16 @@ def suits(memory: Memory, conditions: Conditions) -> bool:
         (memory.rule, memory.damage, conditions.dynamics.update) == ("hebb", 0, "async")
         and conditions.share_orders(patterns.n_units)
         and not conditions.thresholds.any()
-        and patterns.count <= patterns.n_units <= MOST_UNITS
-        and bool(np.abs(patterns.values.T @ patterns.values).sum(axis=1).max() < 2**15)
+        and patterns.count <= patterns.n_units
+        and patterns.count * patterns.n_units**2 < 2**30  # a quick estimate of what follows
+        and _largest_field(patterns.values) < 2**15 - 64
     )
+
+
+def _largest_field(patterns: Floats) -> float:
+    """No field exceeds √N times the length of a row of XᵀX, which is found without forming it."""
+    squared_lengths = ((patterns @ patterns.T) @ patterns * patterns).sum(axis=0)
+    return float(np.sqrt(patterns.shape[1] * squared_lengths.max()))
 
 
 def run(

@@ -10,7 +10,7 @@ where z is a standard normal variable. The crosstalk σz comes from the other pa
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import erf
+import scipy  # its submodules are slow to load, and load on first use
 
 from neuroreel_engine.arrays import Floats
 
@@ -40,7 +40,7 @@ def glass_temperature(load: Floats) -> Floats:
 
 def overlap_after_one_step(load: float, overlap: float) -> float:
     """Return the overlap after one `sync` step at temperature 0, from a cue with this overlap."""
-    return float(erf(overlap / np.sqrt(2 * load)))
+    return float(scipy.special.erf(overlap / np.sqrt(2 * load)))
 
 
 @lru_cache(maxsize=1024)
@@ -57,7 +57,7 @@ def _retrieval_states(temperature: float) -> tuple[Floats, Floats]:
         scores = ratio * (1 - thermal / m[:, None])
         density = np.sqrt(2 / np.pi) * np.exp(-(scores**2) / 2) * ratio / m[:, None]
         slope = (density * thermal) @ _DENSITY / m
-        m = m - (erf(scores / np.sqrt(2)) @ _DENSITY - m) / (slope - 1)
+        m = m - (scipy.special.erf(scores / np.sqrt(2)) @ _DENSITY - m) / (slope - 1)
     response = density @ _DENSITY  # (1 − q) / T
     loads = (m / _SIGNAL_TO_NOISE * (1 - response)) ** 2 / (1 - temperature * response)
     stable = slice(int(loads.argmax()) + 1)

@@ -176,6 +176,14 @@ def test_runs_side_by_side_end_as_runs_one_at_a_time_do():
     assert np.array_equal(together.results, alone.results)
 
 
+def test_fields_too_large_for_16_bits_are_not_run_side_by_side():
+    patterns = values([[1, -1] * 150] * 120)  # each field is 120 × 299
+    over = {"parameter": "temperature", "values": [0.1]}
+    dynamics = {"update": "async", "max_steps": 2}
+    result = sweep(patterns=patterns, rule="hebb", over=over, dynamics=dynamics, trials=1)
+    assert result.curve[0].overlap == 1
+
+
 def test_a_stored_memory_is_swept_across_rules():
     file = job("train", patterns=SIX_DIGITS, rule="dense", power=7).artifacts["memory.npz"]
     rules = ["dense", "storkey"]

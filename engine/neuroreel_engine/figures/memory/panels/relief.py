@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy  # its submodules are slow to load, and load on first use
 from contourpy import contour_generator
-from scipy import ndimage
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
@@ -28,7 +28,7 @@ class Relief:
     @classmethod
     def of(cls, energies: Floats) -> Self:
         # A state changes unit by unit from place to place, so the true surface has small steps.
-        smooth = ndimage.gaussian_filter(energies, SMOOTHING * len(energies), mode="nearest")
+        smooth = scipy.ndimage.gaussian_filter(energies, SMOOTHING * len(energies), mode="nearest")
         depths = (smooth.max() - smooth) / np.ptp(smooth) if np.ptp(energies) else smooth * 0
         # Wells sink as far as they can without one place hiding another.
         flat = np.linspace(0, 1, len(depths))[:, None]
@@ -62,7 +62,7 @@ class Relief:
         # A place keeps more than half of its own weight, so smoothing moves none to another basin.
         present = np.unique(basins)
         weights = [
-            _read(ndimage.gaussian_filter(1.0 * (basins == b), 0.55), under) for b in present
+            _read(scipy.ndimage.gaussian_filter(1.0 * (basins == b), 0.55), under) for b in present
         ]
         hues = np.array(colors, np.float32)[present[np.argmax(weights, axis=0)]]
         slope_down, slope_across = np.gradient(self.depths, 2 / side)
@@ -76,5 +76,7 @@ class Relief:
 
 def _read(grid: Floats, positions: Floats) -> Floats:
     """Interpolate at rows `positions[0]` and columns `positions[1]`."""
-    values: Floats = ndimage.map_coordinates(grid, positions, np.float32, order=1, mode="nearest")
+    values: Floats = scipy.ndimage.map_coordinates(
+        grid, positions, np.float32, order=1, mode="nearest"
+    )
     return values
