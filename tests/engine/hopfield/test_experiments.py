@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+from base64 import b64decode
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +19,7 @@ from neuroreel_engine.hopfield.settling import settle
 from tests.engine.hopfield.running import (
     SIX_DIGITS,
     WEIGHTED,
+    frames,
     job,
     last_states,
     peak_bytes,
@@ -100,6 +103,13 @@ def test_a_mask_hides_the_same_units_as_nulls_do():
     assert cue_overlaps(**nulls) == pytest.approx([10 / 25] * 3)
     with pytest.raises(InputError, match="The mask is 2 × 5"):
         recall(cues={"hide": {"mask": mask[:2].tolist()}})
+
+
+def test_the_patterns_file_holds_each_pattern_as_a_picture():
+    listing = json.loads(job("train", outputs=["patterns.json"]).artifacts["patterns.json"])
+    pictures = [frames(b64decode(url.partition(",")[2]))[0][0] for url in listing["pictures"]]
+    assert (listing["shape"], listing["labels"]) == ([5, 5], ["A", "B", "C"])
+    assert np.array_equal(np.array(pictures)[..., 0] == 255, stored() > 0)
 
 
 def test_the_weights_file_holds_w():

@@ -12,6 +12,7 @@ from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS
 from neuroreel_engine.hopfield.stability import check_stability
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
 from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes, write_memory
+from neuroreel_engine.jobs.hopfield.patterns_file import write_patterns
 from neuroreel_engine.jobs.hopfield.results import train_result
 from neuroreel_engine.jobs.hopfield.sources import load_memories, named_for_view
 from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
@@ -33,6 +34,7 @@ def run(spec: HopfieldTrain, context: Context) -> JobOutput:
         },
         files={
             "memory.npz": lambda progress: write_memory(memory),
+            "patterns.json": lambda progress: write_patterns(memory.patterns),
             "weights.npy": lambda progress: npy_bytes(memory.weights()),
         },
     )

@@ -44,7 +44,10 @@ class HopfieldTrain(HopfieldJob):
     """How to store it. `auto` picks projection or exponential, whichever suits the patterns."""
     outputs: Annotated[
         tuple[str, ...],
-        Outputs(figures=["patterns", "weights", "overlaps"], files=["memory.npz", "weights.npy"]),
+        Outputs(
+            figures=["patterns", "weights", "overlaps"],
+            files=["memory.npz", "weights.npy", "patterns.json"],
+        ),
     ] = ("patterns.png", "weights.png", "memory.npz")
     """The artifacts to make. A rule without weights draws the overlaps in their place."""
 
