@@ -2,7 +2,9 @@
 
 import errno
 import logging
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from http import HTTPStatus
 from typing import Any, Self
 
@@ -20,6 +22,7 @@ from neuroreel_workers import errors
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+FILES_FOR_A_REQUEST = 8
 
 STATUS_OF: dict[type[Exception], int] = {
     InputError: 422,
@@ -133,6 +136,10 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
+        case errors.Unavailable() | OSError() if _is_out_of_open_files():
+            detail = "The service has too many open files. The operator can raise `ulimit -n`."
+            log.warning(detail)
+            return Refusal(503, detail, headers={"Connection": "close"})
         case InputError() | errors.BackendError():
             status = next(code for kind, code in STATUS_OF.items() if isinstance(error, kind))
             if isinstance(error, errors.BackendError) and status >= 500:
@@ -154,6 +161,17 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return Refusal(507, "The service's disk is full. Nothing was stored.")
     return Refusal(500, "The service has a fault. Its log has the details.")
+
+
+def _is_out_of_open_files() -> bool:
+    """Libraries report this in many ways, most of which seem to blame a back end."""
+    try:
+        with ExitStack() as opened:
+            for _ in range(FILES_FOR_A_REQUEST):
+                opened.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+    except OSError as error:
+        return error.errno in (errno.EMFILE, errno.ENFILE)
+    return False
 
 
 def _methods(request: Request) -> list[str]:

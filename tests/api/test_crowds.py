@@ -62,6 +62,22 @@ def test_more_streams_than_the_usual_limit_on_open_files_harm_no_other_call(
         wait_until(lambda: http.get(path, headers={"Prefer": "wait=0.01"}).is_success)
 
 
+def test_running_out_of_open_files_is_not_blamed_on_the_database(tmp_path):
+    with (
+        LimitedCommand(128, 128, "api", data_dir=tmp_path, port=0) as api,
+        connect(api.url) as http,
+        ExitStack() as stack,
+    ):
+        submit(http, QUICK)
+
+        def refusal():
+            start_request(stack, api.url, "GET /healthz")
+            reply = http.post("/v1/jobs", json=QUICK)
+            return reply.is_error and problem(reply, 503)
+
+        assert "too many open files" in wait_until(refusal)["detail"]
+
+
 def test_large_bodies_are_bounded_in_total_and_keep_no_small_one_out(tmp_path):
     size = 2**21
     head = ["POST /v1/jobs", "Content-Type: application/json", f"Content-Length: {size}"]

@@ -141,6 +141,7 @@ def test_a_database_that_cannot_work_is_refused_at_the_start(servers, tmp_path):
         connection.execute(f"CREATE USER {guest}; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
     for wrong, cause in [
         (url.replace("test@", f"{guest}@"), "permission denied for schema public"),
+        (f"{url}_typo", "refuses the service's connection.*does not exist"),
         (f"{url}?schema=public", 'invalid connection option "schema"'),
         (servers.postgres.fresh_database("LATIN1"), "encoding is LATIN1"),
     ]:

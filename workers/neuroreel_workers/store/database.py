@@ -22,7 +22,8 @@ TIMEOUT_SECONDS = 10
 SILENCE_SECONDS = 5
 PING_SECONDS = 1
 POSTGRES_DISK_FULL = "53100"
-POSTGRES_FORBIDDEN = ("42501", "25006")  # No right to do it, and a read-only server.
+# PostgreSQL's codes for a missing right and a read-only server, and SQLite's for a read-only file.
+FORBIDDEN = ("42501", "25006", sqlite3.SQLITE_READONLY)
 TEMPORARY = (exc.OperationalError, exc.InterfaceError, exc.InternalError)
 # SQLite reports a disk as full only in the middle of a write, and not when it opens its files.
 NO_ROOM_BYTES = 256 * 1024
@@ -100,12 +101,14 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
             cause = getattr(error, "orig", error)
             code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", None)
-            if code in POSTGRES_FORBIDDEN:
+            if code in FORBIDDEN or isinstance(cause, PermissionError):
                 raise Forbidden("The database does not let the service read or write.") from cause
             if isinstance(error, exc.DBAPIError) and not isinstance(error, TEMPORARY):
                 raise
             if code in (sqlite3.SQLITE_FULL, POSTGRES_DISK_FULL) or self._disk_is_full():
                 raise StorageFull("The database's disk is full. Free some space on it.") from cause
+            if "FATAL:" in str(cause):  # A refused log-in has no code.
+                raise Unavailable("The database refuses the service's connection.") from cause
             raise Unavailable("The database is not answering. Try again shortly.") from cause
 
     def _disk_is_full(self) -> bool:
