@@ -60,6 +60,7 @@ def _body(name: str, **more: Json) -> Json:
 SPEC_BODY = _body("Spec", examples=openapi_examples.SPEC_EXAMPLES)
 BATCH_BODY = _body("BatchRequest", examples=openapi_examples.BATCH_EXAMPLES)
 JOB = {"description": "The job", "content": _json("Job")}
+WHOLE_SPEC = {"description": "The spec", "content": _json("Spec")}
 BATCH = {"description": "The batch", "content": _json("Batch")}
 
 

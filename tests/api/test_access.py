@@ -17,7 +17,7 @@ from tests.api.calls import (
 )
 from tests.service import wait_until
 
-PUBLIC = {"download_artifact", "list_examples", "check_health", "check_readiness"}
+PUBLIC = {"download_artifact", "list_examples", "list_formats", "check_health", "check_readiness"}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ def test_what_another_owner_has_looks_like_what_nobody_has(ada, bob):
     for method, path, id in [
         ("GET", "/v1/jobs/{}", job),
         ("GET", "/v1/jobs/{}/events", job),
+        ("GET", "/v1/jobs/{}/spec", job),
         ("POST", "/v1/jobs/{}/cancel", job),
         ("DELETE", "/v1/jobs/{}", job),
         ("GET", "/v1/batches/{}", batch["id"]),

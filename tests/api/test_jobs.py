@@ -161,3 +161,10 @@ def test_a_wrong_parameter_is_named(local, query):
 def test_a_made_up_cursor_is_refused(local, cursor):
     [cause] = problem(local.get(f"/v1/jobs?cursor={cursor}"), 422)["errors"]
     assert (cause["parameter"], cause["pointer"]) == ("cursor", None)
+
+
+@pytest.mark.parametrize("units", [4, 40_000])
+def test_a_jobs_whole_spec_can_be_read_back(local, units):
+    values = [[1, -1] * (units // 2)]
+    job = submit(local, QUICK | {"patterns": {"values": values}})
+    assert local.get(f"/v1/jobs/{job['id']}/spec").json()["patterns"]["values"] == values

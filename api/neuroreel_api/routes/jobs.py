@@ -12,7 +12,7 @@ from neuroreel_api.allowances import waiting_place
 from neuroreel_api.authentication import Caller
 from neuroreel_api.bodies import IdempotencyKey, JsonBody
 from neuroreel_api.events import follow
-from neuroreel_api.openapi import JOB, SPEC_BODY, Kind, submitted
+from neuroreel_api.openapi import JOB, SPEC_BODY, WHOLE_SPEC, Kind, submitted
 from neuroreel_api.paging import Paging
 from neuroreel_api.problems import documented
 from neuroreel_api.waiting import RequestWaiter, work_response
@@ -60,6 +60,12 @@ async def list_jobs(owner: Caller, selection: Annotated[Selection, Query()]) -> 
 async def get_job(job: NamedJob, waiter: RequestWaiter) -> Response:
     """Read a job. A failed one is a 200 too, with the reason in `error`."""
     return work_response(await waiter.wait(job, jobs.read))
+
+
+@router.get("/{id}/spec", responses={200: WHOLE_SPEC, **documented(404)})
+async def get_spec(owner: Caller, id: str) -> Response:
+    """Read a job's whole spec, with the large parts that the job gives only as digests."""
+    return Response(await owner.store(jobs.whole_spec, id), media_type="application/json")
 
 
 @router.post("/{id}/cancel", responses={200: JOB, **documented(404)})

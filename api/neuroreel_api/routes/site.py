@@ -3,6 +3,7 @@
 import json
 import os
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from neuroreel_api.problems import Reply
+from neuroreel_engine.specs.outputs import MEDIA_TYPES
 
 router = APIRouter(tags=["service"])
 
@@ -22,7 +24,7 @@ EXAMPLES = (PACKAGE if (PACKAGE / "examples").is_dir() else PACKAGE.parent.paren
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
     "img-src 'self' blob: data:; media-src 'self' blob:; connect-src 'self' blob: data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
 
@@ -54,6 +56,11 @@ class Gallery(Reply):
     items: list[Example]
 
 
+class Formats(Reply):
+    items: list[str]
+    """Extensions, such as `gif`. `mp4` is among them only with the `video` extra."""
+
+
 @router.get("/", include_in_schema=False)
 async def show_page(request: Request) -> Response:
     return await WEB_FILES.get_response("index.html", request.scope)
@@ -76,6 +83,12 @@ async def show_docs() -> Response:
 def list_examples() -> Gallery:
     """List specs to start from. This needs no key."""
     return _gallery()
+
+
+@router.get("/v1/formats", response_description="The formats")
+def list_formats() -> Formats:
+    """List the formats that this service can make. This needs no key."""
+    return Formats(items=[each for each in MEDIA_TYPES if each != "mp4" or find_spec("av")])
 
 
 @cache

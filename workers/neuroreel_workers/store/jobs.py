@@ -41,6 +41,7 @@ _SUMMARIES = select(
 ).outerjoin_from(jobs, tables.deliveries, tables.deliveries.c.subject_id == jobs.c.id)
 WHOLE_JOBS = _SUMMARIES.add_columns(jobs.c.spec, jobs.c.result)
 _JOB = WHOLE_JOBS.where(jobs.c.id == bindparam("id"))
+_SPEC = select(*jobs.c["owner", "spec", "spec_key"]).where(jobs.c.id == bindparam("id"))
 _ARTIFACTS = select(jobs.c.artifacts).where(jobs.c.id == bindparam("id"))
 
 _ids = bindparam("ids", expanding=True, type_=jobs.c.id.type)
@@ -70,6 +71,13 @@ def read(backends: Backends, owner: str, job_id: str) -> Job:
 
 def find(connection: Connection, owner: str, job_id: str) -> Job:
     return job_of(owned_row(connection, _JOB, "job", owner, job_id))
+
+
+def whole_spec(backends: Backends, owner: str, job_id: str) -> bytes:
+    """Return a job's spec as JSON, with its large parts too."""
+    with backends.database.read() as connection:
+        job = owned_row(connection, _SPEC, "job", owner, job_id)
+    return b"".join(backends.storage.read(job.spec_key)) if job.spec_key else job.spec.encode()
 
 
 def stored_parts(backends: Backends, owner: str, job_id: str) -> StoredParts | None:
