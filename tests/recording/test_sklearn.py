@@ -68,7 +68,9 @@ def test_a_regressor_has_targets_and_its_own_output():
     recording = record(model, DIGITS, DIGIT_LABELS)
     assert recording.targets.tolist() == DIGIT_LABELS.tolist()
     np.testing.assert_allclose(recording.layers["output"][:, 0], model.predict(DIGITS), atol=1e-5)
-    assert result(model, DIGITS, DIGIT_LABELS)["accuracy"] is None
+    found = result(model, DIGITS, DIGIT_LABELS)
+    assert found["accuracy"] is None
+    assert found["r2"] == pytest.approx(model.score(DIGITS, DIGIT_LABELS))
 
 
 def test_the_grid_goes_through_a_pipeline_that_needs_its_column_names():

@@ -272,7 +272,9 @@ def test_labels_in_words_are_matched_to_the_outputs(mlp):
 
 def test_features_and_fitted_numbers_get_no_accuracy(mlp):
     assert result(mlp[:5], FLAT, LABELS)["accuracy"] is None
-    recording = record(nn.Linear(64, 1), FLAT, FLAT.mean(1))
+    model = nn.Linear(64, 1)
+    recording = record(model, FLAT, FLAT.mean(1))
+    assert_close(recording.predictions[:, None], evaluated(model, FLAT))
     assert recording.accuracy is None
     assert_close(recording.targets[:, None], FLAT.mean(1))
 

@@ -15,7 +15,7 @@ MOST_UNNAMED_CLASSES = 100  # A wider output, with no labels to check it by, is 
 
 @dataclass(frozen=True)
 class Answers:
-    """A value for each row. Labels and predictions are both integers or both text."""
+    """A value for each row. Predictions are of the same kind as the labels or the targets."""
 
     labels: Array | None = None
     predictions: Array | None = None
@@ -62,7 +62,8 @@ def interpret(labels: Array | None, answers: Array | None, head: Head) -> Answer
     if labels is not None and labels.dtype.kind != "U":
         many = head.width == 1 and len(np.unique(labels)) > 2
         if head.regressor or many or labels.dtype.kind == "f":
-            return Answers(targets=labels.astype(np.float64))
+            fitted = answers if head.width == 1 else None
+            return Answers(predictions=fitted, targets=labels.astype(np.float64))
     if answers is None or head.regressor:
         return Answers(labels)
 

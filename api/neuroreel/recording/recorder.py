@@ -75,7 +75,7 @@ def record(
     if answers.labels is not None and answers.predictions is not None:
         right = int((answers.labels == answers.predictions).sum())
     renamed = {name: layer_name(name) for name in kept}
-    classifies = answers.predictions is not None or head.classes is not None
+    classifies = answers.targets is None and (answers.predictions is not None or head.classes)
     if classifies and (head.linear or head.squashed) and OUTPUT not in (layers or ()):
         renamed[OUTPUT] = LOGITS
 

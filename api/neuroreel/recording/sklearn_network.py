@@ -60,7 +60,8 @@ class SklearnNetwork:
         single = not regressor and (
             self.mlp.out_activation_ == "softmax" or self.mlp.n_outputs_ == 1
         )
-        self.head = Head(linear=True, decides=single, regressor=regressor)
+        fits_one = regressor and self.mlp.n_outputs_ == 1
+        self.head = Head(int(fits_one), linear=True, decides=single, regressor=regressor)
         self.input_shape = tuple(getattr(sample.first, "shape", ())[1:])
         self.batch_rows = batch_rows(max(len(weights) for weights in self.mlp.coefs_[1:] or [[]]))
         # Words and gaps are not a place in space. They are checked on all the rows at hand.
@@ -81,6 +82,8 @@ class SklearnNetwork:
             values = values if name == OUTPUT else ACTIVATION_FUNCTIONS[self.mlp.activation](values)
             found[name] = narrowed(values)
         layers = {name: values for name, values in found.items() if values is not None}
+        if self.head.width:
+            return Reading(layers, answers.reshape(-1, 1))
         return Reading(layers, answers if self.head.decides else None)
 
 
