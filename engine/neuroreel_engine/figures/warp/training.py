@@ -44,6 +44,9 @@ def draw_training(
     chart = CurveChart.of_loss(base, page, loss_box, run.curves) if loss_box else None
     if chart:
         chart.paint_ahead(base)
+    for panel, box in zip(run.panels, boxes, strict=True):
+        if has_captions and not panel.caveat:
+            page.label(base, box, panel.subject, theme.muted, page.small)
 
     def frames() -> Iterator[Frame]:
         for index, step in enumerate(steps):
@@ -55,7 +58,8 @@ def draw_training(
                 chart.paint(canvas, step)
             if has_captions:
                 for panel, box in zip(run.panels, boxes, strict=True):
-                    page.label(canvas, box, panel.caption(index), theme.muted, page.small)
+                    if panel.caveat:
+                        page.label(canvas, box, panel.caption(index), theme.muted, page.small)
                 score = wording(run.scores[index])
                 page.label(canvas, top, step_words(step), theme.ink, page.normal, bold=True)
                 page.label(canvas, right, score, theme.ink, page.normal, "right")

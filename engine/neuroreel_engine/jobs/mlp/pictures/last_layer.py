@@ -89,6 +89,8 @@ def last_layer_panel(
     has_regions = 0 < len(dots.classes) <= MOST_IN_LEGEND  # Of more, the lines hide the rows.
     grid = grid_over(inputs, view.grid) if is_toy else NO_GRID
 
+    framed = np.concatenate([inputs, grid.points[::3]]) if len(grid.points) else inputs
+
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         page.outline(surface, box)
         plot, positions = Plot(page, box, dots), None
@@ -96,10 +98,10 @@ def last_layer_panel(
         def paint(surface: Surface, checkpoint: int) -> None:
             nonlocal positions
             layer = FlatLayer.of(models[checkpoint], inputs, positions)
-            positions = layer.place(inputs)
+            positions, coarse = np.split(layer.place(framed), [len(inputs)])
             camera = Camera.fixed(np.full(2, plot.half_size.min()))
             if view.camera == "fit":
-                camera = Camera.fit(positions, layer.place(grid.points[::3]), plot.room)
+                camera = Camera.fit(positions, coarse, plot.room)
             fine, (lines,) = grid.refined(
                 lambda points: camera(layer.place(points)).clip(-FARTHEST, FARTHEST)[None],
                 reach=float(np.hypot(*plot.half_size)),
