@@ -63,7 +63,9 @@ class MlpCompare(JobSpec):
     """The layers."""
     training: ComparedTraining = ComparedTraining()
     """How the weights are learned."""
-    runs: Annotated[tuple[ComparedRun, ...], Field(min_length=FEWEST_RUNS, max_length=MOST_RUNS)]
+    runs: Annotated[
+        tuple[ComparedRun, ...], Field(min_length=FEWEST_RUNS, max_length=MOST_RUNS, fail_fast=True)
+    ]
     """Each run's name, and what it changes."""
     view: WarpView = WarpView()
     """How the pictures look."""
