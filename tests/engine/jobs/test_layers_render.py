@@ -1,0 +1,209 @@
+"""`layers.render`: what it reads, what it refuses, and what it reports and draws."""
+
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from neuroreel_engine import kinds
+from neuroreel_engine.context import Context, Upload
+from neuroreel_engine.drawing.canvas import Canvas
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.limits import Limits
+from neuroreel_engine.mlp.digits import load_digits
+from neuroreel_engine.specs import SPEC
+from tests.engine.figures.warp.pixels import frames_of
+from tests.engine.layers.test_separation import true_nearest, true_separation
+
+RNG = np.random.default_rng(0)
+LABELS = np.arange(240) % 12
+INPUT = RNG.normal(size=(240, 20))
+LOGITS = 8 * np.eye(12)[LABELS] + RNG.normal(size=(240, 12))
+GOOD = {"labels": LABELS, "input": INPUT, "logits": LOGITS}
+
+
+def saved(**arrays):
+    np.savez(file := BytesIO(), **arrays)
+    return file.getvalue()
+
+
+def render(data, outputs=("stages.npz",), limits=None, **view):
+    spec = {"kind": "layers.render", "layers": {"upload": "f"}, "outputs": outputs}
+    upload = Upload("layers.npz", data if isinstance(data, bytes) else saved(**data))
+    spec = SPEC.validate_python({**spec, "view": {"frames_per_move": 2, **view}})
+    return kinds.run(spec, Context({"f": upload}, limits=limits or Limits()))
+
+
+def stages_file(output):
+    return np.load(BytesIO(output.artifacts["stages.npz"]))
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """Every text that is painted."""
+    texts, paint = [], Canvas.text
+
+    def text(self, x, y, text, *more, **named):
+        texts.append(text)
+        paint(self, x, y, text, *more, **named)
+
+    monkeypatch.setattr(Canvas, "text", text)
+    return texts
+
+
+def test_the_result_gives_the_separation_of_each_layer_and_of_its_picture():
+    output = render(GOOD)
+    file = stages_file(output)
+    assert file["shown"].shape == (2, 240, 2)
+    np.testing.assert_array_equal(file["labels"], LABELS[file["rows"]])
+    for stage, values, shown in zip(
+        output.result.stages, (INPUT, LOGITS), file["shown"], strict=True
+    ):
+        assert (stage.units, stage.projection) == (values.shape[1], "neighbors")
+        assert stage.separation == true_separation(values, LABELS)
+        assert stage.separation_shown == true_separation(shown, file["labels"])
+
+
+def test_real_digits_are_shown_about_as_parted_as_they_are_and_labels_shape_nothing():
+    pixels, labels = load_digits(150).reshape(1500, -1), np.arange(1500) // 150
+    true = render({"labels": labels, "input": pixels})
+    (stage,), (shown,) = true.result.stages, stages_file(true)["shown"]
+    assert -0.04 <= stage.separation_shown - stage.separation <= 0.025
+    kept = true_nearest(shown)[:, :, None] == true_nearest(pixels)[:, None]
+    assert kept.sum() / 1500 > 4.5
+    shuffled = np.random.default_rng(0).permutation(labels)
+    false = render({"labels": shuffled, "input": pixels}, projection="neighbors")
+    np.testing.assert_array_equal(stages_file(false)["shown"][0], shown)
+    assert false.result.stages[0].separation_shown < 0.14
+
+
+def test_auto_keeps_the_principal_axes_where_they_lose_nothing():
+    parted = INPUT + 9 * (LABELS % 2)[:, None]
+    (stage,) = render({"labels": LABELS % 2, "input": parted}).result.stages
+    assert stage.projection == "aligned"
+
+
+def test_a_picture_that_is_far_from_its_layer_says_so(written):
+    result = render(GOOD, ["warp.gif"], projection="aligned").result
+    assert any("separation 100% (" in text and "% here)" in text for text in written)
+    assert 'At "logits", the picture\'s separation' in result.notes[0]
+
+
+def test_clusters_are_named_where_they_are_and_not_where_classes_mix(written):
+    names = [f"kind {label}" for label in range(12)]
+    render({"labels": LABELS, "input": INPUT}, ["stages.png"], class_names=names)
+    assert [written.count(name) for name in names] == [1] * 12  # In the legend.
+    written.clear()
+    render({"labels": LABELS, "logits": LOGITS}, ["stages.png"], class_names=names)
+    assert [written.count(name) for name in names] == [2] * 12
+
+
+@pytest.mark.parametrize("text_scale", [1, 2])
+@pytest.mark.parametrize("name", ["warp.gif", "stages.png"])
+def test_training_and_test_rows_are_scored_apart(written, name, text_scale):
+    test, predictions = np.arange(240) >= 200, LABELS.copy()
+    predictions[-10:] += 1
+    arrays = {**GOOD, "test": test, "predictions": predictions}
+    result = render(arrays, [name], text_scale=text_scale).result
+    assert (result.accuracy, result.test_accuracy) == (1, 0.75)
+    assert any("100%" in text and "75%" in text for text in written)
+    assert {"test rows", "wrong"} <= set(written)
+
+
+def test_a_regression_is_scored_by_r2_and_has_no_separation():
+    targets = INPUT[:, 0]
+    arrays = {"targets": targets, "predictions": targets + targets.std() / 2, "input": INPUT}
+    result = render(arrays, ["stages.png"]).result
+    assert result.r2 == pytest.approx(0.75)
+    assert (result.accuracy, result.stages[0].separation) == (None, None)
+    with pytest.raises(InputError, match="these rows have none"):
+        render(arrays, ["separation.png"])
+
+
+def test_a_far_outlier_does_not_squeeze_the_others(written):
+    points = RNG.uniform(size=(1000, 2))
+    points[0] = 500
+    gif = render({"input": points, "same": points}, ["warp.gif"]).artifacts["warp.gif"]
+    picture, _ = next(frames_of(gif))
+    rows, _ = np.nonzero((np.array(picture) == (230, 97, 0)).all(axis=-1))
+    assert np.subtract(*np.quantile(rows, [0.99, 0.01])) > 0.6 * 450
+    assert "2 features, 1 outside" in written
+
+
+def test_what_plays_once_ends_on_the_result_and_holds_it():
+    artifacts = render(GOOD, ["warp.zip", "warp.gif"], hold_ms=2000).artifacts
+    frames = ZipFile(BytesIO(artifacts["warp.zip"]))
+    last = Image.open(frames.open(frames.namelist()[-1])).convert("RGB")
+    held, duration = max(frames_of(artifacts["warp.gif"]), key=lambda frame: frame[1])
+    assert duration == 2000
+    np.testing.assert_array_equal(last, held)
+
+
+def test_captions_can_be_replaced_or_left_out(written):
+    render(GOOD, ["warp.gif", "stages.png"], captions=["Before", "After"])
+    assert {"Before", "After"} <= set(written)
+    render(GOOD, ["warp.gif", "stages.png"], captions=False)
+    assert not any("logits" in text or "separation" in text for text in written)
+
+
+@pytest.mark.parametrize("projection", ["auto", "neighbors", "3d", "first_units"])
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"input": INPUT[:2], "labels": LABELS[:2]},
+        {"input": np.zeros((30, 9)), "dead": np.zeros((30, 5)), "labels": LABELS[:30]},
+        {"input": INPUT[:30], "logit": INPUT[:30, 0], "labels": LABELS[:30] > 5},
+        {"input": INPUT[:30] > 0, "maps": INPUT.reshape(30, 2, 8, 10).astype(np.float16)},
+    ],
+)
+def test_odd_layers_are_drawn(arrays, projection):
+    outputs = ["warp.gif", "stages.png", "stages.npz"]
+    output = render(arrays, outputs, projection=projection, width=240, height=180)
+    assert np.isfinite(stages_file(output)["shown"]).all()
+
+
+def with_nan():
+    values = LOGITS.copy()
+    values[17, 3] = np.nan
+    return values
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"logits": LOGITS[:-1]}, '"logits" has 239 rows, but "input" has 240'),
+        ({"logits": with_nan()}, '"logits" has NaN in row 17'),
+        ({"logits": np.array([[1], [2, 3]], object)}, "pickled Python objects"),
+        ({"labels": np.eye(12)[LABELS]}, "argmax"),
+        ({"labels": np.arange(240)}, "240 classes; the limit is 100"),
+        ({"labels": np.array(["a" * 201, "b"] * 120)}, "201 characters in a name"),
+        ({"labels": np.array(["\ud800", "b"] * 120)}, "broken text"),
+        ({"x" * 201: INPUT}, "201 characters in a name"),
+        ({"predictions": LABELS.astype(str)}, 'the "predictions" are text'),
+        ({"version": 2}, "the version is 2"),
+        ({"learning_rate": 0.1}, "Every array is a layer except"),
+        ({f"h{depth}": INPUT for depth in range(31)}, "33 layers in a layers file"),
+    ],
+)
+def test_a_bad_array_is_refused_by_name(change, message):
+    with pytest.raises(InputError, match=message):
+        render(GOOD | change)
+
+
+def test_a_file_that_is_not_what_it_claims_is_refused():
+    good = saved(**GOOD)
+    with ZipFile(bomb := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        archive.writestr("input.npy", bytes(2**21))
+    with ZipFile(lying := BytesIO(), "w") as archive, archive.open("input.npy", "w") as member:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+        np.lib.format.write_array_header_1_0(member, header)
+    for data, message in (
+        (b"a,b\n1,2\n", "not an .npz file"),
+        (good[: len(good) // 2], "damaged or cut short"),
+        (bomb.getvalue(), "unpacked bytes"),
+        (lying.getvalue(), "damaged or cut short"),
+    ):
+        with pytest.raises(InputError, match=message):
+            render(data, limits=Limits(max_unpacked_bytes=2**20))
