@@ -19,10 +19,10 @@ MOMENTUM = 0.85
 START_RADIUS = 6  # Forces fade beyond a distance of 1.
 # A stronger pull gathers clusters, and a weaker one keeps more of each row's neighbors. So it
 # starts strong: most of all in the first layer, where no earlier picture has gathered them.
-FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.45
+FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.6
 # A tie holds each row near its earlier place, so that only what a layer changes moves. It is
 # loosened halfway, or the picture would keep clusters that only the earlier layer has.
-FIRST_TIE, LAST_TIE = 0.6, 0.2
+FIRST_TIE, LAST_TIE = 0.6, 0.15
 
 
 def embed(
@@ -53,13 +53,15 @@ def embed(
     pulls = np.interp(time, [0, 0.3], [FIRST_PULL if is_first else LATER_PULL, LAST_PULL])
     ties = np.interp(time, [0.3, 0.6], [FIRST_TIE, LAST_TIE]) * (not is_first)
     n_samples = np.clip(PAIRS // n_rows, FEWEST_SAMPLES, MOST_SAMPLES)
-    weights = np.arange(1, neighbors.shape[1] + 1) ** -0.5  # Nearer neighbors pull harder.
+    neighbors = places[neighbors[order]]
+    # Rows that share many neighbors pull harder. A lone link between two clusters hardly pulls.
+    weights = (1 + _shared_neighbors(neighbors)) ** 0.7
     settled = _settle(
         np.ascontiguousarray(positions, np.float32),
         np.ascontiguousarray(start, np.float32),
         ties,
-        places[neighbors[order]].astype(np.uint32),
-        (weights / weights.sum() / 2).astype(np.float32),
+        neighbors.astype(np.uint32),
+        (weights * n_rows / weights.sum() / 2).astype(np.float32),
         generator.integers(1, n_rows, (rounds, n_samples)),
         pulls.astype(np.float32),
         (np.interp(time, [0.5, 1], [1, 0.05]) / pulls).astype(np.float32),
@@ -75,22 +77,36 @@ def _principal_positions(values: Floats) -> Floats:
     return (points @ axes.astype(np.float32)).astype(np.float64)
 
 
+@njit(cache=True, nogil=True)
+def _shared_neighbors(neighbors: Indices) -> Floats:
+    """Count the neighbors that each row has in common with each of its own, shape (n, k)."""
+    counts, marks = np.zeros(neighbors.shape), np.full(len(neighbors), -1)
+    for row, own in enumerate(neighbors):
+        for other in own:
+            marks[other] = row
+        for rank, other in enumerate(own):
+            for place in range(len(own)):
+                counts[row, rank] += marks[neighbors[other, place]] == row
+    return counts
+
+
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _settle(
     positions: Singles,  # (2, n)
     anchors: Singles,  # (2, n), at a radius of 1
     ties: Floats,  # (rounds,)
     neighbors: NDArray[np.uint32],  # (n, k)
-    weights: Singles,  # (k,)
+    weights: Singles,  # (n, k)
     shifts: Indices,  # (rounds, samples)
     pulls: Singles,  # (rounds,)
     rates: Singles,  # (rounds,)
 ) -> Singles:
     n_rows = positions.shape[1]
-    masses = np.full(n_rows, weights.sum())  # A row that many pull would otherwise overshoot.
+    masses = np.zeros(n_rows, np.float32)  # A row that many pull would otherwise overshoot.
     for row in range(n_rows):
-        for rank in range(len(weights)):
-            masses[neighbors[row, rank]] += weights[rank]
+        for rank in range(weights.shape[1]):
+            masses[row] += weights[row, rank]
+            masses[neighbors[row, rank]] += weights[row, rank]
     speeds = np.zeros_like(positions)
     for round in range(len(shifts)):
         pulled = _pull(positions[0], positions[1], neighbors, weights)
@@ -115,10 +131,10 @@ def _pull(x: Singles, y: Singles, neighbors: NDArray[np.uint32], weights: Single
     forces = np.zeros((2, len(x)), np.float32)
     for row in range(len(x)):
         sum_x = sum_y = np.float32(0)
-        for rank in range(len(weights)):
+        for rank in range(weights.shape[1]):
             other = neighbors[row, rank]
             dx, dy = x[other] - x[row], y[other] - y[row]
-            strength = weights[rank] / (np.float32(1) + dx * dx + dy * dy)
+            strength = weights[row, rank] / (np.float32(1) + dx * dx + dy * dy)
             sum_x, sum_y = sum_x + strength * dx, sum_y + strength * dy
             forces[0, other] -= strength * dx
             forces[1, other] -= strength * dy

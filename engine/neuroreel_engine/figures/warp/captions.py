@@ -36,7 +36,8 @@ class Caption:
         return f"{self.name}: {self.operation}" if self.operation else self.name
 
     def fitting_detail(self, size: int, width: float, short: bool = False) -> str:
-        return _fitting([self.detail, self.short_detail, self.figure][short:], size, width)
+        texts = [self.detail, self.short_detail, self.figure]
+        return _fitting([*texts[short:], self.figure.removeprefix("separation ")], size, width)
 
 
 def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) -> Caption:
