@@ -79,7 +79,9 @@ class Canvas:
         rows = _cells_under(top - box.top, bottom - box.top, box.height, cells.shape[0])
         columns = _cells_under(left - box.left, right - box.left, box.width, cells.shape[1])
         indices = self.palette.indices(*colors)
-        if len(rows) < len(cells):
+        if cells.shape == (len(rows), len(columns)) == (box.height, box.width):
+            self.pixels[top:bottom, left:right] = indices.take(cells)
+        elif len(rows) < len(cells):
             self.pixels[top:bottom, left:right] = indices.take(cells[rows].take(columns, axis=1))
         else:
             self.pixels[top:bottom, left:right] = indices.take(cells).take(columns, axis=1)[rows]
