@@ -21,8 +21,8 @@ START_RADIUS = 6  # Forces fade beyond a distance of 1.
 # starts strong: most of all in the first layer, where no earlier picture has gathered them.
 FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.6
 # A tie holds each row near its earlier place, so that only what a layer changes moves. It is
-# loosened halfway, or the picture would keep clusters that only the earlier layer has.
-FIRST_TIE, LAST_TIE = 0.6, 0.15
+# let go halfway, or the picture would keep clusters that only the earlier layer has.
+TIE = 0.6
 
 
 def embed(
@@ -51,7 +51,7 @@ def embed(
 
     time = np.arange(rounds) / rounds
     pulls = np.interp(time, [0, 0.3], [FIRST_PULL if is_first else LATER_PULL, LAST_PULL])
-    ties = np.interp(time, [0.3, 0.6], [FIRST_TIE, LAST_TIE]) * (not is_first)
+    ties = np.interp(time, [0.3, 0.6], [TIE, 0]) * (not is_first)
     n_samples = np.clip(PAIRS // n_rows, FEWEST_SAMPLES, MOST_SAMPLES)
     neighbors = places[neighbors[order]]
     # Rows that share many neighbors pull harder. A lone link between two clusters hardly pulls.
