@@ -207,3 +207,10 @@ def test_a_file_that_is_not_what_it_claims_is_refused():
     ):
         with pytest.raises(InputError, match=message):
             render(data, limits=Limits(max_unpacked_bytes=2**20))
+
+
+def test_a_thin_layer_is_widened_but_a_flat_input_keeps_its_proportions(written):
+    thin = np.random.default_rng(0).uniform(size=(200, 2)) * (10, 1)
+    render({"input": thin, "layer": thin + 1}, ["warp.gif"])
+    assert "2 features" in written
+    assert any(text.startswith("2 units, widened") for text in written)

@@ -35,14 +35,14 @@ class Camera:
         return cls(np.zeros(len(room)), np.diag(room / FIXED_WINDOW))
 
     @classmethod
-    def fit(cls, points: Floats, grid: Floats, room: Floats) -> Self:
+    def fit(cls, points: Floats, grid: Floats, room: Floats, widens: bool = True) -> Self:
         """Frame all but the outliers, and as much of the grid as leaves the points large."""
         inliers = _within(points, *_fence(points, room))
         mean = inliers.mean(axis=0)
         # Never zoom in so far that rounding errors show.
         size = max(np.abs(inliers - mean).max(), 1e-11 * np.abs(mean).max(), 1e-100)
-        flat = len(room) == 2
-        matrix, stretch = _widening((inliers - mean) / size) if flat else (np.eye(3), 1)
+        widens = widens and len(room) == 2
+        matrix, stretch = _widening((inliers - mean) / size) if widens else (np.eye(len(room)), 1)
         matrix = matrix / size
         placed = (points - mean) @ matrix
         fence = _fence(placed, room)

@@ -136,7 +136,9 @@ def _cameras(warp: Warp, plot: Plot) -> list[Camera]:
             before = stages[index - 1].positions
             cameras[-1:] = cameras[-1].across_shift(before, stage.positions[0] - before[0], room)
         else:
-            cameras.append(Camera.fit(stage.positions, grids[index], room))
+            # An input that is shown whole is the user's own shape, and keeps its proportions.
+            is_own_shape = stage.step == "input" and warp.units(stage) <= 2
+            cameras.append(Camera.fit(stage.positions, grids[index], room, not is_own_shape))
     return cameras
 
 
