@@ -64,3 +64,15 @@ def visit(browser, url):
 
         yield open_page
     assert [error for visitor in visitors for error in visitor.errors] == []
+
+
+@pytest.fixture
+def studio(visit):
+    """Open an address, with settings that wait for Run."""
+
+    def open_studio(address="", **options):
+        visitor = visit(address, **options)
+        visitor.take_manual_control()
+        return visitor
+
+    return open_studio

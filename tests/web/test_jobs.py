@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.service import serving
+from tests.service import serving, wait_until
+from tests.web.visitor import ENDLESS, link
 
-ENDLESS = {"kind": "mlp.train", "training": {"steps": 10_000_000, "early_stop": False}}
 AWKWARD = 'it\'s "$(touch run)" `touch run` \\n !! JSON {x} 猫 😀'
 
 
@@ -41,9 +41,32 @@ def test_the_copied_curl_and_python_give_the_gif_that_the_page_gives(visit, tmp_
 
     names = {artifact["name"] for artifact in job["artifacts"]}
     by_curl = paste(["sh"], visitor.copy("Copy as curl"), tmp_path / "curl")
-    by_python = paste([sys.executable], visitor.copy("Copy as Python"), tmp_path / "python")
+    python = visitor.copy("Copy as Python")
+    assert "pip install ." in python
+    by_python = paste([sys.executable], python, tmp_path / "python")
     assert (set(by_curl), set(by_python)) == (names | {"job.json"}, names)
     assert by_curl["warp.gif"] == by_python["warp.gif"] == gif
+
+
+def test_the_copied_curl_outwaits_the_services_own_wait(visit, tmp_path):
+    curl = visit("/#memory").copy("Copy as curl")
+    # With no wait at all, every job takes longer than the service waits.
+    assert "wait=30" in curl
+    assert "recall.gif" in paste(["sh"], curl.replace("wait=30", "wait=0"), tmp_path / "out")
+
+
+def test_the_copied_curl_fails_aloud_if_its_job_does_not_succeed(visit, client, tmp_path):
+    curl = visit(link(ENDLESS | {"name": "By curl"})).copy("Copy as curl")
+    shell = ["sh", "-c", curl + 'echo "The shell goes on after $?"']
+    variables = os.environ | {"no_proxy": "127.0.0.1"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(shell, cwd=tmp_path, env=variables, **pipes) as process:
+        client.cancel(
+            wait_until(lambda: [job for job in client.jobs() if job.name == "By curl"])[0]
+        )
+        printed, complaint = process.communicate(timeout=120)
+    assert printed == "The shell goes on after 1\n"
+    assert '"status":"canceled"' in complaint
 
 
 def test_a_running_job_starts_once_shows_progress_and_is_canceled(visit, client):
@@ -75,54 +98,31 @@ def test_a_job_that_an_edit_started_gives_way_to_the_next_edit(visit, client):
     assert client.job(first.value.json()["id"]).status == "canceled"
 
 
-def test_the_history_cancels_opens_and_deletes(visit, client):
-    name = "<b>mine</b>"
-    done = client.run({"kind": "hopfield.recall", "name": name, "rule": "storkey", "seed": 7})
-    endless = client.submit(ENDLESS)
-    visitor = visit("/#history")
-
-    row = visitor.page.locator(f"[data-job='{endless.id}']")
-    row.get_by_role("button", name="Cancel").click()
-    expect(row).to_contain_text("Canceled")
-    row.get_by_role("button", name="Delete").click()
-    assert client.job(endless).status == "canceled"
-    row.get_by_role("button", name="Really delete").click()
-    expect(row).to_have_count(0)
-    assert endless.id not in [job.id for job in client.jobs()]
-
-    visitor.find("listitem").filter(has_text=name).get_by_role("button", name="Open").click()
-    expect(visitor.report).to_contain_text("Storkey")
-    expect(visitor.find("spinbutton", "Seed")).to_have_value("7")
-    again = visitor.run()
-    assert [each["sha256"] for each in again["artifacts"]] == [a.sha256 for a in done.artifacts]
-
-
-def test_a_job_of_a_kind_without_settings_still_opens(visit, client):
-    model = client.run({"kind": "mlp.train", "outputs": []})
-    job = client.run({"kind": "mlp.predict", "model": model, "points": [[0, 1], [1, 0]]})
-    visitor = visit("/#history")
-    visitor.page.locator(f"[data-job='{job.id}']").get_by_role("button", name="Open").click()
-
-    expect(visitor.report).to_contain_text("2 rows got a class")
-    expect(visitor.page.get_by_role("link", name="predictions.csv")).to_be_visible()
-    assert model.id in visitor.copy("Copy as Python")
-
-
 @pytest.fixture
 def guarded_url(chromium, tmp_path):
     with serving(tmp_path / "data", api_keys="ada:a-long-secret-key") as service:
         yield service.url
 
 
-def test_the_page_asks_for_a_key_and_never_copies_it(visit, guarded_url, tmp_path):
+def test_the_page_asks_for_a_key_again_after_not_now_and_never_copies_it(
+    visit, guarded_url, tmp_path
+):
     visitor = visit(f"{guarded_url}/#memory")
     visitor.click("Run")
+    visitor.click("Not now")
+    expect(visitor.find("button", "Enter a key")).to_be_visible()
+    visitor.find("link", "History").click()
+    visitor.click("Not now")
+    visitor.click("Enter a key")
     key = visitor.page.get_by_label("API key")
     key.fill("wrong")
     key.press("Enter")
     expect(visitor.find("dialog")).to_contain_text("This key is not known")
     key.fill("a-long-secret-key")
     key.press("Enter")
+    expect(visitor.find("heading", "No jobs yet")).to_be_visible()
+    visitor.go("Memory")
+    visitor.click("Run")
     expect(visitor.report).to_contain_text("came back exactly")
     visitor.forgive(401)
 

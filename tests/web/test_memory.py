@@ -3,19 +3,11 @@ from io import BytesIO
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.web.visitor import SAMPLES
-
-PATTERNS, CUES = "Source of the patterns", "Source of the cues"
+from tests.web.visitor import CUES, PATTERNS, SAMPLES, link
 
 
-def at_the_memory(visit):
-    visitor = visit("/#memory")
-    visitor.take_manual_control()
-    return visitor
-
-
-def test_a_drawn_pattern_comes_back_from_damage_done_by_hand(visit):
-    visitor = at_the_memory(visit)
+def test_a_drawn_pattern_comes_back_from_damage_done_by_hand(studio):
+    visitor = studio("/#memory")
     visitor.click("Add a pattern")
     visitor.drag("Pattern 4", (0.05, 0.25), (0.95, 0.25))
     visitor.drag("Pattern 4", (0.15, 0.95), (0.15, 0.35))
@@ -36,12 +28,12 @@ def test_a_drawn_pattern_comes_back_from_damage_done_by_hand(visit):
     (recall,) = job["result"]["recalls"]
     assert (recall["outcome"], recall["nearest"]) == ("exact", 3)
     first, *_, last = (f"{energy:.3g}".replace("-", "−") for energy in recall["energy"])
-    expect(visitor.report).to_contain_text(f"Cue 0: ExactEnergy {first} → {last}")
+    expect(visitor.report).to_contain_text(f"From 3: ExactEnergy {first} → {last}")
     expect(visitor.find("img", "The animation recall.gif")).to_be_visible()
 
 
-def test_a_cue_by_hand_starts_from_the_text_as_the_service_stores_it(visit, client):
-    visitor = at_the_memory(visit)
+def test_a_cue_by_hand_starts_from_the_text_as_the_service_stores_it(studio, client):
+    visitor = studio("/#memory")
     visitor.choose(CUES, "By hand")
     visitor.choose(PATTERNS, "Text")
     visitor.find("textbox", "Text").fill("R猫")
@@ -54,8 +46,8 @@ def test_a_cue_by_hand_starts_from_the_text_as_the_service_stores_it(visit, clie
         assert job["spec"]["cues"]["values"] == [(memory["patterns"][1].ravel() > 0).tolist()]
 
 
-def test_dropped_pictures_are_stored(visit):
-    visitor = at_the_memory(visit)
+def test_dropped_pictures_are_stored(studio):
+    visitor = studio("/#memory")
     visitor.choose("Job", "Weights")
     visitor.choose(PATTERNS, "Pictures")
     names = ["clean.png", "cmyk.jpg", "light-on-dark.png"]
@@ -69,8 +61,8 @@ def test_dropped_pictures_are_stored(visit):
     expect(visitor.find("img", "The figure patterns.png")).to_be_visible()
 
 
-def test_a_sweep_compares_rules_over_each_setting(visit):
-    visitor = at_the_memory(visit)
+def test_a_sweep_compares_rules_over_each_setting(studio):
+    visitor = studio("/#memory")
     visitor.choose("Job", "Sweep")
     visitor.find("checkbox", "Storkey").check()
     visitor.find("spinbutton", "Trials").fill("1")
@@ -85,3 +77,56 @@ def test_a_sweep_compares_rules_over_each_setting(visit):
     visitor.choose("Job", "Recall")
     spec = visitor.run()["spec"]
     assert (spec["patterns"]["shape"], spec["cues"]["noise"]) == ([10, 10], 0.2)
+
+
+def test_a_second_parameter_makes_a_map_and_the_drawings_come_back_after_it(studio):
+    visitor = studio("/#memory")
+    visitor.drag("Pattern 1", (0.05, 0.05), (0.95, 0.05))
+    drawing = visitor.drawing("Pattern 1")
+    visitor.choose("Job", "Sweep")
+    visitor.click("Set up the phase diagram")
+    visitor.find("spinbutton", "Units").fill("100")
+    visitor.find("spinbutton", "Trials").fill("1")
+    curve = visitor.run()["result"]["curve"]
+
+    expect(visitor.verdict).to_contain_text("Swept load and temperature")
+    held = sum(point["retrieved_share"] > 0.5 for point in curve)
+    assert 0 < held < len(curve)
+    expect(visitor.report).to_contain_text(f"most cues at {held} of {len(curve)} pairs")
+    visitor.find("combobox", "And vary").select_option("Nothing else")
+    assert visitor.run()["spec"]["and_over"] is None
+    visitor.choose("Job", "Recall")
+    assert visitor.drawing("Pattern 1") == drawing
+
+
+def test_one_switch_shows_the_landscape(studio):
+    visitor = studio("/#memory")
+    visitor.find("checkbox", "Show the landscape").check()
+    visitor.run()
+    expect(visitor.shown(".theater").get_by_role("img")).to_have_accessible_name(
+        "The animation landscape.gif"
+    )
+
+
+def test_a_painted_mask_hides_those_units_and_follows_a_change_of_shape(studio):
+    visitor = studio("/#memory")
+    visitor.choose(CUES, "Mask")
+    visitor.click("Run")
+    expect(visitor.shown(".error")).to_have_text("Paint over the part to hide.")
+    visitor.drag("Mask", (0.05, 0.35), (0.95, 0.35))
+    mask = np.zeros((10, 10), int)
+    mask[3] = 1
+    assert visitor.run()["spec"]["cues"]["hide"]["mask"] == mask.tolist()
+
+    visitor.choose(PATTERNS, "Letters")
+    expect(visitor.find("radio", "Show A")).to_be_checked()
+    job = visitor.run()
+    assert job["spec"]["cues"]["hide"]["mask"] == mask[1::2, 1::2].tolist()
+    assert job["status"] == "succeeded"
+
+
+def test_a_count_of_flips_replaces_the_share(studio):
+    visitor = studio(link({"kind": "hopfield.recall", "cues": {"noise": 0.3}, "outputs": []}))
+    visitor.find("spinbutton", "Or units flipped").fill("5")
+    visitor.run()
+    expect(visitor.report.get_by_text("Overlap 0.6 →")).to_have_count(3)

@@ -1,7 +1,10 @@
 import json
+from functools import partial
 
 import httpx
 from playwright.sync_api import expect
+
+from tests.web.visitor import PHONE
 
 
 def test_defaults_bounds_and_help_come_from_the_schema(visit, url):
@@ -111,10 +114,12 @@ def test_every_example_has_a_picture_and_opens_as_it_is(visit, url):
             visitor.shown(f".example:has([src*='/{example['name']}-light'])").click()
         visitor.page.request.post(f"/v1/jobs/{caught.value.json()['id']}/cancel")
         example["spec"].get("view", {}).pop("theme", None)
-        assert json.loads(caught.value.request.post_data) == example["spec"]
+        sent = json.loads(caught.value.request.post_data)
+        sent["outputs"] = [each for each in sent["outputs"] if each != "warp.html"]
+        assert sent == example["spec"]
 
 
-def test_the_pictures_follow_the_pages_theme(visit):
+def test_the_pictures_take_the_pages_theme_but_a_change_of_theme_runs_nothing(visit, client):
     def page_and_picture():
         card = visitor.shown(".theater").evaluate("card => getComputedStyle(card).backgroundColor")
         return card, f"rgb{visitor.frame().getpixel((0, 0))}"
@@ -122,8 +127,11 @@ def test_the_pictures_follow_the_pages_theme(visit):
     visitor = visit("/#memory", color_scheme="dark")
     visitor.run()
     assert page_and_picture() == ("rgb(17, 20, 28)",) * 2
-    with visitor.submitting():
-        visitor.click("Dark theme")
+    shown = next(client.jobs()).id
+    visitor.click("Dark theme")
+    expect(visitor.shown(".stale")).to_contain_text("in the other theme")
+    assert next(client.jobs()).id == shown
+    visitor.run("Update")
     assert page_and_picture() == ("rgb(255, 255, 255)",) * 2
 
 
@@ -150,3 +158,46 @@ def test_every_view_fits_a_small_phone(visit):
     for view in ("Warp", "Memory", "Gallery", "History"):
         visitor.go(view)
         assert visitor.page.evaluate("document.documentElement.scrollWidth") == 320, view
+
+
+def test_on_a_phone_a_change_shows_its_result_beside_the_field_and_in_larger_text(visit):
+    visitor = visit("/#memory", **PHONE)
+    seed, sign = visitor.find("spinbutton", "Seed"), visitor.shown(".sign")
+    with visitor.submitting() as job:
+        seed.fill("3")
+
+    expect(sign).to_contain_text(visitor.verdict.get_by_role("heading").text_content())
+    expect(sign).to_be_in_viewport()
+    expect(visitor.shown("canvas")).not_to_be_in_viewport()
+    sign.click()
+    expect(visitor.shown("canvas")).to_be_in_viewport(ratio=1)
+    assert job["spec"]["view"]["text_scale"] == 1.5
+
+
+def test_only_the_formats_that_the_service_has_are_offered(visit, url):
+    formats = httpx.get(f"{url}/v1/formats", trust_env=False).json()["items"]
+    visitor = visit()
+    for installed in ({*formats, "mp4"}, {*formats} - {"mp4"}):
+        visitor.page.route("**/v1/formats", partial(answer, {"items": [*installed]}))
+        visitor.reload()
+        visitor.unfold("Outputs")
+        expect(visitor.find("checkbox", "warp.webp")).to_be_visible()
+        expect(visitor.find("checkbox", "warp.mp4")).to_have_count(int("mp4" in installed))
+
+
+def answer(body, route):
+    route.fulfill(json=body)
+
+
+def test_captions_and_class_names_may_hold_commas(studio):
+    visitor = studio()
+    visitor.unfold("Picture")
+    visitor.find("textbox", "Class names").fill("Red, dark\nBlue\n")
+    visitor.find("textbox", "Your own captions").fill("First, the input\nThen a layer")
+    visitor.find("spinbutton", "Text scale").fill("2")
+    assert '"captions": ["First, the input", "Then a layer"]' in visitor.copy("Copy as Python")
+
+    visitor.find("checkbox", "Captions").uncheck()
+    view = visitor.run()["spec"]["view"]
+    assert view["class_names"] == ["Red, dark", "Blue"]
+    assert (view["captions"], view["text_scale"]) == (False, 2)

@@ -1,6 +1,3 @@
-import json
-import zlib
-from base64 import urlsafe_b64encode
 from io import BytesIO
 
 import pytest
@@ -8,7 +5,7 @@ from openpyxl import Workbook
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.web.visitor import SAMPLES
+from tests.web.visitor import SAMPLES, link
 
 LABEL, FEATURES = "Label: the column of classes", "Features: the columns to learn from"
 
@@ -165,8 +162,7 @@ def test_a_workbooks_columns_are_chosen_and_survive_a_reload(visit):
 def test_columns_that_a_link_gives_by_position_are_shown_and_can_be_changed(visit, client):
     upload = client.upload(SAMPLES / "tables/clean.csv").id
     spec = {"kind": "mlp.train", "dataset": {"upload": upload, "label": -1, "features": [1]}}
-    word = urlsafe_b64encode(zlib.compress(json.dumps(spec).encode())).decode().rstrip("=")
-    visitor = visit(f"/#warp/{word}")
+    visitor = visit(link(spec))
     visitor.take_manual_control()
     expect(ticked(visitor)).to_have_text(["mass"])
     expect(visitor.find("combobox", LABEL)).to_have_value("kind")

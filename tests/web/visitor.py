@@ -1,6 +1,8 @@
 """Someone at the page, who finds things by their roles and names."""
 
-from base64 import b64decode
+import json
+import zlib
+from base64 import b64decode, urlsafe_b64encode
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -9,6 +11,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
+PATTERNS, CUES, DATA = (f"Source of the {each}" for each in ("patterns", "cues", "data"))
+ENDLESS = {"kind": "mlp.train", "training": {"steps": 10_000_000, "early_stop": False}}
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True}
 SAMPLES = Path(__file__).parent.parent / "engine/inputs/samples"
 
 DROP = """(zone, files) => {
@@ -18,6 +23,12 @@ DROP = """(zone, files) => {
     }
     zone.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
 }"""
+
+
+def link(spec):
+    """The address that holds these settings."""
+    word = urlsafe_b64encode(zlib.compress(json.dumps(spec).encode())).decode().rstrip("=")
+    return f"/#{'memory' if spec['kind'].startswith('hopfield') else 'warp'}/{word}"
 
 
 class Visitor:
@@ -51,6 +62,25 @@ class Visitor:
     def take_manual_control(self):
         self.find("checkbox", "On every change").uncheck()
 
+    def open(self, job_id):
+        """Open a job from the history."""
+        self.go("History")
+        self.row(job_id).get_by_role("button", name="Open").click()
+        expect(self.find("link", "History")).to_have_attribute("aria-current", "false")
+
+    def row(self, job_id):
+        return self.page.locator(f"[data-job='{job_id}']")
+
+    def drawing(self, pad):
+        """The marks on a pad."""
+        marks = self.page.get_by_role("application", name=pad).locator(".units, circle")
+        marks.first.wait_for(state="attached")
+        return marks.evaluate_all("marks => marks.map(mark => mark.outerHTML)")
+
+    def reload(self):
+        self.page.reload()
+        self.find("heading", level=1).wait_for()
+
     def drop(self, files):
         """Drop files, given as bytes by name, on the first drop zone."""
         self.shown(".drop").first.evaluate(DROP, [[n, list(data)] for n, data in files.items()])
@@ -69,6 +99,10 @@ class Visitor:
     @property
     def report(self):
         return self.find("region", "Result")
+
+    @property
+    def verdict(self):
+        return self.report.locator(".verdict")
 
     @contextmanager
     def submitting(self):
@@ -109,5 +143,5 @@ class Visitor:
 def _is_submission(response):
     request = response.request
     is_post = request.method == "POST" and request.url.endswith("/v1/jobs")
-    # The cue editor fetches the stored patterns with a job that has no outputs.
-    return is_post and request.post_data_json.get("outputs") != []
+    # The cue editor fetches the stored patterns with a job of its own.
+    return is_post and request.post_data_json.get("outputs") != ["patterns.json"]

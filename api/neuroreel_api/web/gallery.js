@@ -3,13 +3,15 @@
 import { button, h } from "./dom.js";
 import { describe } from "./service/schema.js";
 import { theme } from "./theme.js";
-import { words } from "./words.js";
+import { count, words } from "./words.js";
 
 const SECTIONS = {
   olah: [
     "Layers and topology",
     "What width and depth let a network untangle, after Christopher Olah's essay on manifolds.",
   ],
+  lecture: ["A lecture", "Runs side by side, overfitting, and fitting a curve or a surface."],
+  network: ["Real data", "Wide networks on handwritten digits, drawn so that no picture misleads."],
   memory: ["Memories", "How much a Hopfield network holds, and how it fails."],
   classic: ["Classics", "Plain settings: gradient descent, a fixed camera, Hebb's rule."],
 };
@@ -17,6 +19,7 @@ const OTHERS = ["More examples", ""];
 
 function summary(spec) {
   const get = (pointer) => describe(spec, pointer).value;
+  if (spec.runs) return [words(get("/dataset").name ?? "own data"), count(spec.runs.length, "run")];
   if (spec.kind === "mlp.train") {
     const layers = get("/network/hidden").join("–");
     return [
@@ -26,7 +29,7 @@ function summary(spec) {
   }
   return [
     words(spec.kind),
-    words(get("/patterns")?.name ?? "text"),
+    words(get("/patterns")?.name ?? (spec.patterns?.text ? "text" : "own patterns")),
     [get("/rule")].flat().map(words).join(", "),
   ];
 }

@@ -1,14 +1,16 @@
 // Builds the four views, and shows the one that the address names: `#view` or `#studio/settings`.
 
 import { h, put } from "./dom.js";
+import { useExamples } from "./form/claims.js";
 import { gallery, suggestions } from "./gallery.js";
-import { History } from "./history.js";
+import { History } from "./history/history.js";
 import * as api from "./service/api.js";
 import { useDocument } from "./service/schema.js";
-import { Studio } from "./studio.js";
-import { MEMORY, WARP } from "./studios.js";
+import { MEMORY, WARP } from "./studio/plans.js";
+import { Studio } from "./studio/studio.js";
 import { words } from "./words.js";
 
+const isReloaded = performance.getEntriesByType("navigation")[0].type === "reload";
 const main = document.querySelector("main");
 
 function view(name, title, lede, content) {
@@ -28,7 +30,7 @@ function start(examples) {
     new Studio(plan, suggestions(examples, plan.examples, pick)),
   ];
   const studios = new Map([WARP, MEMORY].map(studio));
-  const jobs = new History((job) => enter(job).open(job));
+  const jobs = new History((job, spec) => enter(job).open(job, spec));
   const cards = gallery(examples, pick);
   const views = [
     ...[...studios.values()].map(({ plan, element }) =>
@@ -48,7 +50,7 @@ function start(examples) {
     ),
   ];
 
-  function route() {
+  function route(event) {
     const [wanted, settings] = location.hash.slice(1).split("/");
     const shown = views.find((each) => each.dataset.view === wanted) ?? views[0];
     const name = shown.dataset.view;
@@ -58,17 +60,19 @@ function start(examples) {
       link.setAttribute("aria-current", link.hash === `#${name}` ? "page" : "false");
     }
     document.title = `${words(name)} · Neuroreel`;
-    if (settings) studios.get(name)?.restore(settings);
+    const studio = studios.get(name);
+    // After a reload the tab has the latest work, and the address may be a moment behind.
+    if (settings && !(isReloaded && !event && studio?.hasResumed)) studio?.restore(settings);
     // Back was pressed, to a studio with no edits. A click on its tab has no history state.
-    else if (history.state) studios.get(name)?.reset();
-    else studios.get(name)?.publish();
+    else if (event && history.state) studio?.reset();
+    else studio?.arrive();
     jobs.refresh();
     return shown;
   }
 
   /** Go to the studio for a kind of job. */
   function enter({ kind }) {
-    const { name } = kind.startsWith("mlp.") ? WARP : MEMORY;
+    const { name } = kind.startsWith("hopfield.") ? MEMORY : WARP;
     history.pushState(null, "", `#${name}`);
     route().querySelector("h1").focus({ preventScroll: true });
     return studios.get(name);
@@ -87,9 +91,10 @@ for (const type of ["dragover", "drop"]) {
   );
 }
 
-Promise.all([api.openApi(), api.examples()]).then(
-  ([openApi, examples]) => {
-    useDocument(openApi);
+Promise.all([api.openApi(), api.formats(), api.examples()]).then(
+  ([openApi, formats, examples]) => {
+    useDocument(openApi, formats);
+    useExamples(examples);
     start(examples);
   },
   (problem) =>

@@ -2,6 +2,8 @@
 
 const SPELLINGS = {
   "mlp.train": "Warp",
+  "mlp.compare": "Comparison",
+  "layers.render": "Your network",
   "mlp.render": "Redrawn warp",
   "mlp.predict": "Prediction",
   "hopfield.train": "Stored memory",
@@ -14,10 +16,16 @@ const SPELLINGS = {
   checkerboard: "Checkers",
   frame_ms: "Frame time (ms)",
   gelu: "GELU",
+  first_patterns: "From the first patterns",
+  hidden: "Hidden layers",
+  hold_ms: "Last frame (ms)",
   init: "Starting weights",
   leaky_relu: "Leaky ReLU",
   mnist: "Digits",
   relu: "ReLU",
+  other_pattern: "Another pattern",
+  sources: "Each should bring back",
+  step_limit: "Unsettled",
   sgd: "SGD",
   xor: "XOR",
 };
@@ -42,6 +50,9 @@ export const figure = (number) =>
 
 // Rounded down, so that 100% means every one.
 export const percent = (share) => `${Math.floor(share * 1000 + 1e-9) / 10}%`;
+
+export const rSquared = (value) =>
+  (Math.floor(value * 1000 + 1e-9) / 1000).toFixed(3).replace("-", "−");
 
 export const fileSize = (bytes) =>
   bytes < 999_500 ? `${Math.max(1, Math.round(bytes / 1e3))} kB` : `${(bytes / 1e6).toFixed(1)} MB`;

@@ -1,88 +1,75 @@
 // A cue made by hand: a stored pattern, which the user can draw on and erase.
 
 import { button, h, put } from "../dom.js";
-import { storedPatterns } from "../service/stored-patterns.js";
+import { asBits } from "../service/stored-patterns.js";
 import { gridPad, thumbnail } from "./grid.js";
+import { FIRST_MASK } from "./mask.js";
+import { onStoredPatterns } from "./stored.js";
 
 const POINTER = "/cues/values";
-const TYPING_MS = 250;
 const NOISE_SHARE = 0.1;
 
 export function cueByHand(form) {
-  const editor = h(
-    "div",
-    { class: "stack" },
-    h("p", { class: "hint" }, "Give some patterns to store first."),
-  );
-  let asked, timer;
+  const isEmpty = () => !form.draft.get(POINTER).length;
+  const controls = (stored) => (stored.patterns[0].units ? pad(form, stored) : noPad(form));
+  form.require(POINTER, () => isEmpty() && "There is no cue yet.", { afterRun: true });
+  return form.frame(POINTER, onStoredPatterns(form, controls, isEmpty), {
+    label: "Pick a pattern, then damage it",
+    group: true,
+    help: "Click or drag to turn units on and off.",
+  });
+}
 
-  async function load(patterns, seed) {
-    if (!editor.isConnected || form.faults().some(({ pointer }) => pointer.startsWith("/patterns")))
-      return;
-    const thisRequest = asked;
-    try {
-      const stored = await storedPatterns(patterns, seed);
-      if (thisRequest === asked && editor.isConnected) show(stored);
-    } catch (problem) {
-      if (thisRequest === asked) put(editor, h("p", { class: "hint" }, problem.message));
-    }
-  }
+function noPad(form) {
+  const paint = () => form.edit("/cues", structuredClone(FIRST_MASK), { redraw: true });
+  const text = "These pictures keep their tones, so their units are not just on or off.";
+  return [h("p", { class: "hint" }, text), button("Paint a mask over them", paint)];
+}
 
-  function show({ shape, rows }) {
-    const padHolder = h("div");
-    const [given, ...others] = form.draft.get(POINTER);
-    const fits = given?.length === rows[0].length;
-    let cue;
-    const save = () => form.edit(POINTER, fits ? [cue, ...others] : [cue]);
-    const use = (units) => put(padHolder, gridPad("Cue", (cue = units), shape, save));
-    const change = (make) => () => {
+function pad(form, { shape, patterns }) {
+  const given = form.draft.get("/cues");
+  const fits = given.values[0]?.length === patterns[0].units.length;
+  const others = fits ? given.values.slice(1) : [];
+  const padHolder = h("div");
+  let cue;
+  // The service needs the pattern that was picked, to tell a recall of it from that of another.
+  let sources = fits ? given.sources : [0];
+
+  const save = (options) =>
+    form.edit("/cues", { values: [cue, ...others], ...(sources && { sources }) }, options);
+  const use = (units) => put(padHolder, gridPad("Cue", (cue = units), shape, save));
+  const action = (label, make, attributes) => {
+    const change = () => {
       use(make());
       save();
     };
-    const start = (row, index) =>
-      button(
-        thumbnail(row, shape),
-        change(() => [...row]),
-        { "aria-label": `Start from pattern ${index + 1}` },
-      );
-    const withNoise = () => cue.map((unit) => (Math.random() < NOISE_SHARE ? 1 - unit : unit));
-    put(
-      editor,
-      h("div", { class: "thumbnails" }, rows.map(start)),
-      padHolder,
-      h(
-        "div",
-        { class: "actions" },
-        button("Add noise", change(withNoise)),
-        button(
-          "Invert",
-          change(() => cue.map((unit) => 1 - unit)),
-        ),
-        button(
-          "Clear",
-          change(() => cue.map(() => 0)),
-        ),
-      ),
-    );
-    use((fits ? given : rows[0]).map((unit) => Number(unit > 0)));
-    if (!fits) save();
-  }
+    return button(label, change, attributes);
+  };
+  const start = ({ units, label }, index) => {
+    const pick = () => {
+      if (sources || !others.length) sources = [index, ...(sources?.slice(1) ?? [])];
+      for (const [at, each] of starts.entries()) each.ariaPressed = at === index;
+      return [...units];
+    };
+    return action(thumbnail(units, shape), pick, {
+      "aria-label": `Start from pattern ${index + 1}`,
+      "aria-pressed": String(index === sources?.[0]),
+      title: label,
+    });
+  };
+  const starts = patterns.map(start);
 
-  form.watch(() => {
-    const [patterns, seed] = [form.draft.get("/patterns"), form.draft.get("/seed")];
-    const key = JSON.stringify([patterns, seed]);
-    if (key === asked && form.draft.get(POINTER).length) return;
-    clearTimeout(timer);
-    timer = setTimeout(load, asked ? TYPING_MS : 0, patterns, seed);
-    asked = key;
-  });
-  form.require(POINTER, () => !form.draft.get(POINTER).length && "There is no cue yet.", {
-    afterRun: true,
-  });
-  const help = "Click or drag to turn units on and off.";
-  return form.frame(POINTER, editor, {
-    label: "Pick a pattern, then damage it",
-    group: true,
-    help,
-  });
+  use(asBits(fits ? given.values[0] : patterns[0].units));
+  if (!fits) save({ isAutomatic: true });
+  return [
+    h("div", { class: "thumbnails" }, starts),
+    padHolder,
+    h(
+      "div",
+      { class: "actions" },
+      action("Add noise", () => cue.map((unit) => (Math.random() < NOISE_SHARE ? 1 - unit : unit))),
+      action("Invert", () => cue.map((unit) => 1 - unit)),
+      action("Clear", () => cue.map(() => 0)),
+    ),
+  ];
 }

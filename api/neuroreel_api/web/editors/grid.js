@@ -3,7 +3,6 @@
 import { svg } from "../dom.js";
 import { pad } from "./pad.js";
 
-const FINEST_BRUSH = 16; // strokes across the grid
 const MOST_RULES = 40;
 
 /** Return an SVG path of the units that are on, one horizontal run at a time. */
@@ -18,19 +17,37 @@ function outline(units, width) {
   return path;
 }
 
-export const thumbnail = (units, [height, width]) =>
-  svg(
-    "svg",
-    { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
-    svg("path", { class: "units", d: outline(units, width) }),
-  );
+export const unitsPath = (units, width) =>
+  svg("path", { class: "units", d: outline(units, width) });
 
-/** Edit `units` in place. A stroke that starts on an off unit turns units on; any other erases. */
-export function gridPad(label, units, [rows, columns], finish) {
-  const path = svg("path", { class: "units", d: outline(units, columns) });
-  const brush = Math.max(1, Math.round(Math.max(rows, columns) / FINEST_BRUSH));
+export const thumbnail = (units, [height, width]) =>
+  svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, unitsPath(units, width));
+
+/** Return the units for a grid of another shape. Each takes the value of the nearest old one. */
+export function resized(units, [height, width], [rows, columns]) {
+  const nearest = (place, from, to) => Math.floor(((place + 0.5) * from) / to);
+  const unit = (_, at) =>
+    units[
+      nearest(Math.floor(at / columns), height, rows) * width +
+        nearest(at % columns, width, columns)
+    ];
+  return Array.from({ length: rows * columns }, unit);
+}
+
+/**
+ * Edit `units` in place. A stroke that starts on an off unit turns units on; any other erases.
+ * `under` is an SVG element to draw over.
+ */
+export function gridPad(label, units, [rows, columns], finish, { under, strokesAcross = 16 } = {}) {
+  const path = unitsPath(units, columns);
+  const brush = Math.max(1, Math.round(Math.max(rows, columns) / strokesAcross));
   const unitAt = (x, y) => Math.floor(y) * columns + Math.floor(x);
-  let ink = 1;
+  let [ink, isDrawn] = [1, true];
+
+  function show() {
+    path.setAttribute("d", outline(units, columns));
+    isDrawn = true;
+  }
 
   function draw(x, y, isFirst) {
     if (isFirst) ink = 1 - units[unitAt(x, y)];
@@ -38,7 +55,9 @@ export function gridPad(label, units, [rows, columns], finish) {
     for (let row = Math.max(top, 0); row < Math.min(top + brush, rows); row++) {
       units.fill(ink, unitAt(Math.max(left, 0), row), unitAt(Math.min(left + brush, columns), row));
     }
-    path.setAttribute("d", outline(units, columns));
+    // One event of the pointer gives many points, and a photograph has many units.
+    if (isDrawn) queueMicrotask(show);
+    isDrawn = false;
   }
 
   const lines = (length, line) =>
@@ -51,5 +70,14 @@ export function gridPad(label, units, [rows, columns], finish) {
     });
   const tell = (x, y) =>
     `Row ${Math.ceil(y)}, column ${Math.ceil(x)}, ${units[unitAt(x, y)] ? "on" : "off"}`;
-  return pad({ label, columns, rows, marks: [path, rules], draw, finish, tell, stride: brush });
+  return pad({
+    label,
+    columns,
+    rows,
+    marks: [under, path, rules],
+    draw,
+    finish,
+    tell,
+    stride: brush,
+  });
 }

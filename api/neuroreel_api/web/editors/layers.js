@@ -1,7 +1,7 @@
 // The hidden layers: a sketch of the network, and the width of each.
 
 import { h, iconButton, put, svg } from "../dom.js";
-import { numberInput } from "../form/fields.js";
+import { numberInput } from "../form/controls.js";
 import { outOfBounds } from "../service/schema.js";
 import { count } from "../words.js";
 

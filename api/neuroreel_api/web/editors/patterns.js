@@ -1,9 +1,10 @@
 // Patterns to store, drawn on a grid.
 
 import { button, h, iconButton, put } from "../dom.js";
-import { picker } from "../form/fields.js";
+import { picker } from "../form/controls.js";
+import { areDrawn, asBits } from "../service/stored-patterns.js";
 import { count } from "../words.js";
-import { gridPad, thumbnail } from "./grid.js";
+import { gridPad, resized, thumbnail } from "./grid.js";
 
 const SIDES = [5, 8, 10, 12, 16, 24];
 const bits = (picture) => Array.from(picture.replaceAll(/\s/g, ""), (unit) => Number(unit === "#"));
@@ -20,16 +21,11 @@ export const FIRST_DRAWINGS = {
   shape: [10, 10],
 };
 
-function resized(units, [height, width], side) {
-  const nearest = (place, size) => Math.floor(((place + 0.5) * size) / side);
-  const unit = (_, at) =>
-    units[nearest(Math.floor(at / side), height) * width + nearest(at % side, width)];
-  return Array.from({ length: side * side }, unit);
-}
+let lastChosen = 0;
 
 export function drawnPatterns(form) {
   const { values, shape } = form.draft.get("/patterns");
-  if (!shape) {
+  if (!areDrawn({ values, shape })) {
     const restart = () => form.edit("/patterns", structuredClone(FIRST_DRAWINGS), { redraw: true });
     const description = h(
       "p",
@@ -40,10 +36,15 @@ export function drawnPatterns(form) {
     return form.frame("/patterns/values", controls, { group: true });
   }
 
-  const rows = values.map((row) => row.map((unit) => Number(unit > 0)));
+  const rows = values.map(asBits);
   const [thumbnailHolder, padHolder] = [h("div"), h("div")];
-  const remove = button("Remove", () => change(() => rows.splice(chosen, 1)));
-  let chosen = 0;
+  // The choice outlasts a redraw, so that an undone stroke is seen to go.
+  let chosen = Math.min(lastChosen, rows.length - 1);
+  const remove = button("Remove", () => replace(rows.toSpliced(chosen, 1), shape));
+
+  function replace(values, shape) {
+    form.edit("/patterns", { values, shape }, { redraw: true });
+  }
 
   function save() {
     form.edit("/patterns/values", rows);
@@ -62,7 +63,7 @@ export function drawnPatterns(form) {
   }
 
   function showPad(index) {
-    chosen = Math.min(index, rows.length - 1);
+    chosen = lastChosen = index;
     put(padHolder, gridPad(`Pattern ${chosen + 1}`, rows[chosen], shape, save));
   }
 
@@ -74,9 +75,11 @@ export function drawnPatterns(form) {
 
   const add = () => change(() => rows.push(rows[0].map(() => 0)), rows.length);
   const resize = ({ target }) => {
-    const side = Number(target.value);
-    const next = { values: rows.map((row) => resized(row, shape, side)), shape: [side, side] };
-    form.edit("/patterns", next, { redraw: true });
+    const next = Array(2).fill(Number(target.value));
+    replace(
+      rows.map((row) => resized(row, shape, next)),
+      next,
+    );
   };
   const sizes = h(
     "select",
@@ -85,7 +88,7 @@ export function drawnPatterns(form) {
     SIDES.map((side) => h("option", { value: side }, `${side} × ${side}`)),
   );
 
-  showPad(0);
+  showPad(chosen);
   showThumbnails();
   const clear = button("Clear", () => change(() => rows[chosen].fill(0)));
   return form.frame(

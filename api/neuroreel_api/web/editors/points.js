@@ -1,7 +1,7 @@
 // Points of several classes, clicked onto the square from −1 to 1.
 
 import { button, h, put, svg } from "../dom.js";
-import { picker } from "../form/fields.js";
+import { picker } from "../form/controls.js";
 import { count } from "../words.js";
 import { pad } from "./pad.js";
 
@@ -12,14 +12,31 @@ const SPACING = 0.07; // between the points of one stroke
 const toPlane = (x, y) =>
   [(2 * x) / CELLS - 1, 1 - (2 * y) / CELLS].map((value) => +value.toFixed(3));
 
+// One scale for both axes keeps the drawing's proportions.
+export const FIRST_POINTS = { points: [], labels: [], scaling: "together" };
+
 const fitsThePad = ({ points, labels }) =>
-  points.every((point) => point.length === 2 && point.every((value) => Math.abs(value) <= 1)) &&
-  labels.every((label) => CLASSES.includes(label));
+  labels?.every((label) => CLASSES.includes(label)) &&
+  points.every((point) => point.length === 2 && point.every((value) => Math.abs(value) <= 1));
+
+/** The service colors the classes that exist, in order. If one is skipped, name the pad's colors. */
+export function colorsOfDrawing(draft) {
+  const data = draft.spec.dataset;
+  const used = data && fitsThePad(data) ? CLASSES.filter((each) => data.labels.includes(each)) : [];
+  if (used.every((label, index) => label === index)) return [];
+  return used.map((label) => {
+    const sample = h("i", { class: `class-${label}`, "data-theme": draft.spec.view?.theme });
+    document.body.append(sample);
+    const { color } = getComputedStyle(sample);
+    sample.remove();
+    return color;
+  });
+}
 
 export function points(form) {
   const data = form.draft.get("/dataset");
+  const clear = () => form.edit("/dataset", structuredClone(FIRST_POINTS), { redraw: true });
   if (!fitsThePad(data)) {
-    const clear = () => form.edit("/dataset", { points: [], labels: [] }, { redraw: true });
     const description = h(
       "p",
       { class: "hint" },
@@ -31,8 +48,7 @@ export function points(form) {
 
   const dots = svg("g");
   const tally = h("span", { class: "hint" });
-  const strokes = [];
-  let label = 0;
+  let label = data.labels.at(-1) ?? 0;
 
   const dot = ([x, y], index) =>
     svg("circle", {
@@ -45,16 +61,11 @@ export function points(form) {
   function draw(x, y, isFirst) {
     const [point, last] = [toPlane(x, y), data.points.at(-1)];
     if (!isFirst && last && Math.hypot(point[0] - last[0], point[1] - last[1]) < SPACING) return;
-    if (isFirst) strokes.push(data.points.length);
     data.labels.push(label);
     dots.append(dot(point, data.points.push(point) - 1));
   }
 
   const finish = () => form.edit("/dataset", data);
-  const keep = (length) => {
-    data.points.length = data.labels.length = Math.max(0, Math.min(length, data.points.length));
-    finish();
-  };
   form.watch(() => {
     put(dots, data.points.map(dot));
     tally.textContent = count(data.points.length, "point");
@@ -88,13 +99,7 @@ export function points(form) {
         finish,
         tell,
       }),
-      h(
-        "div",
-        { class: "actions" },
-        button("Undo", () => keep(strokes.pop() ?? data.points.length - 1)),
-        button("Clear", () => keep(0)),
-        tally,
-      ),
+      h("div", { class: "actions" }, button("Clear", clear), tally),
     ],
     {
       label: "Pick a class, then click or drag",

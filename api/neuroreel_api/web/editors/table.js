@@ -1,9 +1,10 @@
 // An uploaded table, and which of its columns to use. The service says what the columns are.
 
 import { h, put } from "../dom.js";
-import { otherFields, picker } from "../form/fields.js";
+import { picker } from "../form/controls.js";
+import { otherFields } from "../form/fields.js";
 import { getColumns } from "../service/api.js";
-import { dropZone, uploadName } from "./uploads.js";
+import { oneUpload } from "./uploads.js";
 
 const at = (name) => `/dataset/${name}`;
 const OWN_CONTROLS = ["upload", "sheet", "label", "target", "features", "encoding"];
@@ -22,15 +23,11 @@ let asked = { table: UNREAD };
 
 export function table(form) {
   const id = form.draft.get(at("upload"));
-  form.require(at("upload"), () => !id && "Drop a table first.", { afterRun: true });
-  const zone = dropZone(form, at("upload"), {
-    prompt: id ? uploadName(form, id) : "Drop a table, or choose one",
-    formats: id ? "Drop another to replace it" : "CSV, a workbook, Parquet, ARFF or JSON",
-    multiple: false,
-    onUploaded: ([upload]) => form.edit("/dataset", { upload }, { redraw: true }),
+  const frame = oneUpload(form, at("upload"), {
+    noun: "table",
+    formats: "CSV, a workbook, Parquet, ARFF or JSON",
+    help: form.draft.field("/dataset").form.description,
   });
-  const help = form.draft.field("/dataset").form.description;
-  const frame = form.frame(at("upload"), zone, { label: "Table", group: true, bare: true, help });
   if (!id) return frame;
   form.watch(() => askForColumns(form, id));
   return [
@@ -114,7 +111,8 @@ function answerColumn(form, role, label) {
   const state = () => {
     const { columns, labels, label: inferred } = asked.table;
     const chosen = nameOf(form.draft.get(at(role)));
-    const fits = ({ contents }) => (role === "label" ? contents !== "empty" : contents === "numbers");
+    const fits = ({ contents }) =>
+      role === "label" ? contents !== "empty" : contents === "numbers";
     const names = columns.filter(fits).map(({ name }) => name);
     if (role === "target" || form.draft.get(other) != null) return { unset: "None", names, chosen };
     const unset = inferred && chosen == null ? `Automatic (${inferred})` : "Automatic";

@@ -1,58 +1,53 @@
 // Files that are dropped or chosen, and then uploaded immediately.
 
-import { h, icon, iconButton } from "../dom.js";
-import { getUpload, upload } from "../service/api.js";
+import { h, icon, iconButton, put } from "../dom.js";
+import { upload } from "../service/api.js";
+import { nameOfUpload, rememberUpload } from "../service/upload-names.js";
+import { words } from "../words.js";
 
-/** The name of each upload's file, by id. */
-const names = new Map();
-
-/** After a reload the service is asked, and the form is drawn again with its answer. */
-export function uploadName(form, id) {
-  if (!names.has(id)) {
-    names.set(id, "An earlier upload");
-    getUpload(id).then(
-      ({ name }) => {
-        names.set(id, name);
-        form.redraw();
-      },
-      () => {},
-    );
-  }
-  return names.get(id);
+/** Return an element that gets the file's name, which after a reload only the service knows. */
+function uploadName(id) {
+  const element = h("span", { class: "name" }, "…");
+  nameOfUpload(id).then((name) => put(element, name));
+  return element;
 }
 
 /** A place to drop files. `onUploaded` gets their ids. */
-export function dropZone(form, pointer, { prompt, formats, multiple, onUploaded }) {
+function dropZone(form, pointer, { prompt, formats, multiple, onUploaded }) {
   const status = h("strong", {}, prompt);
   const input = h("input", {
     type: "file",
     class: "unseen",
     multiple,
-    onchange: () => send(input.files),
+    onchange: () => send([...input.files]),
   });
+  // Refusals are no fault of the settings, so they stay until dismissed, whatever else changes.
+  const key = `refused ${pointer}`;
+  const refusals = () => form.setAside.get(key) ?? [];
+  const setRefusals = (messages) => form.annotate(key, messages);
 
-  async function send(chosen) {
-    const [ids, errors] = [[], []];
-    for (const file of [...chosen].slice(0, multiple ? Infinity : 1)) {
-      status.textContent = `Uploading ${file.name}…`;
+  async function send(files) {
+    const [ids, refused] = [[], []];
+    for (const file of files) {
+      put(status, `Uploading ${file.name}…`);
       try {
-        const { id } = await upload(file);
-        names.set(id, file.name);
-        ids.push(id);
+        if (ids.length && !multiple) throw new Error("Only one file fits here.");
+        const stored = await upload(file);
+        rememberUpload(stored);
+        ids.push(stored.id);
       } catch (problem) {
-        errors.push({ pointer, detail: `${file.name}: ${problem.message}` });
+        refused.push(`${file.name} was left out. ${problem.message}`);
       }
     }
-    status.textContent = prompt;
-    input.value = "";
-    if (ids.length && form.has(pointer)) await onUploaded(ids);
-    if (errors.length) form.showErrors(errors);
+    const isReplaced = (message) => files.some(({ name }) => message.startsWith(`${name} was`));
+    setRefusals([...(multiple ? refusals() : []).filter((each) => !isReplaced(each)), ...refused]);
+    if (ids.length && form.has(pointer)) onUploaded(ids);
   }
 
   const hover = (isOver) => (event) => {
     event.preventDefault();
     zone.classList.toggle("over", isOver);
-    if (event.type === "drop") send(event.dataTransfer.files);
+    if (event.type === "drop") send([...event.dataTransfer.files]);
   };
   const handlers = { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) };
   const zone = h(
@@ -63,26 +58,37 @@ export function dropZone(form, pointer, { prompt, formats, multiple, onUploaded 
     status,
     h("span", {}, formats),
   );
-  return zone;
+  const warning = (message) => {
+    const dismiss = () => setRefusals(refusals().filter((other) => other !== message));
+    const close = iconButton("cross", "Dismiss", dismiss, { class: "square quiet" });
+    return h("p", { class: "warning", role: "alert" }, h("span", {}, message), close);
+  };
+  return [zone, refusals().map(warning)];
+}
+
+/** A field for an `upload`. A new file replaces the object that holds it. */
+export function oneUpload(form, pointer, { noun, formats, help }) {
+  const id = form.draft.get(pointer);
+  form.require(pointer, () => !id && `Drop a ${noun} first.`, { afterRun: true });
+  const zone = dropZone(form, pointer, {
+    prompt: id ? uploadName(id) : `Drop a ${noun}, or choose one`,
+    formats: id ? "Drop another to replace it" : formats,
+    multiple: false,
+    onUploaded: ([upload]) =>
+      form.edit(pointer.replace(/\/upload$/, ""), { upload }, { redraw: true }),
+  });
+  return form.frame(pointer, zone, { label: words(noun), group: true, bare: true, help });
 }
 
 export function pictureUploads(form, pointer) {
   const ids = form.draft.get(pointer);
   const set = (next) => form.edit(pointer, next, { redraw: true });
-  const item = (id) =>
-    h(
-      "li",
-      {},
-      h("span", {}, uploadName(form, id)),
-      iconButton(
-        "cross",
-        `Remove ${uploadName(form, id)}`,
-        () => set(ids.filter((other) => other !== id)),
-        {
-          class: "square quiet",
-        },
-      ),
-    );
+  const item = (id) => {
+    const others = ids.filter((other) => other !== id);
+    const remove = iconButton("cross", "Remove", () => set(others), { class: "square quiet" });
+    nameOfUpload(id).then((name) => remove.setAttribute("aria-label", `Remove ${name}`));
+    return h("li", {}, uploadName(id), remove);
+  };
   form.require(pointer, () => !ids.length && "Drop a picture first.", { afterRun: true });
   const zone = dropZone(form, pointer, {
     prompt: "Drop pictures, or choose some",

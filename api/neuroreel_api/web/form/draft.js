@@ -11,6 +11,10 @@ export class Draft {
     return describe(this.spec, pointer);
   }
 
+  has(pointer) {
+    return Boolean(this.field(pointer));
+  }
+
   /** Return the value that was set, or else the default. */
   get(pointer) {
     return this.field(pointer).value;
@@ -25,6 +29,7 @@ export class Draft {
     const name = steps(pointer).at(-1);
     if (value === undefined) delete parent[name];
     else parent[name] = value;
-    if (above) this.set(above, Object.keys(parent).length ? parent : undefined);
+    const isItem = /\/\d+$/.test(above);
+    if (above) this.set(above, isItem || Object.keys(parent).length ? parent : undefined);
   }
 }

@@ -4,23 +4,34 @@ import { h, put } from "../dom.js";
 import { words } from "../words.js";
 import { Draft } from "./draft.js";
 
-const FOCUSABLE = "input, select, button, summary, [tabindex]";
+const FOCUSABLE = "input, select, textarea, button, summary, [tabindex]";
+const TYPED = "[type=text], [type=number], [type=range], textarea";
+const INVITATION =
+  "Point at a setting, or move to it with the keyboard, and this space says what it does.";
+const MOST_UNDOS = 100;
 let lastId = 0;
 
 export class Form {
   element = h("div", { class: "fields" });
-  help = h("p", { class: "help", "aria-hidden": "true" });
-  /** What was entered under each source of data, so that switching sources loses nothing. */
+  help = h("p", { class: "help", "aria-hidden": "true" }, INVITATION);
+  /** What was entered but is not in the draft now, such as another source of data. */
   setAside = new Map();
-  /** The job being shown, for editors that use its result. */
-  job = null;
+  /** The draft and what is set aside, as JSON. */
+  saved = null;
+  #undos = [];
+  /** The field of the last change, if that was one of a row, such as a keystroke. */
+  #typingAt = null;
   #openSections = new Set();
   #checks = [];
   #watchers = [];
 
-  /** `layout` has `sections(form)`, and `tidy(form, pointer)` to keep a draft consistent. */
+  /**
+   * `layout` has `sections(form)`, and `tidy(form, pointer)` to keep a draft consistent.
+   * For its optional `automatic(draft)` and `shorten(draft)`, see studio/request.js.
+   */
   constructor(layout, onEdit) {
     Object.assign(this, { layout, onEdit });
+    addEventListener("uploaddeleted", () => this.redraw());
     for (const type of ["focusin", "pointermove"]) {
       this.element.addEventListener(type, ({ target }) => this.#explain(target));
     }
@@ -28,18 +39,58 @@ export class Form {
 
   load(spec) {
     this.draft = new Draft(spec);
-    this.job = null;
     this.setAside.clear();
+    this.redraw();
+    this.#save();
+  }
+
+  /** Go back to what `saved` once was. */
+  resume(saved) {
+    const { spec, setAside } = JSON.parse((this.saved = saved));
+    this.draft = new Draft(spec);
+    this.setAside = new Map(setAside.map(([name, value]) => [name, value ?? undefined]));
+    this.#typingAt = null;
     this.redraw();
   }
 
-  /** Change the draft. `redraw` is for a change that shows or hides other fields. */
-  edit(pointer, value, { redraw = false } = {}) {
+  /**
+   * Change the draft. `redraw` is for a change that shows or hides other fields. One that
+   * `isAutomatic` follows from the last, and is undone with it.
+   */
+  edit(pointer, value, { redraw = false, isAutomatic = false } = {}) {
     this.draft.set(pointer, value);
     this.layout.tidy(this, pointer);
+    const isTyping = document.activeElement.matches(TYPED);
+    this.#save(isAutomatic || (isTyping && this.#typingAt === pointer));
+    this.#typingAt = isTyping ? pointer : null;
     if (redraw) this.redraw();
     else this.notify();
     this.onEdit();
+  }
+
+  /** Keep a note for an editor, which is not a setting, and draw the fields again. */
+  annotate(key, note) {
+    this.setAside.set(key, note);
+    this.#save(true);
+    this.redraw();
+  }
+
+  undo() {
+    if (!this.#undos.length) return;
+    this.resume(this.#undos.pop());
+    this.onEdit();
+  }
+
+  #save(joinsLast = false) {
+    const now = JSON.stringify({ spec: this.draft.spec, setAside: [...this.setAside] });
+    if (this.saved && this.saved !== now && !joinsLast)
+      this.#undos = [...this.#undos, this.saved].slice(-MOST_UNDOS);
+    this.saved = now;
+  }
+
+  /** List the lasting messages among the fields, which also belong beside a result. */
+  warnings() {
+    return Array.from(this.element.querySelectorAll(".warning span"), (each) => each.textContent);
   }
 
   /** Call `watcher` now and after each change, until the next redraw. */
@@ -133,7 +184,9 @@ export class Form {
       if (!place) return [];
       const slot = place.querySelector(":scope > .error, :scope > .rows > .error");
       slot.textContent = `${slot.textContent} ${detail}`.trim();
-      place.querySelector(":scope > :is(input, select)")?.setAttribute("aria-invalid", "true");
+      place
+        .querySelector(":scope > :is(input, select, textarea)")
+        ?.setAttribute("aria-invalid", "true");
       place.closest("details")?.setAttribute("open", "");
       return [slot];
     });

@@ -1,17 +1,26 @@
 // The memory studio's settings: for a recall, a sweep, or storing alone.
 
+import { h } from "../dom.js";
 import { cueByHand } from "../editors/cue.js";
+import { FIRST_MASK, paintedMask } from "../editors/mask.js";
 import { drawnPatterns, FIRST_DRAWINGS } from "../editors/patterns.js";
 import { pictureUploads } from "../editors/uploads.js";
-import { describe } from "../service/schema.js";
-import { field, otherFields, picker, several, source } from "./fields.js";
+import { alternatives, tags } from "../service/schema.js";
+import { words } from "../words.js";
+import { dropClaims } from "./claims.js";
+import { field, otherFields, several, source } from "./fields.js";
+import { kindPicker } from "./kinds.js";
 import { pictureSections } from "./pictures.js";
+import { suitsSweep, sweepSection, swept, tidySweep } from "./sweep.js";
 
 const KINDS = {
-  "hopfield.recall": "Recall",
-  "hopfield.sweep": "Sweep",
-  "hopfield.train": "Weights",
+  "hopfield.recall": { label: "Recall" },
+  "hopfield.sweep": { label: "Sweep" },
+  "hopfield.train": { label: "Weights" },
 };
+const LANDSCAPE = "landscape.gif";
+/** The fields that only one rule takes. */
+const OF_ONE_RULE = { power: "dense", beta: "continuous", similarity: "continuous" };
 
 const plain = (pointer) => (form) => otherFields(form, pointer);
 const pictures = (pointer) => (form) => [
@@ -19,28 +28,38 @@ const pictures = (pointer) => (form) => [
   otherFields(form, pointer, ["uploads"]),
 ];
 
-const PATTERNS = {
-  Letters: { label: "Letters", start: { name: "letters" }, controls: plain("/patterns") },
-  Mnist: { label: "Digits", start: { name: "mnist" }, controls: digits },
-  RandomPatterns: { label: "Random", start: { name: "random" }, controls: plain("/patterns") },
+const OWN_PATTERNS = {
   PatternValues: { label: "Draw", start: FIRST_DRAWINGS, controls: drawnPatterns },
   PatternText: { label: "Text", start: { text: "HELLO" }, controls: typed },
   PatternPictures: { label: "Pictures", start: { uploads: [] }, controls: pictures("/patterns") },
 };
 
 const CUES = {
-  NoisyCues: { label: "Noise", start: undefined, controls: noisy },
+  NoisyCues: { label: "Noise", start: undefined, controls: copies },
   CueValues: { label: "By hand", start: { values: [] }, controls: cueByHand },
-  HiddenCues: { label: "Half hidden", start: { hide: "bottom" }, controls: plain("/cues") },
+  HiddenCues: {
+    label: "Half hidden",
+    start: { hide: "bottom" },
+    controls: (form) => [field(form, "/cues/hide"), copies(form)],
+  },
+  Mask: {
+    label: "Mask",
+    start: FIRST_MASK,
+    controls: (form) => [paintedMask(form), copies(form)],
+  },
   RandomCues: { label: "Random start", start: { random: 3 }, controls: plain("/cues") },
   CuePictures: { label: "Pictures", start: { uploads: [] }, controls: pictures("/cues") },
 };
 
-// The service has no default values for these, so a sweep over them starts from a range.
-const FIRST_RANGES = {
-  threshold: { start: -1, stop: 1.05, step: 0.1 },
-  temperature: { start: 0, stop: 1.25, step: 0.05 },
-};
+/** The built-in patterns are those that the schema tells apart by a `name`. */
+function patternSources({ draft }) {
+  const builtIn = alternatives(draft.field("/patterns").node).flatMap((schema) => {
+    const start = tags(schema);
+    const controls = start.name === "mnist" ? digits : plain("/patterns");
+    return start.name ? [[schema.name, { label: words(start.name), start, controls }]] : [];
+  });
+  return { ...Object.fromEntries(builtIn), ...OWN_PATTERNS };
+}
 
 function digits(form) {
   const { minimum, maximum } = form.draft.field("/patterns/digits").form.items;
@@ -57,108 +76,85 @@ function typed(form) {
   return [field(form, "/patterns/text", { wide: true }), otherFields(form, "/patterns", ["text"])];
 }
 
-function noisy(form) {
-  return [
-    field(form, "/cues/noise", { label: "Share flipped" }),
-    otherFields(form, "/cues", ["noise"]),
-  ];
+/** The settings of cues that are copies of the patterns. A count of flips replaces the share. */
+function copies(form) {
+  const others = otherFields(form, "/cues", ["hide", "noise", "flips"]);
+  if (swept(form.draft).includes("noise")) return others;
+  const noise = field(form, "/cues/noise", { label: "Share flipped" });
+  form.watch(() => (noise.inert = form.draft.get("/cues/flips") !== undefined));
+  return [noise, field(form, "/cues/flips", { label: "Or units flipped", unset: "" }), others];
 }
 
-function kinds(form) {
-  const { spec } = form.draft;
-  const items = Object.entries(KINDS).map(([kind, content]) => ({
-    value: kind,
-    content,
-    checked: kind === spec.kind,
-    help: describe({ kind }, "").form.description,
-  }));
-  const pick = (kind) => {
-    const { properties } = describe({ kind }, "").form;
-    const keep = ([name]) => name in properties && !["outputs", "rule", "power"].includes(name);
-    form.draft.spec = { ...Object.fromEntries(Object.entries(spec).filter(keep)), kind };
-    form.edit("/kind", kind, { redraw: true });
-  };
-  const frame = { label: "Job", group: true, bare: true };
-  return form.frame("/kind", picker("segments strong", "radio", items, pick), frame);
+function cues(form) {
+  const suited = Object.entries(CUES).filter(([, { start }]) => suitsSweep(form.draft, start));
+  const current = form.draft.spec.cues?.hide?.mask && "Mask";
+  const controls = source(form, "/cues", "Source of the cues", Object.fromEntries(suited), current);
+  return form.section("Cues to start from", "/cues", controls);
 }
 
-function sweep(form) {
-  const range = () =>
-    ["start", "stop", "step"].map((name) => field(form, `/over/${name}`, { required: true }));
-  return form.section(
-    "Sweep",
-    "/over",
-    field(form, "/over/parameter", { label: "Vary", redraw: true }),
-    field(form, "/trials"),
-    form.draft.get("/over/step") !== undefined
-      ? range()
-      : field(form, "/over/values", { wide: true, unset: "The usual values" }),
-  );
-}
+const rulesOf = (draft) => [draft.get("/rule")].flat();
 
 function rules(form) {
-  const isSweep = form.draft.spec.kind === "hopfield.sweep";
+  const { draft } = form;
+  const isShown = ([name, rule]) => rulesOf(draft).includes(rule) && !swept(draft).includes(name);
   return [
-    isSweep
+    draft.spec.kind === "hopfield.sweep"
       ? several(form, "/rule", { label: "Rules to compare", redraw: true })
       : field(form, "/rule", { redraw: true }),
     field(form, "/seed"),
-    [form.draft.get("/rule")].flat().includes("dense") && field(form, "/power"),
+    Object.entries(OF_ONE_RULE)
+      .filter(isShown)
+      .map(([name]) => field(form, `/${name}`)),
   ];
 }
 
-const swept = (draft) => draft.spec.kind === "hopfield.sweep" && draft.get("/over/parameter");
+function landscape(form) {
+  const outputs = () => form.draft.get("/outputs");
+  const onchange = ({ target }) => {
+    const others = outputs().filter((name) => name !== LANDSCAPE);
+    form.edit("/outputs", target.checked ? [LANDSCAPE, ...others] : others);
+  };
+  const box = h("input", { type: "checkbox", onchange });
+  form.watch(() => (box.checked = outputs().includes(LANDSCAPE)));
+  const help = "Draw the energy as a map, and each cue rolling down into a valley.";
+  const frame = form.frame("/landscape", box, { label: "Show the landscape", help, wide: true });
+  frame.classList.add("switch");
+  return frame;
+}
 
 export const memoryLayout = {
   sections(form) {
+    const { kind } = form.draft.spec;
     const varied = swept(form.draft);
-    const hasCues = form.draft.spec.kind !== "hopfield.train";
-    const patterns =
-      varied === "load"
-        ? field(form, "/patterns/units")
-        : source(form, "/patterns", "Source of the patterns", PATTERNS);
+    const hasCues = kind !== "hopfield.train";
+    const patterns = varied.includes("load")
+      ? field(form, "/patterns/units")
+      : source(form, "/patterns", "Source of the patterns", patternSources(form));
     return [
-      kinds(form),
-      varied && sweep(form),
+      kindPicker(form, KINDS),
+      varied.length > 0 && sweepSection(form),
       form.section("Patterns to store", "/patterns", patterns),
-      hasCues &&
-        varied !== "noise" &&
-        form.section(
-          "Cues to start from",
-          "/cues",
-          source(form, "/cues", "Source of the cues", CUES),
-        ),
-      form.section("Learning", null, rules(form)),
-      hasCues && form.drawer("Dynamics", "/dynamics", otherFields(form, "/dynamics", [varied])),
+      hasCues && cues(form),
+      form.section("Learning", null, rules(form), kind === "hopfield.recall" && landscape(form)),
+      hasCues && form.drawer("Dynamics", "/dynamics", otherFields(form, "/dynamics", varied)),
       pictureSections(form),
     ];
   },
 
-  tidy({ draft, setAside }, pointer) {
-    const varied = swept(draft);
-    if (pointer === "/over/parameter")
-      draft.set("/over", { parameter: varied, ...FIRST_RANGES[varied] });
-    // A sweep may take over a field. What was drawn or dropped there comes back afterwards.
-    const takeOver = (field, value) => {
-      if (!setAside.has(field)) setAside.set(field, draft.field(field).given);
-      draft.set(field, value);
-    };
-    if (pointer === "/over/parameter" || pointer === "/kind") {
-      for (const field of ["/patterns", "/cues"].filter((each) => setAside.has(each))) {
-        if (field === "/cues" && draft.spec.kind === "hopfield.train") continue;
-        draft.set(field, setAside.get(field));
-        setAside.delete(field);
-      }
-      if (varied === "load") takeOver("/patterns", { name: "random" });
+  tidy(form, pointer) {
+    const { draft, setAside } = form;
+    dropClaims(draft, pointer);
+    tidySweep(form, pointer);
+    if (pointer === "/cues/flips" && draft.get(pointer) !== undefined)
+      draft.set("/cues/noise", undefined);
+    for (const [name, rule] of Object.entries(OF_ONE_RULE)) {
+      if (!rulesOf(draft).includes(rule)) delete draft.spec[name];
     }
-    if (varied === "noise" || (varied === "load" && draft.spec.cues?.values))
-      takeOver("/cues", undefined);
-    if (![draft.get("/rule")].flat().includes("dense")) draft.set("/power", undefined);
     // A cue made by hand belongs to the patterns that it was made from.
     if (pointer.startsWith("/patterns") && pointer !== "/patterns/values") {
       setAside.delete("CueValues");
       if (setAside.get("/cues")?.values) setAside.set("/cues", { values: [] });
-      if (draft.spec.cues?.values) draft.set("/cues/values", []);
+      if (draft.spec.cues?.values) draft.set("/cues", { values: [] });
     }
   },
 };

@@ -1,9 +1,13 @@
 // The sections that every kind of job has: how its pictures look, and which files it makes.
 
 import { h } from "../dom.js";
-import { choices } from "../service/schema.js";
+import { alternatives, canMake, choices, describe } from "../service/schema.js";
 import { words } from "../words.js";
-import { field, otherFields, picker } from "./fields.js";
+import { picker } from "./controls.js";
+import { field, fields, otherFields } from "./fields.js";
+
+const EXPLORER = "warp.html";
+const OWN_PLACES = ["title", "theme", "class_names", "captions", "loop", "transparent"];
 
 export function pictureSections(form, shown = []) {
   const theme = form.draft.field("/view/theme").given;
@@ -12,31 +16,58 @@ export function pictureSections(form, shown = []) {
       "Picture",
       "/view",
       field(form, "/view/title", { wide: true }),
-      otherFields(form, "/view", [...shown, "title", "theme", "loop"]),
+      otherFields(form, "/view", [...shown, ...OWN_PLACES]),
       field(form, "/view/theme", { value: theme, fallback: undefined, unset: "As the page" }),
-      field(form, "/view/loop"),
+      field(form, "/view/class_names", { wide: true }),
+      captions(form),
+      fields(form, "/view", ["loop", "transparent"]),
     ),
     form.drawer("Outputs", "/outputs", outputs(form), field(form, "/name", { wide: true })),
   ];
 }
 
+/** One field holds either whether there are captions, or the user's own. */
+function captions(form) {
+  const { node, value } = form.draft.field("/view/captions");
+  const [yesOrNo, texts] = alternatives(node);
+  const own = { label: "Your own captions", unset: "One line for each stage", wide: true };
+  return [
+    value !== false &&
+      field(form, "/view/captions", { ...own, form: texts, value: value === true ? [] : value }),
+    field(form, "/view/captions", { form: yesOrNo, value: value !== false, redraw: true }),
+  ];
+}
+
 function outputs(form) {
   const about = form.draft.field("/outputs");
+  const offered = choices(about).filter((name) => canMake(name) || about.value.includes(name));
   const stem = (name) => name.split(".")[0];
   const row = (each) => {
-    const names = choices(about).filter((name) => stem(name) === each);
-    const items = names.map((name) => ({
-      value: name,
-      label: name,
-      content: name.split(".")[1],
-      checked: about.value.includes(name),
-    }));
+    const names = offered.filter((name) => stem(name) === each);
+    const items = names.map((name) => ({ value: name, label: name, content: name.split(".")[1] }));
     const pick = (picked) => {
       const others = form.draft.get("/outputs").filter((name) => stem(name) !== each);
       form.edit("/outputs", [...others, ...picked]);
     };
-    return h("div", { class: "output" }, words(each), picker("chips", "checkbox", items, pick));
+    const boxes = picker("chips", "checkbox", items, pick);
+    form.watch(() => {
+      for (const box of boxes.querySelectorAll("input"))
+        box.checked = form.draft.get("/outputs").includes(box.getAttribute("aria-label"));
+    });
+    return h("div", { class: "output" }, words(each), boxes);
   };
-  const stems = [...new Set(choices(about).map(stem))];
+  const stems = [...new Set(offered.map(stem))];
   return form.frame("/outputs", stems.map(row), { group: true, bare: true });
+}
+
+/** Add the explorer to a spec that makes the warp's GIF, if its kind has one. */
+export function withExplorer(spec) {
+  const about = describe(spec, "/outputs");
+  const isWanted = about.value.includes("warp.gif") && choices(about).includes(EXPLORER);
+  return isWanted ? { ...spec, outputs: [...new Set([...about.value, EXPLORER])] } : spec;
+}
+
+/** Return a spec with these stills beside its default outputs. */
+export function withStills(spec, ...stills) {
+  return withExplorer({ ...spec, outputs: [...describe(spec, "/outputs").value, ...stills] });
 }

@@ -2,16 +2,33 @@
 
 import { h } from "../dom.js";
 import { layers } from "../editors/layers.js";
-import { points } from "../editors/points.js";
+import { colorsOfDrawing, FIRST_POINTS, points } from "../editors/points.js";
+import { firstRuns, isOverridden, runNames, runs, shortenRuns } from "../editors/runs.js";
 import { table } from "../editors/table.js";
+import { oneUpload } from "../editors/uploads.js";
 import { alternatives, choices } from "../service/schema.js";
 import { words } from "../words.js";
-import { field, fields, otherFields, picker, source } from "./fields.js";
-import { pictureSections } from "./pictures.js";
+import { dropClaims } from "./claims.js";
+import { picker } from "./controls.js";
+import { field, fields, otherFields, source } from "./fields.js";
+import { kindPicker } from "./kinds.js";
+import { pictureSections, withStills } from "./pictures.js";
+
+export const WARP_KINDS = {
+  "mlp.train": {
+    label: "Train",
+    start: () => withStills({ kind: "mlp.train" }, "boundary.png", "loss.png"),
+  },
+  "mlp.compare": { label: "Compare", start: () => ({ runs: firstRuns() }) },
+  "layers.render": {
+    label: "Your net",
+    start: () => withStills({ kind: "layers.render", layers: { upload: "" } }, "separation.png"),
+  },
+};
 
 const DATA = {
   BuiltInData: { label: "Data set", start: undefined, controls: builtIn },
-  InlineData: { label: "Draw", start: { points: [], labels: [] }, controls: points },
+  InlineData: { label: "Draw", start: FIRST_POINTS, controls: points },
   UploadedData: { label: "Table", start: { upload: "" }, controls: table },
 };
 const VIEW = ["projection", "camera", "grid", "motion"];
@@ -62,11 +79,13 @@ function learningRate(form) {
   return field(form, pointer, value === fallback ? {} : unknown);
 }
 
-export const warpLayout = {
-  sections: (form) => [
+function trainingSections(form) {
+  const { draft } = form;
+  const sections = [
+    draft.spec.runs && form.section("Runs", "/runs", runs(form)),
     form.section("Data", "/dataset", source(form, "/dataset", "Source of the data", DATA)),
     form.section("Network", "/network", layers(form), activations(form), field(form, "/seed")),
-    form.section("View", null, fields(form, "/view", VIEW)),
+    !draft.spec.runs && form.section("View", null, fields(form, "/view", VIEW)),
     form.drawer(
       "Training",
       "/training",
@@ -77,15 +96,52 @@ export const warpLayout = {
       field(form, "/training/early_stop"),
       field(form, "/training/test_share"),
     ),
+  ].filter(Boolean);
+  const frames = sections.flatMap((section) => [...section.querySelectorAll(".field")]);
+  form.watch(() => {
+    for (const frame of frames)
+      frame.classList.toggle("overridden", isOverridden(draft, frame.dataset.pointer));
+  });
+  return [sections, pictureSections(form, draft.spec.runs ? [] : VIEW)];
+}
+
+function layersFileSections(form) {
+  const file = oneUpload(form, "/layers/upload", {
+    noun: "layers file",
+    formats: "An .npz with an array for each layer",
+    help: form.draft.field("/layers").help,
+  });
+  const howTo = [
+    h("p", { class: "hint wide" }, "Record any PyTorch, scikit-learn or ONNX network:"),
+    h("pre", { class: "wide" }, 'neuroreel.record(model, X, y).save(\n    "layers.npz")'),
+  ];
+  return [
+    form.section("Layers", "/layers", file, howTo),
+    form.section("View", null, fields(form, "/view", VIEW)),
     pictureSections(form, VIEW),
+  ];
+}
+
+export const warpLayout = {
+  sections: (form) => [
+    kindPicker(form, WARP_KINDS),
+    form.draft.has("/layers") ? layersFileSections(form) : trainingSections(form),
   ],
 
+  automatic: (draft) => [
+    ["/view/colors", colorsOfDrawing(draft)],
+    ...(draft.spec.runs ? runNames(draft) : []).map((name, run) => [`/runs/${run}/name`, name]),
+  ],
+
+  shorten: (draft) => draft.spec.runs && shortenRuns(draft),
+
   tidy({ draft }, pointer) {
+    dropClaims(draft, pointer);
     if (pointer === "/dataset/name") {
       const unsuited = OF_SOME_SETS.filter((name) => !suits(draft, name));
       for (const name of unsuited) draft.set(`/dataset/${name}`, undefined);
     }
-    const names = draft.get("/network/activation");
+    const names = draft.spec.network?.activation;
     if (pointer === "/network/hidden" && Array.isArray(names)) {
       const each = draft.get(pointer).map((_, layer) => names[layer] ?? names.at(-1));
       draft.set("/network/activation", each.length && names.length ? each : undefined);

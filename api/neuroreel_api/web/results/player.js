@@ -1,7 +1,7 @@
 // Plays a GIF, with pause and a scrubber.
 
 import { h, icon, iconButton, put } from "../dom.js";
-import { Gif } from "../files/gif.js";
+import { Gif } from "./gif.js";
 
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 const LONGEST_STEP_MS = 100; // so that the animation does not advance in a hidden tab

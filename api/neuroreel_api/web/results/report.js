@@ -1,17 +1,12 @@
 // A job's result in words and numbers: the verdict, the facts and the notes.
 
-import { h, icon, svg } from "../dom.js";
+import { h, icon, put, svg } from "../dom.js";
 import { count, duration, figure, percent, words } from "../words.js";
+import { subjectOf } from "./subject.js";
+import { network as networkVerdict, outcomeOf, verdictOf } from "./verdicts.js";
 
 const MOST_RECALLS = 10;
-
-const verdict = (isGood, title, text) =>
-  h(
-    "div",
-    { class: `verdict ${isGood ? "good" : "poor"}` },
-    h("span", { class: "mark" }, icon(isGood ? "check" : "alert")),
-    h("div", {}, h("h2", {}, title), h("p", {}, text)),
-  );
+const ICONS = { good: "check", poor: "alert", plain: "info" };
 
 /** List the facts that have a value. */
 const facts = (named) =>
@@ -22,6 +17,9 @@ const facts = (named) =>
       ([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value)),
     ),
   );
+
+const ifAny = (value, write = figure) => value != null && write(value);
+const whole = (number) => number > 0 && number.toLocaleString("en");
 
 function sparkline(values, low = Math.min(...values), high = Math.max(...values)) {
   const line = values.length > 1 ? values : [...values, ...values];
@@ -40,31 +38,8 @@ function sparkline(values, low = Math.min(...values), high = Math.max(...values)
 const trend = (title, text, line) =>
   h("li", {}, h("div", {}, h("strong", {}, title), h("span", {}, text)), line);
 
-function network(result, job) {
-  const isSeparated = result.verdict === "separated";
-  const named = result.classes.some((name) => typeof name === "string");
-  return [
-    result.verdict
-      ? verdict(
-          isSeparated,
-          words(result.verdict),
-          `${percent(result.accuracy)} of the points are right.`,
-        )
-      : verdict(true, "Predicted", `${count(result.rows_used, "row")} got a class.`),
-    facts({
-      "Test accuracy": result.test_accuracy != null && percent(result.test_accuracy),
-      Loss: result.loss != null && figure(result.loss),
-      Steps: result.steps?.toLocaleString("en"),
-      Starts: result.starts > 1 && result.starts,
-      "Most stretch": result.max_stretch != null && `${figure(result.max_stretch)}×`,
-      "Rows used": result.rows_used.toLocaleString("en"),
-      "Rows dropped": result.rows_dropped > 0 && result.rows_dropped.toLocaleString("en"),
-      Time: duration(job),
-    }),
-    named && names(result.label ? `Classes in ${result.label}` : "Classes", result.classes),
-    result.features && names("Features", result.features),
-  ];
-}
+const trends = (items) => h("ul", { class: "trends" }, items);
+const toned = ({ tone, title }) => h("em", { class: tone }, title);
 
 const names = (title, list) =>
   h(
@@ -78,75 +53,135 @@ const names = (title, list) =>
     ),
   );
 
-function recall(result, job) {
-  const item = ({ outcome, wrong_units, steps, energy }, index) =>
-    trend(
-      [`Cue ${index}: `, h("em", { class: outcome === "exact" ? "good" : "poor" }, words(outcome))],
-      [
-        `Energy ${figure(energy[0])} → ${figure(energy.at(-1))} in ${count(steps, "step")}`,
-        wrong_units > 0 && `, ${count(wrong_units, "unit")} wrong`,
-      ],
-      sparkline(energy),
-    );
-  const isWhole = result.exact === result.cues;
-  const title = isWhole ? "Recalled" : result.exact ? "Partly recalled" : "Not recalled";
-  const unlisted = result.cues - MOST_RECALLS;
+const classNames = ({ classes, label }) =>
+  classes.some((name) => typeof name === "string") &&
+  names(label ? `Classes in ${label}` : "Classes", classes);
+
+const network = (result, job) => [
+  facts({
+    RMSE: ifAny(result.rmse),
+    "Test RMSE": ifAny(result.test_rmse),
+    Loss: ifAny(result.loss),
+    Steps: result.steps?.toLocaleString("en"),
+    Starts: result.starts > 1 && result.starts,
+    "Most stretch": ifAny(result.max_stretch, (stretch) => `${figure(stretch)}×`),
+    "Rows used": whole(result.rows_used),
+    "Rows dropped": whole(result.rows_dropped),
+    Time: duration(job),
+  }),
+  classNames(result),
+  result.features && names("Features", result.features),
+];
+
+function comparison({ runs }, job) {
+  const item = (run) => {
+    const verdict = networkVerdict(run);
+    return trend([`${run.name}: `, toned(verdict)], verdict.text);
+  };
+  return [facts({ Time: duration(job) }), trends(runs.map(item))];
+}
+
+function layers(result, job) {
+  const item = ({ name, units, separation, separation_shown }) =>
+    trend(name, [
+      count(units, "unit"),
+      ifAny(separation, (share) => `, separation ${percent(share)}`),
+      ifAny(separation_shown, (share) => ` (${percent(share)} as drawn)`),
+    ]);
   return [
-    verdict(
-      isWhole,
-      title,
-      `${result.exact.toLocaleString("en")} of ${count(result.cues, "cue")} came back exactly.`,
-    ),
-    facts({ Rule: words(result.rule), Time: duration(job) }),
-    h("ul", { class: "trends" }, result.recalls.slice(0, MOST_RECALLS).map(item)),
-    unlisted > 0 &&
-      h(
-        "p",
-        { class: "hint" },
-        `And ${unlisted.toLocaleString("en")} more. The output recalls.csv lists them all.`,
-      ),
+    facts({ Rows: whole(result.rows_used), Drawn: whole(result.rows_drawn), Time: duration(job) }),
+    classNames(result),
+    trends(result.stages.map(item)),
+  ];
+}
+
+function recall(result, job) {
+  const change = (name, values) =>
+    values?.length > 0 && `${name} ${figure(values[0])} → ${figure(values.at(-1))}`;
+  const item = (each, index) => {
+    const { source_label, wrong_units, steps, energy, overlap } = each;
+    const offBy = each.source === null ? "from the nearest pattern" : "wrong";
+    const lines = [
+      [change("Energy", energy), `in ${count(steps, "step")}`].filter(Boolean).join(" "),
+      [change("Overlap", overlap), wrong_units > 0 && `${count(wrong_units, "unit")} ${offBy}`]
+        .filter(Boolean)
+        .join(", "),
+    ];
+    return trend(
+      [source_label ? `From ${source_label}: ` : `Cue ${index}: `, toned(outcomeOf(each))],
+      lines.map((line) => h("span", {}, line)),
+      energy.length > 0 && sparkline(energy),
+    );
+  };
+  const unlisted = whole(result.cues - MOST_RECALLS);
+  return [
+    facts({ Rule: words(result.rule), Tones: ifAny(result.tones, words), Time: duration(job) }),
+    trends(result.recalls.slice(0, MOST_RECALLS).map(item)),
+    unlisted &&
+      h("p", { class: "hint" }, `And ${unlisted} more. The output recalls.csv lists them all.`),
   ];
 }
 
 function sweep(result, job) {
-  const rules = [...new Set(result.curve.map(({ rule }) => rule))];
+  const { random, values, uploads, sources } = job.spec.cues;
+  const success = (random ?? values ?? uploads) && !sources ? "Near a pattern" : "Retrieved";
   const item = (rule) => {
     const shares = result.curve
       .filter((point) => point.rule === rule)
-      .map((point) => point.exact_share);
+      .map((point) => point.retrieved_share ?? point.exact_share);
+    if (result.and_parameter) {
+      const held = shares.filter((share) => share > 0.5).length;
+      return trend(words(rule), `${success}: most cues at ${held} of ${shares.length} pairs`);
+    }
     const text = result.best
       ? `Best threshold ${figure(result.best[rule])}`
-      : `Exact recalls ${percent(shares[0])} → ${percent(shares.at(-1))}`;
+      : `${success}: ${percent(shares[0])} → ${percent(shares.at(-1))}`;
     return trend(words(rule), text, sparkline(shares, 0, 1));
   };
-  const values = count(result.curve.length / rules.length, "value");
-  return [
-    verdict(true, `Swept ${result.parameter}`, `${count(rules.length, "rule")} at ${values}.`),
-    facts({ Trials: job.spec.trials, Time: duration(job) }),
-    h("ul", { class: "trends" }, rules.map(item)),
-  ];
+  const rules = [...new Set(result.curve.map(({ rule }) => rule))];
+  return [facts({ Trials: job.spec.trials, Time: duration(job) }), trends(rules.map(item))];
 }
 
-function storage(result, job) {
-  const isWhole = result.stable === result.count;
-  const text = `${result.stable.toLocaleString("en")} of ${count(result.count, "pattern")} stay as they are.`;
-  return [
-    verdict(isWhole, isWhole ? "Stored" : "Not all stable", text),
-    facts({ Rule: words(result.rule), Units: result.shape.join(" × "), Time: duration(job) }),
-  ];
+const storage = (result, job) =>
+  facts({
+    Rule: words(result.rule),
+    Units: result.shape.join(" × "),
+    Tones: ifAny(result.tones, words),
+    Time: duration(job),
+  });
+
+const DETAILS = {
+  "mlp.compare": comparison,
+  "layers.render": layers,
+  "hopfield.recall": recall,
+  "hopfield.sweep": sweep,
+  "hopfield.train": storage,
+};
+
+/** A note that every run has is given once. */
+function notesOf({ notes, runs = [] }) {
+  const isShared = (note) => runs.every((run) => run.notes.includes(note));
+  const ofRuns = runs.flatMap(({ name, notes }) =>
+    notes.map((note) => (isShared(note) ? note : `${name}: ${note}`)),
+  );
+  return [...new Set([...notes, ...ofRuns])];
 }
 
-const REPORTS = { "hopfield.recall": recall, "hopfield.sweep": sweep, "hopfield.train": storage };
-
-export function report(job) {
-  const { notes } = job.result;
+export function report(job, warnings) {
+  const { tone, title, text } = verdictOf(job);
+  const subject = h("p", { class: "subject" });
+  subjectOf(job).then((words) => put(subject, words));
+  const notes = notesOf(job.result).map((note) => h("li", {}, note));
   return [
-    (REPORTS[job.kind] ?? network)(job.result, job),
-    notes.length > 0 &&
-      h(
-        "ul",
-        { class: "notes", "aria-label": "Notes" },
-        notes.map((note) => h("li", {}, note)),
-      ),
+    subject,
+    h(
+      "div",
+      { class: `verdict ${tone}` },
+      h("span", { class: "mark" }, icon(ICONS[tone])),
+      h("div", {}, h("h2", {}, title), h("p", {}, text)),
+    ),
+    warnings.map((warning) => h("p", { class: "warning" }, warning)),
+    (DETAILS[job.kind] ?? network)(job.result, job),
+    notes.length > 0 && h("ul", { class: "notes", "aria-label": "Notes" }, notes),
   ];
 }

@@ -28,23 +28,39 @@ function literal(value, atom, tab, indent = "") {
   return `{\n${fields.map((field) => indent + tab + field).join(",\n")}\n${indent}}`;
 }
 
+export const asJson = (spec) => literal(spec, jsonAtom, "  ");
+
 // The shell expands nothing in a quoted here-document, and no line of JSON can be the word JSON.
+// The brackets keep `exit` from closing the terminal.
 export const asCurl = (spec, origin, needsKey) =>
   [
-    `curl -sS --fail-with-body '${origin}/v1/jobs' \\`,
-    ...(needsKey ? ['  -H "Authorization: Bearer $NEUROREEL_KEY" \\'] : []),
+    "(",
+    "fail() { cat job.json >&2; exit 1; }",
+    "call() {",
+    "  curl -sS --fail-with-body -o job.json \\",
+    ...(needsKey ? ['    -H "Authorization: Bearer $NEUROREEL_KEY" \\'] : []),
+    `    -H 'Prefer: wait=30' "$@" || fail`,
+    "}",
+    ": > job.json",
+    `call '${origin}/v1/jobs' \\`,
     "  -H 'Content-Type: application/json' \\",
-    "  -H 'Prefer: wait=60' \\",
-    "  -o job.json --data-binary @- <<'JSON' &&",
-    literal(spec, jsonAtom, "  "),
+    "  --data-binary @- <<'JSON'",
+    asJson(spec),
     "JSON",
+    `until grep -q '"done":true' job.json; do`,
+    "  sleep 1",
+    `  call '${origin}/v1/jobs/'"$(cut -d'"' -f4 job.json)"`,
+    "done",
+    `grep -q '"status":"succeeded","done"' job.json || fail`,
     `grep -o '"url":"/v1/artifacts/[^"]*' job.json | cut -d'"' -f4 |`,
     `  xargs -I{} curl -fsSO '${origin}{}'`,
+    ")",
     "",
   ].join("\n");
 
 export const asPython = (spec, origin, needsKey) =>
   [
+    "# To install the client, run `pip install .` in a copy of Neuroreel's source.",
     "from neuroreel import Client",
     "",
     `spec = ${literal(spec, pythonAtom, "    ")}`,

@@ -1,17 +1,20 @@
 // The area that shows a job's pictures, or else its progress or a message.
 
-import { button, h, icon, put } from "../dom.js";
+import { button, h, put } from "../dom.js";
 import { download, serviceUrl } from "../service/api.js";
 import { words } from "../words.js";
 import { player } from "./player.js";
 
 const WAITS = { queued: "Waiting for a worker", reconnecting: "Reconnecting to the service" };
 
+export const progressText = (job) => WAITS[job.status] ?? words(job.progress.stage);
+
 export class Stage {
   #screen = h("div", { class: "screen" });
   #stills = h("div", { class: "stills" });
   #bar = h("progress", { "aria-label": "Progress" });
   #progressText = h("span");
+  #staleText = h("span");
   #working;
   #stale;
 
@@ -19,7 +22,7 @@ export class Stage {
     this.#stale = h(
       "div",
       { class: "stale", role: "status", hidden: true },
-      "These results are from other settings.",
+      this.#staleText,
       button("Update", onRun),
     );
     this.#working = h(
@@ -29,10 +32,11 @@ export class Stage {
       this.#bar,
       button("Cancel", onCancel),
     );
+    this.theater = h("div", { class: "card theater" }, this.#screen, this.#working, this.#stale);
     this.element = h(
       "section",
       { class: "stage", "aria-label": "Pictures" },
-      h("div", { class: "card theater" }, this.#screen, this.#working, this.#stale),
+      this.theater,
       this.#stills,
     );
   }
@@ -42,15 +46,16 @@ export class Stage {
     this.#working.hidden = !job;
     this.element.classList.toggle("busy", Boolean(job));
     if (!job) return;
-    this.#progressText.textContent = WAITS[job.status] ?? words(job.progress.stage);
+    this.#progressText.textContent = progressText(job);
     if (job.status === "running") this.#bar.value = job.progress.fraction;
     else this.#bar.removeAttribute("value");
   }
 
-  /** Say, or stop saying, that the results shown do not match the current settings. */
-  stale(isStale) {
-    this.#stale.hidden = !isStale;
-    this.element.classList.toggle("outdated", isStale);
+  /** Say why the pictures need an update, or with no text stop saying so. */
+  stale(text, isOutdated) {
+    this.#stale.hidden = !text;
+    put(this.#staleText, text);
+    this.element.classList.toggle("outdated", isOutdated);
   }
 
   /** Show words in place of pictures. `art`, `action` and `below` are elements. */
@@ -64,16 +69,6 @@ export class Stage {
       ),
       below,
     );
-  }
-
-  failure(title, text, action) {
-    this.message({
-      look: "failed",
-      art: h("span", { class: "mark" }, icon("alert")),
-      title,
-      text,
-      action,
-    });
   }
 
   /** Fetch a job's pictures, unless `signal` says that they are no longer wanted. */

@@ -4,21 +4,23 @@ import { button, h, icon, put } from "../dom.js";
 import { serviceUrl } from "../service/api.js";
 import { key } from "../service/key.js";
 import { fileSize } from "../words.js";
-import { asCurl, asPython } from "./snippets.js";
+import { asCurl, asJson, asPython } from "./snippets.js";
 
 const CONFIRM_MS = 2000;
+const LONGEST_SHOWN = 5000;
 
 export class Takeaway {
   #files = h("div", { class: "card panel", hidden: true });
-  #code = h("pre", { tabindex: 0, role: "group", "aria-label": "The request" });
+  #preview = h("pre", { tabindex: 0, role: "group", "aria-label": "The request" });
   #copied = h("span", { class: "copied", role: "status" });
-  #write = asCurl;
+  #write = asJson;
   #request;
   #timer;
 
   constructor() {
-    const copy = (label, write) => button(label, () => this.#copy(write));
-    this.linkButton = copy("Copy link", () => this.link);
+    const copy = (label, write) =>
+      button(label, () => this.#copy(this.#code((this.#write = write))));
+    this.linkButton = button("Copy link", async () => this.#copy(await this.link));
     this.#request = h(
       "div",
       { class: "card panel" },
@@ -30,7 +32,7 @@ export class Takeaway {
         copy("Copy as Python", asPython),
         this.linkButton,
       ),
-      this.#code,
+      this.#preview,
     );
     this.element = h(
       "section",
@@ -40,12 +42,11 @@ export class Takeaway {
     );
   }
 
-  /** Offer this spec and link. Either may be null. */
+  /** Offer this spec, and a promise of a link unless that is null. */
   offer(spec, link) {
     Object.assign(this, { spec, link });
-    this.#request.hidden = !spec;
     this.linkButton.hidden = !link;
-    if (spec) this.#show(this.#write);
+    this.#show(this.#code(this.#write));
   }
 
   files(artifacts) {
@@ -69,19 +70,24 @@ export class Takeaway {
     );
   }
 
-  #show(write) {
-    this.#write = write;
-    this.#code.textContent = write(this.spec, serviceUrl, Boolean(key()));
+  #code(write) {
+    return write(this.spec, serviceUrl, Boolean(key()));
   }
 
-  async #copy(write) {
-    this.#show(write);
+  // A photograph's mask is far too long to lay out at every stroke.
+  #show(text) {
+    const isLong = text.length > LONGEST_SHOWN;
+    put(this.#preview, text.slice(0, LONGEST_SHOWN), isLong && "… (a copy has the rest)");
+  }
+
+  async #copy(text) {
+    this.#show(text);
     try {
-      await navigator.clipboard.writeText(this.#code.textContent);
+      await navigator.clipboard.writeText(text);
       this.#copied.textContent = "Copied";
     } catch {
       // A page on plain HTTP has no clipboard, unless it is on this machine.
-      getSelection().selectAllChildren(this.#code);
+      getSelection().selectAllChildren(put(this.#preview, text));
       this.#copied.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it";
     }
     clearTimeout(this.#timer);

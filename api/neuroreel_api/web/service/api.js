@@ -3,6 +3,7 @@
 import { askForKey, key } from "./key.js";
 
 const RECONNECT_MS = 1000;
+const LONGEST_PAGE = 1000;
 const PROXY_LIMIT =
   "This is too large for a proxy in front of the service. Send less, or ask the operator to " +
   "raise the proxy's limit (client_max_body_size in nginx).";
@@ -18,7 +19,7 @@ export class Problem extends Error {
   }
 }
 
-async function call(path, options = {}) {
+async function call(path, { asksForKey = true, ...options } = {}) {
   const headers = { ...options.headers };
   // A header holds bytes, not text.
   if (key())
@@ -32,22 +33,44 @@ async function call(path, options = {}) {
   // The service explains each refusal in JSON, so any other is a proxy's.
   const detail = status === 413 ? PROXY_LIMIT : `The service answered ${status}.`;
   const problem = await response.json().catch(() => ({ detail, status }));
-  if (status === 401 && (await askForKey(problem.detail))) return call(path, options);
-  throw new Problem(problem);
+  if (status === 401 && asksForKey && (await askForKey(problem.detail))) return call(path, options);
+  throw new Problem({ ...problem, status });
 }
 
 const json = async (path, options) => (await call(path, options)).json();
 
 export const openApi = () => json("/openapi.json");
 export const examples = async () => (await json("/v1/examples")).items;
+export const formats = async () => (await json("/v1/formats")).items;
 export const getJob = (id) => json(`/v1/jobs/${id}`);
-export const listJobs = (limit) => json(`/v1/jobs?limit=${limit}`);
+export const getSpec = (id) => json(`/v1/jobs/${id}/spec`);
 export const cancelJob = (id) => json(`/v1/jobs/${id}/cancel`, { method: "POST" });
-export const deleteJob = (id) => call(`/v1/jobs/${id}`, { method: "DELETE" });
-export const getUpload = (id) => json(`/v1/uploads/${encodeURIComponent(id)}`);
 export const getColumns = (id, query) =>
   json(`/v1/uploads/${encodeURIComponent(id)}/columns?${query}`);
 export const download = async ({ url }) => new Uint8Array(await (await call(url)).arrayBuffer());
+
+/** List the newest `jobs` or `uploads`. */
+export const list = (what, limit, cursor) =>
+  json(`/v1/${what}?${new URLSearchParams({ limit, ...(cursor && { cursor }) })}`);
+
+export async function listAll(what, cursor) {
+  const { items, next_cursor } = await list(what, LONGEST_PAGE, cursor);
+  return next_cursor ? [...items, ...(await listAll(what, next_cursor))] : items;
+}
+
+/** Read what the user did not ask for. It is null if it is gone, and undefined on any other failure. */
+const find = (noun) => (id) =>
+  json(`/v1/${noun}s/${encodeURIComponent(id)}`, { asksForKey: false }).catch(({ status }) =>
+    status === 404 ? null : undefined,
+  );
+export const [findJob, findUpload] = ["job", "upload"].map(find);
+
+/** Delete, and tell the rest of the page with a `jobdeleted` or `uploaddeleted` event. */
+const remove = (noun) => async (id) => {
+  await call(`/v1/${noun}s/${id}`, { method: "DELETE" });
+  dispatchEvent(new CustomEvent(`${noun}deleted`, { detail: id }));
+};
+export const [deleteJob, deleteUpload] = ["job", "upload"].map(remove);
 
 export const submit = (spec) =>
   json("/v1/jobs", {

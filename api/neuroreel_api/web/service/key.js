@@ -27,6 +27,5 @@ export function askForKey(refusal) {
 forget.hidden = !key();
 forget.addEventListener("click", () => {
   sessionStorage.removeItem("key");
-  history.replaceState(null, "");
   location.reload();
 });

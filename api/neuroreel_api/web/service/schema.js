@@ -1,10 +1,13 @@
 // What the OpenAPI document says of a spec's fields: the page has no defaults or bounds of its own.
 
-let schemas;
+let schemas, formats;
 
-export function useDocument(document) {
-  schemas = document.components.schemas;
+/** `installed` lists the formats that this service can make. The document names them all. */
+export function useDocument(document, installed) {
+  [schemas, formats] = [document.components.schemas, installed];
 }
+
+export const canMake = (output) => formats.includes(output.split(".").pop());
 
 /** List the forms that a value may take, each with its name if it has one. Null is left out. */
 export function alternatives(node) {
@@ -30,7 +33,7 @@ function fits(form, value) {
   return (
     form.type === "object" &&
     (form.required ?? []).every((name) => name in value) &&
-    Object.keys(value).every((name) => name in form.properties) &&
+    (!form.properties || Object.keys(value).every((name) => name in form.properties)) &&
     Object.entries(tags(form)).every(([name, tag]) => value[name] === tag)
   );
 }
@@ -42,12 +45,16 @@ function formOf(node, value) {
 
 export const steps = (pointer) => pointer.split("/").slice(1);
 
-/** Describe the field at a JSON pointer: its `value`, default (`fallback`), `form` and `help`. */
+/**
+ * Describe the field at a JSON pointer: its `value`, default (`fallback`), `form` and `help`.
+ * Return undefined if this spec has no such field.
+ */
 export function describe(spec, pointer) {
   const [root] = alternatives({ $ref: schemas.Spec.discriminator.mapping[spec.kind] });
   let field = { given: spec, value: spec, form: root };
   for (const step of steps(pointer)) {
-    const node = field.form.properties[step];
+    const node = field.form.items ?? field.form.properties?.[step];
+    if (!node) return undefined;
     const given = field.given?.[step];
     const fallback = (field.given ? node.default : field.fallback?.[step]) ?? undefined;
     const value = given ?? fallback;

@@ -1,22 +1,19 @@
 // Rebuilds, from a job, the request that would make it again.
 
-const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
+import { getSpec } from "./api.js";
 
-const isDigest = (value) =>
-  isObject(value) && ("sha256" in value || Object.values(value).some(isDigest));
+export const isObject = (value) =>
+  value !== null && typeof value === "object" && !Array.isArray(value);
 
-const withoutNulls = (value) =>
-  isObject(value)
-    ? Object.fromEntries(
-        Object.entries(value).flatMap(([name, item]) =>
-          item === null ? [] : [[name, withoutNulls(item)]],
-        ),
-      )
-    : value;
+function withoutNulls(value) {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isObject(value)) return value;
+  const given = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(given.map(([name, item]) => [name, withoutNulls(item)]));
+}
 
-/** Return the job's spec, or null if the service echoes a large part of it only as a digest. */
-export function sentSpec(job) {
+export async function sentSpec(jobId) {
   // Metadata and a webhook belong to the first sender's run.
-  const { metadata, webhook, ...spec } = job.spec;
-  return isDigest(spec) ? null : withoutNulls(spec);
+  const { metadata, webhook, ...spec } = await getSpec(jobId);
+  return withoutNulls(spec);
 }

@@ -1,39 +1,58 @@
-// The patterns that a spec would store, unit by unit, for a cue to start from.
+// The patterns that a spec would store, for a cue or a mask to be drawn on.
 
-import { readArray } from "../files/npz.js";
 import { deleteJob, download, follow, Problem, submit } from "./api.js";
 
 let last = {};
 
-/** Resolve to `{shape, rows}`, with rows of 0 and 1. */
-export function storedPatterns(patterns, seed) {
-  if (patterns.values && patterns.shape) {
-    return Promise.resolve({ shape: patterns.shape, rows: patterns.values.map(asBits) });
+/** Say whether these patterns are flat rows of units that are on or off. */
+export const areDrawn = ({ values, shape }) =>
+  Boolean(shape) && values?.every((row) => row.every((unit) => [-1, 0, 1].includes(unit)));
+
+export const asBits = (row) => row.map((unit) => Number(unit > 0));
+
+/**
+ * Resolve to `{shape, patterns}`, and whether they were `photographs`.
+ * A pattern has a `label`, and either `units` of 0 and 1 or,
+ * if it is gray or in color, the address of its `picture`.
+ */
+export function storedPatterns(patterns, seed, rule) {
+  if (areDrawn(patterns)) {
+    const drawn = patterns.values.map((row) => ({ units: asBits(row) }));
+    return Promise.resolve({ shape: patterns.shape, patterns: drawn });
   }
-  const key = JSON.stringify([patterns, seed]);
+  const key = JSON.stringify([patterns, seed, rule]);
   if (last.key !== key) {
-    last = { key, answer: askTheService(patterns, seed) };
+    last = { key, answer: askTheService({ patterns, seed, rule }) };
     last.answer.catch(() => (last = {}));
   }
   return last.answer;
 }
 
-const asBits = (row) => Array.from(row, (unit) => Number(unit > 0));
-
-// Only the service knows how text, pictures and digits become units. This job just fetches them:
-// its rule is the one with nothing to compute, and it does not stay in the history.
-async function askTheService(patterns, seed) {
-  const spec = { kind: "hopfield.train", patterns, seed, rule: "exponential", outputs: [] };
+// Only the service knows how text, pictures and digits become units. This job just fetches them,
+// and does not stay in the history.
+async function askTheService(fields) {
+  const spec = { kind: "hopfield.train", ...fields, outputs: ["patterns.json"] };
   const job = await follow(await submit(spec));
   try {
     if (job.status !== "succeeded")
       throw new Problem(job.error ?? { detail: "The job was canceled." });
-    const { shape, data } = await readArray(await download(job.artifacts[0]), "patterns");
-    const [count, height, width] = shape;
-    const row = (_, index) =>
-      asBits(data.subarray(index * height * width, (index + 1) * height * width));
-    return { shape: [height, width], rows: Array.from({ length: Math.min(count, 100) }, row) };
+    const file = await download(job.artifacts.find(({ name }) => name === "patterns.json"));
+    const { shape, tones, labels, pictures, photographs } = JSON.parse(
+      new TextDecoder().decode(file),
+    );
+    const pattern = async (picture, index) => ({
+      label: labels[index],
+      ...(tones === "two" ? { units: await unitsOf(picture, shape) } : { picture }),
+    });
+    return { shape, photographs, patterns: await Promise.all(pictures.map(pattern)) };
   } finally {
     await deleteJob(job.id);
   }
+}
+
+async function unitsOf(picture, [height, width]) {
+  const context = new OffscreenCanvas(width, height).getContext("2d");
+  context.drawImage(await createImageBitmap(await (await fetch(picture)).blob()), 0, 0);
+  const { data } = context.getImageData(0, 0, width, height);
+  return Array.from({ length: height * width }, (_, unit) => Number(data[4 * unit] > 127));
 }

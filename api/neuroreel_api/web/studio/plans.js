@@ -1,24 +1,20 @@
 // What differs between the two studios.
 
-import { h } from "./dom.js";
-import { thumbnail } from "./editors/grid.js";
-import { FIRST_DRAWINGS } from "./editors/patterns.js";
-import { memoryLayout } from "./form/memory.js";
-import { warpLayout } from "./form/warp.js";
-import { describe } from "./service/schema.js";
-
-function withStills(spec, ...stills) {
-  return { ...spec, outputs: [...describe(spec, "/outputs").value, ...stills] };
-}
+import { h } from "../dom.js";
+import { thumbnail } from "../editors/grid.js";
+import { FIRST_DRAWINGS } from "../editors/patterns.js";
+import { memoryLayout } from "../form/memory.js";
+import { withStills } from "../form/pictures.js";
+import { WARP_KINDS, warpLayout } from "../form/warp.js";
 
 export const WARP = {
   name: "warp",
   title: "Watch a network bend space",
   lede: "Each layer stretches, shifts and squashes the plane, until one straight line can part the classes.",
   layout: warpLayout,
-  examples: ["olah-annulus-width-3", "olah-links", "olah-three-moves"],
-  edits: (spec) => spec.kind === "mlp.train",
-  first: () => withStills({ kind: "mlp.train" }, "boundary.png", "loss.png"),
+  examples: ["olah-annulus-width-3", "lecture-overfitting", "network-digits"],
+  edits: (spec) => Object.hasOwn(WARP_KINDS, spec.kind),
+  first: WARP_KINDS["mlp.train"].start,
   welcome: {
     art: h("img", { class: "art", src: "web/pictures/spirals.svg", alt: "" }),
     title: "No straight line parts these spirals",
@@ -48,7 +44,7 @@ export const MEMORY = {
   title: "Watch a memory come back",
   lede: "A Hopfield network stores patterns as valleys of energy. A damaged cue rolls down into one of them.",
   layout: memoryLayout,
-  examples: ["memory-capacity", "memory-digits", "memory-temperature"],
+  examples: ["memory-digits", "memory-landscape", "memory-phase-diagram"],
   edits: (spec) => spec.kind.startsWith("hopfield.") && !spec.memory,
   first: () =>
     withStills(

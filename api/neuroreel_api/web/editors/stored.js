@@ -1,0 +1,50 @@
+// An editor that draws on the stored patterns, which it fetches whenever they change.
+
+import { h, put } from "../dom.js";
+import { storedPatterns } from "../service/stored-patterns.js";
+
+const TYPING_MS = 250;
+const hint = (text) => h("p", { class: "hint" }, text);
+
+/** Photographs become two tones under most rules and settings. One such rule stands for them all. */
+function ruleFor(draft) {
+  const rules = [draft.get("/rule")].flat();
+  const needsTwoTones =
+    draft.get("/dynamics/update") === "async" ||
+    draft.get("/outputs").some((name) => name.startsWith("landscape.")) ||
+    ["threshold", "temperature", "damage"].some(
+      (name) => draft.get(`/dynamics/${name}`) || draft.spec.over?.parameter === name,
+    );
+  if (rules.includes("continuous")) return "continuous";
+  return rules.includes("auto") && !needsTwoTones ? "auto" : "exponential";
+}
+
+/** `controls(stored)` gives the editor's content. It is called again once `isEmpty()`. */
+export function onStoredPatterns(form, controls, isEmpty) {
+  const editor = h("div", { class: "stack" }, hint("Give some patterns to store first."));
+  let asked, timer;
+
+  async function load(...fields) {
+    const hasFault = form.faults().some(({ pointer }) => pointer.startsWith("/patterns"));
+    if (!editor.isConnected || hasFault) return;
+    const mine = asked;
+    try {
+      const stored = await storedPatterns(...fields);
+      if (mine !== asked || !editor.isConnected) return;
+      put(editor, controls(stored)).classList.toggle("photographs", Boolean(stored.photographs));
+    } catch (problem) {
+      if (mine === asked) put(editor, hint(problem.message));
+    }
+  }
+
+  form.watch(() => {
+    const { draft } = form;
+    const fields = [draft.get("/patterns"), draft.get("/seed"), ruleFor(draft)];
+    const key = JSON.stringify(fields);
+    if (key === asked && !isEmpty()) return;
+    clearTimeout(timer);
+    timer = setTimeout(load, asked ? TYPING_MS : 0, ...fields);
+    asked = key;
+  });
+  return editor;
+}
