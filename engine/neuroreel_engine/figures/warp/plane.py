@@ -9,6 +9,8 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.figures.warp.grid import box_around
 
+LONGEST_SHAPE = 25  # Data longer than this many times its width is stretched to fill the box.
+
 
 @dataclass(frozen=True, eq=False)
 class Window:
@@ -54,7 +56,11 @@ class Plane:
         low, high = box_around(self.positions if self.cover is None else self.cover)
         scales = self.input_scale
         extent, size = (high - low) * 1.06, np.array([box.width, box.height])
-        if len(scales) == 2 and scales[0] == scales[1] and extent.max() < 4 * extent.min():
+        if (
+            len(scales) == 2
+            and scales[0] == scales[1]
+            and extent.max() < LONGEST_SHAPE * extent.min()
+        ):
             extent = size * (extent / size).max()
         margin = (extent - (high - low)) / 2
         return Window(low - margin, high + margin)
