@@ -18,7 +18,14 @@ from neuroreel_engine.specs import SPEC
 ROOT = Path(__file__).parent.parent
 PICTURES = ROOT / "docs/gallery"
 
-SECTIONS = {"olah": "Olah's lesson", "memory": "Memories", "classic": "The classic experiments"}
+SECTIONS = {
+    "network": "Real data",
+    "lecture": "Comparisons and curves",
+    "olah": "Olah's lesson",
+    "photo": "Photographs",
+    "memory": "Memories",
+    "classic": "The classic experiments",
+}
 SMALL = {"width": 480, "height": 360}
 README_ANIMATIONS = {
     "warp.gif": {"kind": "mlp.train", "view": SMALL | {"frames_per_move": 16, "frame_ms": 60}},
