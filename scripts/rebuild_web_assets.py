@@ -25,9 +25,7 @@ WEB = ROOT / "api/neuroreel_api/web"
 FONTS = ROOT / "engine/neuroreel_engine/drawing/fonts"
 
 THUMBNAIL, MARGIN = (480, 300), 14
-VIEW = {"width": 720, "height": 540, "title": None}
-WITHOUT_CAPTIONS = (0, 72, 720, 498)
-INSIDE_THE_PLOT = (24, 66, 696, 494)
+VIEW = {"width": 720, "height": 450, "title": None, "captions": False}
 # A still tells some stories better than any one frame.
 STILLS = {"recall.gif": "recall.png", "training.gif": "boundary.png"}
 
@@ -50,8 +48,7 @@ def thumbnail(example: dict[str, Any], theme: str) -> Image.Image:
     view = example.get("view", {}) | VIEW | {"theme": theme}
     spec = SPEC.validate_python(example | {"view": view, "outputs": [output]})
     with Image.open(BytesIO(run(spec).artifacts[output])) as file:
-        box = INSIDE_THE_PLOT if output == "warp.gif" else WITHOUT_CAPTIONS
-        picture = max((frame.crop(box) for frame in middle_frames(file)), key=detail)
+        picture = max(middle_frames(file), key=detail)
     background = THEMES[theme].background
     marks = ImageChops.difference(picture, Image.new("RGB", picture.size, background)).getbbox()
     inner = (THUMBNAIL[0] - 2 * MARGIN, THUMBNAIL[1] - 2 * MARGIN)
