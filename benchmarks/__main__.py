@@ -6,13 +6,18 @@ import platform
 import subprocess
 import sys
 
-SUITES = ["classic", "training", "pictures", "memory", "tables", "interfaces", "service", "scale"]
+USUAL = [
+    *("classic", "training", "comparisons", "layers", "pictures", "memory"),
+    *("tables", "interfaces", "service", "scale"),
+]
+# This one downloads models, so it runs only when it is named.
+SUITES = [*USUAL, "pretrained"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")
-    chosen = parser.parse_args().suites or SUITES
+    chosen = parser.parse_args().suites or USUAL
     if unknown := set(chosen) - set(SUITES):
         parser.error(f"no such suite: {', '.join(unknown)}")
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")

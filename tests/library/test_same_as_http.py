@@ -82,7 +82,7 @@ MISTAKES = {
     "no kind": (InvalidRequestError, {}),
     "two fields": (InvalidRequestError, TRAIN | {"sed": 1, "view": {"width": "wide"}}),
     "many fields": (InvalidRequestError, TRAIN | dict.fromkeys("abcdefgh", 1)),
-    "NaN": (InvalidRequestError, TRAIN | {"dataset": {"points": np.array([[0, np.nan]])}}),
+    "NaN": (InvalidRequestError, TRAIN | {"dataset": {"name": "moons", "noise": np.nan}}),
     "NUL": (InvalidRequestError, TRAIN | {"name": "a\0b"}),
     "past a limit": (InvalidRequestError, TRAIN | {"network": {"hidden": [5000]}}),
     "a path as text": (InvalidRequestError, from_table("birds.csv")),
