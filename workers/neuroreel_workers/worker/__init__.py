@@ -2,7 +2,6 @@
 
 import logging
 import multiprocessing
-import os
 import signal
 import time
 from contextlib import closing
@@ -42,7 +41,7 @@ def run_worker(settings: Settings) -> int:
 def _watch_pool(settings: Settings, pool_state: PoolState) -> bool:
     """Run Celery until the worker closes or Celery freezes. Return False if it ends by itself."""
     celery = multiprocessing.get_context("fork").Process(
-        target=run_pool, args=(settings, pool_state, os.getpid())
+        target=run_pool, args=(settings, pool_state)
     )
     celery.start()
     assert celery.pid

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -31,9 +32,9 @@ KEPT_BYTES = 256 * MIB
 PULSE_SECONDS = 0.1
 
 
-def run_pool(settings: Settings, pool_state: PoolState, warden_pid: int) -> None:
+def run_pool(settings: Settings, pool_state: PoolState) -> None:
     """Warm up once, so that every forked child starts ready, and then run Celery."""
-    threading.Thread(target=_exit_with_warden, args=(warden_pid,), daemon=True).start()
+    threading.Thread(target=_exit_with_warden, daemon=True).start()
     warm_up()
     app = celery_app(settings)
     most_memory = _memory() + KEPT_BYTES
@@ -124,10 +125,12 @@ def _memory() -> int:
     return psutil.Process().memory_info().rss
 
 
-def _exit_with_warden(warden_pid: int) -> None:
+def _exit_with_warden() -> None:
     """If the warden is killed, kill the pool children and exit."""
-    while os.getppid() == warden_pid:
-        time.sleep(0.2)
+    # This waits on a pipe. A thread that polled could hold a library's lock during a fork.
+    warden = multiprocessing.parent_process()
+    assert warden
+    warden.join()
     for child in psutil.Process().children():
         with suppress(psutil.NoSuchProcess):
             child.kill()
