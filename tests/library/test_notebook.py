@@ -55,7 +55,9 @@ def test_a_notebook_holds_every_picture_and_shows_a_users_text_as_text(tmp_path)
         check=True,
     )
 
-    [output] = json.loads((tmp_path / "lecture.ipynb").read_text())["cells"][0]["outputs"]
+    outputs = json.loads((tmp_path / "lecture.ipynb").read_text())["cells"][0]["outputs"]
+    # A first run also prints that it is compiling.
+    [output] = [each for each in outputs if each["output_type"] != "stream"]
     shown = Output("".join(output["data"]["text/html"]))
     assert shown.pictures == [
         ("img", "image/gif", (tmp_path / "out/warp.gif").read_bytes()),
