@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.figures.warp.curves import Curve, draw_loss
+from neuroreel_engine.figures.training.curves import Curve, draw_loss
 
 
 def draw_losses(

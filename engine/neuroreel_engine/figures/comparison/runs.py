@@ -14,9 +14,9 @@ from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.estimates.mlp import MAX_CHECKPOINTS
 from neuroreel_engine.figures.comparison.tiles import Tiles
-from neuroreel_engine.figures.warp.curves import Curve, CurveChart
-from neuroreel_engine.figures.warp.panel import Panel, colors_of, figures_key, score_words
-from neuroreel_engine.figures.warp.training import CHART_EMS, beats, step_words
+from neuroreel_engine.figures.training.animation import CHART_EMS, beats, step_words
+from neuroreel_engine.figures.training.curves import Curve, CurveChart
+from neuroreel_engine.figures.training.panel import Panel, colors_of, figures_key, score_words
 from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.progress import Progress, no_progress
 

@@ -9,9 +9,9 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.estimates.warp import FINAL_PAUSE
 from neuroreel_engine.figures.comparison.tiles import Tiles
+from neuroreel_engine.figures.training.panel import figures_key, score_words
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.framing import FramedWarp
-from neuroreel_engine.figures.warp.panel import figures_key, score_words
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.timeline import Moment, Timeline
 from neuroreel_engine.figures.warp.warp import Score, Warp

@@ -12,8 +12,8 @@ from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.figures.regression.axes import mark_scale, paint_axes, place_within
+from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 from neuroreel_engine.phrases import counted
 
 MOST_SHARES = 24  # Of a wider layer, only the units with the largest shares are drawn.

@@ -9,8 +9,8 @@ from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.regression.axes import mark_scale, paint_axes, place_within
+from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 
 
 def predicted_panel(

@@ -11,11 +11,11 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.regression.axes import mark_scale
-from neuroreel_engine.figures.warp.decisions import paint_plane_axes
+from neuroreel_engine.figures.training.decisions import paint_plane_axes
+from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
+from neuroreel_engine.figures.training.plane import Plane
+from neuroreel_engine.figures.training.tracing import boundaries
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
-from neuroreel_engine.figures.warp.plane import Plane
-from neuroreel_engine.figures.warp.tracing import boundaries
 
 STILL_SPACING, MOVING_SPACING = 3, 6  # Pixels between the points where the network is run.
 BANDS = 8  # Contour lines divide the color scale into this many parts.

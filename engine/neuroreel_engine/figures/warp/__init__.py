@@ -1,1 +1,1 @@
-"""Pictures of a network: how its layers bend space, what it decides, and how it learned."""
+"""How the layers of a network bend space."""

@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 from scipy.ndimage import binary_opening
 
-from neuroreel_engine.figures.warp.curves import TEST_COLOR
-from neuroreel_engine.figures.warp.decisions import DEEPEST
+from neuroreel_engine.figures.training.curves import TEST_COLOR
+from neuroreel_engine.figures.training.decisions import DEEPEST
+from neuroreel_engine.figures.training.plane import Window
+from neuroreel_engine.figures.training.units import NEGATIVE, POSITIVE, paint_units_heading
+from neuroreel_engine.figures.training.wiring import Wiring, paint_wiring_names
 from neuroreel_engine.figures.warp.framing import FramedWarp
-from neuroreel_engine.figures.warp.plane import Window
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.units import NEGATIVE, POSITIVE, paint_units_heading
-from neuroreel_engine.figures.warp.wiring import Wiring, paint_wiring_names
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer, Model

@@ -7,16 +7,16 @@ import pytest
 
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.figures.training.curves import Curve, CurveChart, paint_curves
+from neuroreel_engine.figures.training.decisions import Decisions, decisions_panel
+from neuroreel_engine.figures.training.plane import Plane
+from neuroreel_engine.figures.training.units import NEGATIVE, POSITIVE, UnitsPanel, map_colors
 from neuroreel_engine.figures.warp.captions import Caption, caption_height, paint_caption
-from neuroreel_engine.figures.warp.curves import Curve, CurveChart, paint_curves
-from neuroreel_engine.figures.warp.decisions import Decisions, decisions_panel
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.grid import Grid
-from neuroreel_engine.figures.warp.plane import Plane
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.figures.warp.stages import paint_stages
-from neuroreel_engine.figures.warp.units import NEGATIVE, POSITIVE, UnitsPanel, map_colors
 from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.specs.warp_view import WarpView

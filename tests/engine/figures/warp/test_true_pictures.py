@@ -12,10 +12,10 @@ from sklearn.metrics import confusion_matrix
 from neuroreel_engine import kinds
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.figures.warp.curves import Curve, CurveChart
-from neuroreel_engine.figures.warp.tracing import boundaries, classes_of_pixels, winners_of
-from neuroreel_engine.figures.warp.units import NEGATIVE, POSITIVE
-from neuroreel_engine.figures.warp.wiring import paint_wires
+from neuroreel_engine.figures.training.curves import Curve, CurveChart
+from neuroreel_engine.figures.training.tracing import boundaries, classes_of_pixels, winners_of
+from neuroreel_engine.figures.training.units import NEGATIVE, POSITIVE
+from neuroreel_engine.figures.training.wiring import paint_wires
 from neuroreel_engine.phrases import percent
 from neuroreel_engine.specs import SPEC
 from neuroreel_engine.specs.warp_view import WarpView

@@ -10,7 +10,7 @@ from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.comparison.losses import draw_losses
 from neuroreel_engine.figures.comparison.runs import Run, draw_boundaries, draw_trainings
 from neuroreel_engine.figures.comparison.warps import WarpRun, draw_warps
-from neuroreel_engine.figures.warp.curves import Curve
+from neuroreel_engine.figures.training.curves import Curve
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.mlp.pictures.planes import choose_planes

@@ -10,12 +10,12 @@ from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.camera import Camera, held_at_edge
 from neuroreel_engine.figures.warp.dots import MOST_IN_LEGEND, Dots
 from neuroreel_engine.figures.warp.framing import FARTHEST
 from neuroreel_engine.figures.warp.grid import NO_GRID, grid_over
 from neuroreel_engine.figures.warp.marks import Marks
-from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.jobs.mlp.pictures.planes import FAITHFUL_SHARE

@@ -9,15 +9,15 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
-from neuroreel_engine.figures.warp.boundary import draw_boundary
-from neuroreel_engine.figures.warp.curves import TEST_COLOR, Curve, draw_loss
+from neuroreel_engine.figures.training.animation import TrainingRun, draw_training
+from neuroreel_engine.figures.training.boundary import draw_boundary
+from neuroreel_engine.figures.training.curves import TEST_COLOR, Curve, draw_loss
+from neuroreel_engine.figures.training.panel import Panel
+from neuroreel_engine.figures.training.plane import Window
+from neuroreel_engine.figures.training.units import draw_units
+from neuroreel_engine.figures.training.wiring import Wiring, draw_wiring
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
-from neuroreel_engine.figures.warp.panel import Panel
-from neuroreel_engine.figures.warp.plane import Window
-from neuroreel_engine.figures.warp.training import TrainingRun, draw_training
-from neuroreel_engine.figures.warp.units import draw_units
 from neuroreel_engine.figures.warp.warp import Score, Warp
-from neuroreel_engine.figures.warp.wiring import Wiring, draw_wiring
 from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
 from neuroreel_engine.jobs.mlp.pictures.last_layer import last_layer_panel
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane, choose_planes

@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
+from neuroreel_engine.figures.training.decisions import Decisions
+from neuroreel_engine.figures.training.plane import Plane, Window
 from neuroreel_engine.figures.warp.camera import bounds
-from neuroreel_engine.figures.warp.decisions import Decisions
-from neuroreel_engine.figures.warp.plane import Plane, Window
 from neuroreel_engine.jobs.mlp.checks import LARGEST_VALUE
 from neuroreel_engine.layers.projections import Projection, deciding_directions, rows_to_fit
 from neuroreel_engine.mlp.compiled.forward import QuickLayers

@@ -5,11 +5,15 @@ from dataclasses import replace
 
 from neuroreel_engine.arrays import Indices
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.figures.warp.confusion import confusion_panel, count_pairs
-from neuroreel_engine.figures.warp.decisions import Decisions, confidence_levels, decisions_panel
+from neuroreel_engine.figures.training.confusion import confusion_panel, count_pairs
+from neuroreel_engine.figures.training.decisions import (
+    Decisions,
+    confidence_levels,
+    decisions_panel,
+)
+from neuroreel_engine.figures.training.panel import Panel
+from neuroreel_engine.figures.training.plane import Window
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.panel import Panel
-from neuroreel_engine.figures.warp.plane import Window
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane
 from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.datasets import Dataset

@@ -10,8 +10,8 @@ from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.regression.curve import curve_panel, shares_panel
 from neuroreel_engine.figures.regression.predicted import predicted_panel
 from neuroreel_engine.figures.regression.surface import surface_panel
+from neuroreel_engine.figures.training.panel import Panel
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.panel import Panel
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model

@@ -13,11 +13,11 @@ from neuroreel_engine.drawing.chart import Chart
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
+from neuroreel_engine.figures.training.plane import Plane, Window
+from neuroreel_engine.figures.training.tracing import boundaries, classes_of_pixels, winners_of
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
-from neuroreel_engine.figures.warp.plane import Plane, Window
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.tracing import boundaries, classes_of_pixels, winners_of
 
 # Pixels between the points where the network is run, on a page of the default size.
 STILL_SPACING, MOVING_SPACING = 2.5, 4.5

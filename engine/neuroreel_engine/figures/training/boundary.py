@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
-from neuroreel_engine.figures.warp.panel import Panel, colors_of, score_words
+from neuroreel_engine.figures.training.panel import Panel, colors_of, score_words
 from neuroreel_engine.figures.warp.warp import Score
 
 

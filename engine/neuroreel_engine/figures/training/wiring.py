@@ -10,8 +10,8 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
-from neuroreel_engine.figures.warp.plane import Plane
-from neuroreel_engine.figures.warp.units import (
+from neuroreel_engine.figures.training.plane import Plane
+from neuroreel_engine.figures.training.units import (
     MOST_SAMPLES_A_SIDE,
     NEGATIVE,
     POSITIVE,

@@ -8,8 +8,8 @@ from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.text import text_width
-from neuroreel_engine.figures.warp.curves import Curve, CurveChart
-from neuroreel_engine.figures.warp.panel import Panel, colors_of, score_words
+from neuroreel_engine.figures.training.curves import Curve, CurveChart
+from neuroreel_engine.figures.training.panel import Panel, colors_of, score_words
 from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.progress import Progress, no_progress
 

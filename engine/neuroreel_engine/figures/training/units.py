@@ -13,7 +13,7 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color, gradient
-from neuroreel_engine.figures.warp.plane import Plane, Window
+from neuroreel_engine.figures.training.plane import Plane, Window
 from neuroreel_engine.progress import Progress, no_progress
 
 NEGATIVE, POSITIVE = (140, 70, 190), (0, 150, 136)

@@ -11,8 +11,8 @@ from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import shortened, text_width
 from neuroreel_engine.drawing.theme import Color, gradient
+from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.dots import Dots, Flags
-from neuroreel_engine.figures.warp.panel import PaintCheckpoint, Panel
 
 LEVELS = 12  # Of each of the two colors, the background included.
 PALEST = 2  # The level of a single row, so that one error among thousands still shows.
