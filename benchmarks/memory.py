@@ -21,7 +21,7 @@ from neuroreel import Client
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield.rules import RULES
-from neuroreel_engine.jobs.hopfield.sources import load_patterns
+from neuroreel_engine.jobs.hopfield.patterns import load_patterns
 from neuroreel_engine.specs import SPEC
 from tests.service import serving
 
@@ -162,7 +162,7 @@ def download(client, *jobs):
 
 def stored(patterns):
     spec = SPEC.validate_python({"kind": "hopfield.train", "patterns": patterns})
-    return load_patterns(spec.patterns, 0, Context())[0].states.astype(float)
+    return load_patterns(spec, Context())[0].states.astype(float)
 
 
 def threshold_animation(draw):

@@ -11,6 +11,11 @@ def memories_bytes(count: int, units: int, rules: Iterable[str]) -> int:
     return 5 * count * units + sum(_rule_bytes(rule, count, units) for rule in set(rules))
 
 
+def continuous_bytes(count: int, units: int, cues: int, similarity: str | None) -> int:
+    """What real values add: two more copies of the patterns, and three of the cues."""
+    return (16 if similarity == "dot" else 8) * count * units + 12 * cues * units
+
+
 def full_weights_bytes(units: int, n_rules: int) -> int:
     """W under each rule, twice over, and what it takes to damage it or to write it."""
     return (24 * n_rules + 8) * units**2

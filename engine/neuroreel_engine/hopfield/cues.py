@@ -91,20 +91,24 @@ def half(shape: tuple[int, int], side: Side) -> Flags:
     return marked.ravel()
 
 
-def masked(patterns: PatternSet, mask: Flags) -> Flags:
-    """Mark the units under a picture's rows, one flat row, or a flat row for each pattern."""
-    if mask.shape not in (patterns.shape, (1, patterns.n_units), patterns.states.shape):
-        height, width = patterns.shape
+def masked(shape: tuple[int, int], count: int, mask: Flags) -> Flags:
+    """Mark the pixels under a picture's rows, one flat row, or a flat row for each pattern."""
+    height, width = shape
+    if mask.shape not in (shape, (1, height * width), (count, height * width)):
         raise InputError(
             f"The mask is {mask.shape[0]:,} × {mask.shape[1]:,}, but the patterns are {height:,} × "
-            f"{width:,}. Give it their shape, or make it one row of {patterns.n_units:,}.",
+            f"{width:,}. Give it their shape, or make it one row of {height * width:,}.",
             "/cues/hide/mask",
         )
-    return mask.reshape(-1, patterns.n_units)
+    return mask.reshape(-1, height * width)
 
 
 def best_matching(
-    patterns: PatternSet, padded: States, cropped: States, progress: Progress = no_progress
+    patterns: PatternSet,
+    padded: States,
+    cropped: States,
+    may_invert: Flags,
+    progress: Progress = no_progress,
 ) -> States:
     """Choose for each picture the version, and the sign, that is nearest to a stored pattern.
 
@@ -116,16 +120,17 @@ def best_matching(
     states = np.empty_like(padded)
     for rows in batches(len(padded), patterns.count, patterns.n_units):
         progress(rows.start / len(padded))
-        whole = _with_best_sign(padded[rows], patterns)
+        whole = _with_best_sign(padded[rows], may_invert[rows], patterns)
         whole[whole == 0] = background
-        middle = _with_best_sign(cropped[rows], patterns)
+        middle = _with_best_sign(cropped[rows], may_invert[rows], patterns)
         fits = [patterns.overlaps(each).max(axis=1, keepdims=True) for each in (whole, middle)]
         states[rows] = np.where(fits[0] >= fits[1], whole, middle)
     return states
 
 
-def _with_best_sign(states: States, patterns: PatternSet) -> States:
+def _with_best_sign(states: States, may_invert: Flags, patterns: PatternSet) -> States:
     """Negate the states that then match better. Noise can make a picture read as its negative."""
     overlaps = patterns.overlaps(states)
-    signed: States = states * signs(overlaps.max(axis=1) >= -overlaps.min(axis=1))[:, None]
+    is_kept = ~may_invert | (overlaps.max(axis=1) >= -overlaps.min(axis=1))
+    signed: States = states * signs(is_kept)[:, None]
     return signed

@@ -1,10 +1,12 @@
-"""The built-in patterns: three letters, and handwritten digits."""
+"""The built-in patterns: three letters, handwritten digits, and photographs."""
 
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import Flags
@@ -16,6 +18,8 @@ LETTERS = """
     .###. #..#. #....
     .#.#. ###.. .###.
 """
+
+PHOTOS = ("astronaut", "cat", "coffee", "rocket", "galaxies", "retina", "camera", "gravel")
 
 
 def letters() -> PatternSet:
@@ -32,6 +36,15 @@ def mnist(digits: Sequence[int], samples: range) -> PatternSet:
         for sample in samples
     ]
     return PatternSet.from_pictures(chosen.reshape(-1, 28, 28), labels)
+
+
+def photos() -> dict[str, NDArray[np.uint8]]:
+    """Return the photographs by name, each of shape (256, 256, 3)."""
+    folder, photos = files("neuroreel_engine.hopfield").joinpath("data"), {}
+    for name in PHOTOS:
+        with folder.joinpath(f"{name}.webp").open("rb") as file, Image.open(file) as image:
+            photos[name] = np.asarray(image.convert("RGB"))
+    return photos
 
 
 @cache

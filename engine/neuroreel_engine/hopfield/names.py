@@ -2,14 +2,18 @@
 
 from typing import Literal
 
-Rule = Literal["hebb", "centered_hebb", "storkey", "projection", "dense", "exponential"]
+TwoToneRule = Literal["hebb", "centered_hebb", "storkey", "projection", "dense", "exponential"]
+Rule = Literal[TwoToneRule, "continuous"]
 RuleChoice = Literal["auto", Rule]
-RULES_WITHOUT_WEIGHTS = ("dense", "exponential")
+RULES_WITHOUT_WEIGHTS = ("dense", "exponential", "continuous")
 DEFAULT_POWER = 3  # of the dense rule
+
+Similarity = Literal["robust", "dot"]  # of the continuous rule
+Tones = Literal["two", "gray", "color"]
 
 Update = Literal["sync", "async"]
 Side = Literal["bottom", "top", "left", "right"]
-Parameter = Literal["noise", "threshold", "temperature", "load", "damage"]
+Parameter = Literal["noise", "threshold", "temperature", "load", "damage", "beta"]
 
 # A recall gets the first outcome that fits it.
 Outcome = Literal[

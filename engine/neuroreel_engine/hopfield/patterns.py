@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.hopfield.names import Tones
 from neuroreel_engine.hopfield.states import Flags, States, dot_products, signs
 
 
@@ -16,6 +18,8 @@ class PatternSet:
     states: States  # (count, n_units)
     shape: tuple[int, int]
     labels: Sequence[str]
+    # For photographs: the gray level at which each was cut. Dark is on, or light if it is negative.
+    cuts: NDArray[np.float32] | None = None
 
     @classmethod
     def numbered(cls, states: States, shape: tuple[int, int] | None = None) -> "PatternSet":
@@ -34,6 +38,10 @@ class PatternSet:
     @property
     def n_units(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def tones(self) -> Tones:
+        return "two"
 
     @property
     def uniform(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
 from neuroreel_engine.hopfield.memory import Memory
@@ -33,6 +34,7 @@ class Setting(NamedTuple):
     noise: float = 0
     temperature: float = 0
     threshold: float = 0
+    beta: float = 0  # of the continuous rule
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,10 @@ class Sweep:
     plan: SweepPlan
     rules: Sequence[RuleChoice]
     scores: dict[Score, Floats]  # (rule, point, trial)
-    samples: list[Sample]  # one for each point
+    samples: list[Sample]  # one for each point; the continuous rule keeps none
     # The last that were made. All are of the same kind.
-    patterns: PatternSet
-    cues: CueSet
+    patterns: PatternSet | PictureSet
+    cues: CueSet | PictureCues
 
     def best(self, rule: int) -> int:
         """Return the position of the value with the fewest wrong units; of equals, the middle."""

@@ -33,7 +33,7 @@ def test_an_echoed_spec_is_the_same_spec(kind, fields):
 @pytest.mark.parametrize(
     ("kind", "fields", "reason"),
     [
-        ("train", {"patterns": {"name": "faces"}}, "letters, mnist or random"),
+        ("train", {"patterns": {"name": "faces"}}, "letters, mnist, random or photos"),
         ("train", {"patterns": {"name": "mnist", "first": 19, "per_digit": 2}}, "20 samples"),
         ("train", {"patterns": {"values": [[1, 0], [1]]}}, "row 1 has 1 numbers"),
         ("train", {"patterns": values([[1, 0, 1], [1, 0, -1]])}, "both 0 and -1"),

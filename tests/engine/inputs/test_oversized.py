@@ -21,7 +21,7 @@ import psutil
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.context import Upload
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.inputs.pictures.patterns import read_patterns
+from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.inputs.tables.reader import read_labeled
 
 read_labeled(Upload("warm-up", b"x,label\\n1,a"), Limits())
@@ -33,7 +33,7 @@ for path in map(pathlib.Path, sys.argv[1:]):
         if path.suffix in (".csv", ".xlsx", ".ods", ".gz", ".parquet"):
             read_labeled(upload, Limits(), label=-1)
         else:
-            read_patterns([upload], Limits())
+            Sources.of_uploads([upload], Limits())
         print("was read", flush=True)
     except InputError as error:
         print(error, flush=True)

@@ -5,15 +5,28 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw
 
-from neuroreel_engine.context import Upload
+from neuroreel_engine.context import Context, Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.pictures.glyphs import text_patterns
-from neuroreel_engine.inputs.pictures.patterns import read_cues, read_patterns
+from neuroreel_engine.inputs.pictures.patterns import read_drawings, read_drawn_cues
+from neuroreel_engine.inputs.pictures.sources import Sources
+from neuroreel_engine.jobs.hopfield.sources import cue_pictures
 from neuroreel_engine.limits import Limits
+from neuroreel_engine.specs.hopfield.cues import CuePictures
 from tests.engine.inputs.files import LETTER_F, SAMPLES, painted, picture, sample, zipped
 
 CLEAN = sample("pictures/clean.png")
 EXTENSIONS = ["png", "jpg", "gif", "webp", "bmp", "tif"]
+
+
+def read_patterns(uploads, limits, shape=None, pointer="", invert=False):
+    return read_drawings(Sources.of_uploads(uploads, limits, shape, pointer), shape, invert)
+
+
+def read_cues(uploads, limits, shape):
+    context = Context({f"u{i}": each for i, each in enumerate(uploads)}, limits=limits)
+    given = cue_pictures(CuePictures(uploads=list(context.uploads)), shape, context)
+    return read_drawn_cues(given, shape)
 
 
 def read(*uploads, shape=(8, 6), **options):
@@ -301,8 +314,8 @@ def test_characters_keep_their_relative_size():
 
 
 def test_character_without_a_glyph_is_named_and_not_stored():
-    patterns = text_patterns("A한", (32, 32))
+    patterns = text_patterns("Aᚠ", (32, 32))
     assert patterns.names == ["A"]
-    assert "U+D55C" in patterns.notes[0]
+    assert "U+16A0" in patterns.notes[0]
     with pytest.raises(InputError, match="no character that can be drawn"):
-        text_patterns(" 한", (32, 32))
+        text_patterns(" ᚠ", (32, 32))

@@ -126,7 +126,7 @@ class _Scene:
         surface.photo(box, self.relief.shaded(box, self.basins, self.colors, page.theme))
         for contour in self.relief.contours(box):
             inside.lines(contour, page.theme.ink, page.stroke(0.9), 0.3)
-        tiles = TwoToneTiles(self.sheet.corners.shape, page.theme)
+        tiles = TwoToneTiles.of(self.data.recall.patterns, page.theme)
         for corner, well in enumerate(self.relief.place(box, self.sheet.wells)):
             self._paint_card(surface, box, tiles, corner, well)
 

@@ -27,7 +27,7 @@ MOST_CUES = 20
 
 def recall_animation(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles(data.shape, theme)
+    tiles = TwoToneTiles.of(data.patterns, theme)
     colors = [theme.color(index) for index in range(min(len(data.cues), MOST_CUES))]
     base = page.canvas([*colors, theme.alarm], tiles.colors, 5, rendering.format)
     line, body = paint_heading(base, page, "A memory settles", data.legend(tiles), 2, True)

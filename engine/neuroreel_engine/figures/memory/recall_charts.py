@@ -1,10 +1,11 @@
 """The charts of a recall: energy and overlap at each step, and the histogram of errors."""
 
+from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis, Chart
 from neuroreel_engine.drawing.surface import Surface
@@ -12,7 +13,7 @@ from neuroreel_engine.figures.memory.panels.energy_chart import paint_energy_cha
 from neuroreel_engine.figures.memory.panels.heading import paint_facts, paint_heading
 from neuroreel_engine.figures.memory.recall_data import RecallData
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.trajectories import Trajectories
+from neuroreel_engine.hopfield.states import Flags
 
 MOST_CURVES = 10
 LEAST_BARS, MOST_BARS = 10, 50
@@ -20,7 +21,8 @@ LEAST_BARS, MOST_BARS = 10, 50
 
 def energy_figure(data: RecallData, rendering: Rendering) -> bytes:
     shown = data.sample(min(len(data.cues), MOST_CURVES))
-    return _curves_figure(data, rendering, "Energy at each step", shown, shown.energies)
+    facts = data.facts(shown, rendering)
+    return curves_figure(rendering, "Energy at each step", shown.labels, shown.energies, facts)
 
 
 def overlap_figure(data: RecallData, rendering: Rendering) -> bytes:
@@ -28,33 +30,42 @@ def overlap_figure(data: RecallData, rendering: Rendering) -> bytes:
     curves = shown.replay.overlaps()
     label = f"Overlap with the {'nearest' if data.cues.sources is None else 'stored'} pattern"
     y = Axis.around(np.concatenate([*curves, [0, 1]]), label, 0.04)
-    return _curves_figure(data, rendering, "Overlap at each step", shown, curves, y)
+    facts = data.facts(shown, rendering)
+    return curves_figure(rendering, "Overlap at each step", shown.labels, curves, facts, y)
 
 
-def _curves_figure(
-    data: RecallData,
+def curves_figure(
     rendering: Rendering,
     title: str,
-    shown: Trajectories,
+    labels: Sequence[str],
     curves: list[Floats],
+    facts: list[str],
     y: Axis | None = None,
 ) -> bytes:
     page = rendering.page
     colors = [page.theme.color(index) for index in range(len(curves))]
 
     def paint(surface: Surface) -> None:
-        legend = list(zip(shown.labels, colors, strict=True))
+        legend = list(zip(labels, colors, strict=True))
         line, body = paint_heading(surface, page, title, legend, 2)
-        paint_facts(surface, page, line, data.facts(shown, rendering))
+        paint_facts(surface, page, line, facts)
         paint_energy_chart(surface, page, body, curves, colors, y)
 
     return page.figure(rendering.format, paint, colors)
 
 
 def errors_figure(data: RecallData, rendering: Rendering) -> bytes:
+    outcomes, known = data.outcomes, data.cues.sources is not None
+    facts = data.facts(None, rendering)
+    return histogram_figure(rendering, outcomes.wrong_units, outcomes.retrieved, known, facts)
+
+
+def histogram_figure(
+    rendering: Rendering, wrong: Indices, retrieved: Flags, known: bool, facts: list[str]
+) -> bytes:
     """After figure 2 of Hopfield (1982): how many runs ended with how many wrong units."""
-    page, wrong, retrieved = rendering.page, data.outcomes.wrong_units, data.outcomes.retrieved
-    colors, known = [page.theme.color(1), page.theme.color(0)], data.cues.sources is not None
+    page = rendering.page
+    colors = [page.theme.color(1), page.theme.color(0)]
     width = ceil((wrong.max() + 1) / MOST_BARS)
     n_bars = max(wrong.max() // width + 1, LEAST_BARS)
     lower, whole = (
@@ -70,7 +81,7 @@ def errors_figure(data: RecallData, rendering: Rendering) -> bytes:
     def paint(surface: Surface) -> None:
         legend = list(zip(names, colors, strict=True))
         line, body = paint_heading(surface, page, "Errors at the end", legend, 2)
-        paint_facts(surface, page, line, data.facts(None, rendering))
+        paint_facts(surface, page, line, facts)
         chart = Chart.paint(surface, page, body, x, y)
         for shares, color in ((whole, colors[1]), (lower, colors[0])):
             for bar in np.flatnonzero(shares):

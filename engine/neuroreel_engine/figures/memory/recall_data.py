@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 from neuroreel_engine.drawing.page import Legend
 from neuroreel_engine.drawing.theme import Color
-from neuroreel_engine.figures.memory.captions import RULE_NAMES, outcome_word, update_fact
+from neuroreel_engine.figures.memory.captions import (
+    RULE_NAMES,
+    outcome_wordings,
+    score_fact,
+    update_fact,
+)
 from neuroreel_engine.figures.memory.layouts import Slot
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles
 from neuroreel_engine.figures.memory.rendering import Rendering
@@ -13,13 +18,14 @@ from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Dynamics
 from neuroreel_engine.hopfield.names import Rule
 from neuroreel_engine.hopfield.outcomes import SUCCESSES, Outcomes
+from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import States
 from neuroreel_engine.hopfield.trajectories import Trajectories
 
 
 @dataclass(frozen=True)
 class RecallData:
-    shape: tuple[int, int]
+    patterns: PatternSet
     rule: Rule
     dynamics: Dynamics
     settings: list[str]  # facts for the caption
@@ -38,25 +44,15 @@ class RecallData:
         return tiles.legend(bool(wrong), self.cues.has_hidden_units)
 
     def outcome_caption(self, slot: Slot, shown: Trajectories, cue: int) -> tuple[str, Color]:
-        """Name the outcome. Where the pattern that came back is news, name that."""
-        outcome, nearest, theme = shown.outcomes[cue], shown.nearest[cue], slot.page.theme
-        wordings, known = [outcome_word(outcome)], self.cues.sources is not None
-        if outcome == "other_pattern":
-            wordings[:0] = [f"{nearest}, not {shown.target_labels[cue]}", f"got {nearest}"]
-        elif outcome in SUCCESSES and not known:
-            on = "on" if outcome == "exact" else "near"
-            wordings = [f"settled {on} {nearest}", f"{on} {nearest}"]
+        outcome, theme, known = shown.outcomes[cue], slot.page.theme, self.cues.sources is not None
+        wordings = outcome_wordings(outcome, shown.nearest[cue], shown.target_labels[cue], known)
         failed = outcome not in SUCCESSES and self.cues.has_answers
         return slot.first_that_fits(*wordings), theme.alarm if failed else theme.ink
 
     def score(self) -> str:
-        exact, retrieved = self.outcomes.exact.sum(), self.outcomes.retrieved.sum()
-        share = f"{retrieved:,} of {len(self.cues):,}"
-        if self.cues.sources is None:
-            return f"{share} ended on {'or near ' * bool(retrieved > exact)}a pattern"
-        if retrieved == exact > 0 and not self.dynamics.temperature:
-            return f"{share} recalled exactly"
-        return f"{share} retrieved" + f", {exact:,} exactly" * bool(retrieved > exact)
+        exact, retrieved = int(self.outcomes.exact.sum()), int(self.outcomes.retrieved.sum())
+        known, thermal = self.cues.sources is not None, bool(self.dynamics.temperature)
+        return score_fact(exact, retrieved, len(self.cues), known, thermal)
 
     def facts(self, shown: Trajectories | None, rendering: Rendering) -> list[str]:
         """Return the facts under the title. The first says whether only a sample is shown."""

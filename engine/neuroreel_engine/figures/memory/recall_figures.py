@@ -27,7 +27,7 @@ from neuroreel_engine.hopfield.trajectories import Mixture, Trajectories
 
 def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles(data.shape, theme)
+    tiles = TwoToneTiles.of(data.patterns, theme)
 
     def paint(surface: Surface) -> None:
         legend = data.legend(tiles, cues_marked=False)
@@ -109,7 +109,7 @@ def _paint_parents(
 
 def steps_figure(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles(data.shape, theme)
+    tiles = TwoToneTiles.of(data.patterns, theme)
 
     def paint(surface: Surface) -> None:
         line, body = paint_heading(surface, page, "Step by step", data.legend(tiles), 2)

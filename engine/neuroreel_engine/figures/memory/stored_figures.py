@@ -1,10 +1,11 @@
 """The figures of a memory: its patterns, its weights, and the overlaps of its patterns."""
 
+from collections.abc import Callable, Sequence
 from math import ceil, floor
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.figures.memory.captions import RULE_NAMES
@@ -30,7 +31,7 @@ from neuroreel_engine.phrases import counted
 
 def patterns_figure(patterns: PatternSet, stable: Flags, rule: Rule, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles(patterns.shape, theme)
+    tiles = TwoToneTiles.of(patterns, theme)
 
     def paint(surface: Surface) -> None:
         legend = [] if stable.all() else [("not stable", theme.alarm)]
@@ -78,17 +79,29 @@ def weights_heat_map(weights: Floats) -> HeatMap:
 
 
 def overlaps_figure(patterns: PatternSet, rendering: Rendering) -> bytes:
+    return likeness_figure(patterns.labels, lambda at: overlaps_of(patterns.states[at]), rendering)
+
+
+def overlaps_of(patterns: States) -> Floats:
+    values = patterns.astype(np.float32)
+    overlaps: Floats = values @ values.T / patterns.shape[1]
+    return overlaps
+
+
+def likeness_figure(
+    names: Sequence[str], overlaps: Callable[[Indices], Floats], rendering: Rendering
+) -> bytes:
     page = rendering.page
 
     def paint(surface: Surface) -> None:
         line, body = paint_heading(surface, page, "How alike the patterns are")
         most = min(body.height * 3 // 4, body.width // 2, MOST_CELLS)
-        chosen = evenly_spaced(patterns.count, most)
-        labels = [patterns.labels[index] for index in chosen.tolist()]
+        chosen = evenly_spaced(len(names), most)
+        labels = [names[index] for index in chosen.tolist()]
         rendering.record_labels(labels)
         widest = max(text_width(label, page.small) for label in labels)
         margin = min(widest + 1, body.width / 6) + page.small / 2
-        heat_map = overlaps_heat_map(patterns.states[chosen])
+        heat_map = overlaps_heat_map(overlaps(chosen))
         cells = paint_heat_map(surface, page, body, heat_map, margin)
         side = cells.width / len(chosen)
         every = ceil(max(min(widest, 3 * page.small) + 4, 1.4 * page.small) / side)
@@ -98,15 +111,13 @@ def overlaps_figure(patterns: PatternSet, rendering: Rendering) -> bytes:
             name_row_and_column(surface, page, cells, share, labels[index], margin, width)
         if side >= 3.2 * page.small:
             write_values(surface, page, cells, heat_map)
-        sample = rendering.record_sample(len(chosen), patterns.count, "patterns")
+        sample = rendering.record_sample(len(chosen), len(names), "patterns")
         paint_facts(surface, page, line, [sample, "1 is the same, 0 unrelated and −1 the negative"])
 
     return page.figure(rendering.format, paint, fills=heat_map_colors(page.theme))
 
 
-def overlaps_heat_map(patterns: States) -> HeatMap:
-    values = patterns.astype(np.float32)
-    overlaps = values @ values.T / patterns.shape[1]
+def overlaps_heat_map(overlaps: Floats) -> HeatMap:
     # Real pictures all overlap, so the scale starts near the lowest overlap.
     low = -1 if overlaps.min() < 0 else min(floor(5 * overlaps.min()) / 5, 0.8)
     return HeatMap(overlaps, low, 1)

@@ -9,7 +9,6 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.figures.memory.captions import number
 from neuroreel_engine.figures.memory.layouts import TileRows, TileShape, count_that_fits
 from neuroreel_engine.figures.memory.panels.heading import Counter, paint_heading
 from neuroreel_engine.figures.memory.panels.sweep_chart import (
@@ -22,12 +21,13 @@ from neuroreel_engine.figures.memory.panels.sweep_map import map_colors, paint_m
 from neuroreel_engine.figures.memory.panels.tiles import Marks, TwoToneTiles, marks
 from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.figures.memory.sweep_data import (
-    PARAMETERS,
     SweepData,
     phases_legend,
     theory_legend,
 )
 from neuroreel_engine.figures.memory.sweep_figure import paint_map_axes
+from neuroreel_engine.hopfield.cues import CueSet
+from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import evenly_spaced
 from neuroreel_engine.hopfield.sweeps import Sample, Sweep
 
@@ -44,7 +44,9 @@ def sweep_animation(data: SweepData, rendering: Rendering) -> bytes:
     order, best = sorted(range(len(at)), key=at.__getitem__), data.best_values()
     stops = evenly_spaced(len(order), MOST_MAP_FRAMES if data.is_map else len(order)).tolist()
     rendering.check_frames(len(stops))
-    tiles, colors = TwoToneTiles(sweep.patterns.shape, theme), data.rule_colors(theme)
+    assert isinstance(sweep.patterns, PatternSet)
+    assert isinstance(sweep.cues, CueSet)
+    tiles, colors = TwoToneTiles.of(sweep.patterns, theme), data.rule_colors(theme)
     fills = [*tiles.colors, *(map_colors(theme) if data.is_map else [])]
     base = page.canvas([*colors, theme.alarm], fills, 5, rendering.format)
     legend = [*tiles.legend(sweep.cues.has_answers, sweep.cues.has_hidden_units)]
@@ -58,7 +60,9 @@ def sweep_animation(data: SweepData, rendering: Rendering) -> bytes:
     start_chart = _start_maps if data.is_map else _start_curves
     paint_chart = start_chart(base, page, chart_box, data, order) if chart_box else None
 
-    counters = [_counter(data, at[order[stop]], order[stop] in best) for stop in stops]
+    counters = [
+        "Best: " * (order[stop] in best) + data.point_name(at[order[stop]]) for stop in stops
+    ]
     n_shown, n_cues = len(layout.slots[0]), max(sample.cue_count for sample in sweep.samples)
     facts = [rendering.record_sample(n_shown, n_cues, "cues"), *data.facts()]
     counter = Counter.beside_facts(base, page, line, facts, counters)
@@ -145,11 +149,3 @@ def _rows_of_marks(sweep: Sweep, sample: Sample, count: int) -> list[Marks]:
         for result, target in zip(sample.results, sample.targets, strict=True)
     )
     return [marks(sample.targets[0][chosen]), marks(sample.cues[chosen]), *results]
-
-
-def _counter(data: SweepData, values: list[float], is_best: bool) -> str:
-    parts = (
-        f"{words.counter} {f'{number(100 * value)}%' if words.percent else number(value)}"
-        for words, value in zip((PARAMETERS[name] for name in data.axes), values, strict=True)
-    )
-    return "Best: " * is_best + ", ".join(parts)

@@ -1,6 +1,6 @@
 """What the pictures of a sweep share: their words, and the data of the charts and maps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,17 @@ from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.page import Legend
 from neuroreel_engine.drawing.theme import Color, Theme
-from neuroreel_engine.figures.memory.captions import RULE_NAMES, setting_facts, update_fact
+from neuroreel_engine.figures.memory.captions import (
+    RULE_NAMES,
+    continuous_facts,
+    number,
+    setting_facts,
+    update_fact,
+)
 from neuroreel_engine.figures.memory.panels.sweep_chart import SweepCurves
 from neuroreel_engine.figures.memory.panels.sweep_map import SweepMap
 from neuroreel_engine.figures.memory.sweep_theory import expected_overlaps, phases, theory_holds
-from neuroreel_engine.hopfield.names import Parameter
+from neuroreel_engine.hopfield.names import Parameter, Similarity
 from neuroreel_engine.hopfield.sweeps import Score, Sweep
 from neuroreel_engine.hopfield.theory import HEBB_CAPACITY
 from neuroreel_engine.phrases import counted
@@ -33,6 +39,7 @@ PARAMETERS: dict[Parameter, ParameterWords] = {
     "temperature": ParameterWords("Recall as the temperature rises", "Temperature T", "T ="),
     "load": ParameterWords("Recall as the memory fills", "Load α = patterns ÷ units", "Load"),
     "damage": ParameterWords("Recall as weights are cut", "Share of weights cut", "Damage", True),
+    "beta": ParameterWords("Recall as β rises", "Sharpness β", "β ="),
 }
 
 
@@ -40,6 +47,7 @@ PARAMETERS: dict[Parameter, ParameterWords] = {
 class SweepData:
     sweep: Sweep
     spec: HopfieldSweep
+    similarity: Similarity | None = None  # under the continuous rule
 
     @property
     def is_map(self) -> bool:
@@ -54,11 +62,13 @@ class SweepData:
         if self.axes == ["load", "temperature"]:
             return "The phase diagram"
         if self.is_map:
-            return f"Recall by {' and '.join(self.axes)}"
+            return f"Recall by {' and '.join(self.axes).replace('beta', 'β')}"
         return PARAMETERS[self.sweep.plan.parameter].title
 
     def rule_names(self) -> list[str]:
         rules = self.sweep.rules
+        if self.similarity:  # There is one rule, and `class_names` names no curve.
+            return [RULE_NAMES["continuous"]]
         names = zip(rules, self.spec.view.names_for(rules), strict=True)
         return [RULE_NAMES[rule] if name == rule else name for rule, name in names]
 
@@ -67,15 +77,33 @@ class SweepData:
 
     def facts(self) -> list[str]:
         plan = self.sweep.plan
+        how = [update_fact(plan.dynamics.update)]
+        if self.similarity:
+            how = continuous_facts(
+                self.similarity, None if "beta" in plan.over else plan.fixed.beta
+            )
         return [
             *setting_facts(self.spec, self.sweep.patterns, swept=plan.over),
-            update_fact(plan.dynamics.update),
+            *how,
             f"mean of {counted(plan.trials, 'trial')}" if plan.trials > 1 else "one trial",
         ]
+
+    def point_name(self, values: list[float]) -> str:
+        """Write the values of the parameters in `axes`."""
+        return ", ".join(
+            f"{words.counter} {f'{number(100 * value)}%' if words.percent else number(value)}"
+            for words, value in zip((PARAMETERS[name] for name in self.axes), values, strict=True)
+        )
+
+    def _labeled(self, axis: Axis) -> Axis:
+        replaces = self.similarity and axis.label == PARAMETERS["noise"].axis
+        return replace(axis, label="Share of pixels replaced") if replaces else axis
 
     def score_name(self, score: Score) -> str:
         if score == "retrieved":
             return "Ended by a pattern" if self.sweep.cues.sources is None else "Cues retrieved"
+        if self.similarity and score == "overlap":
+            return "Correlation at the end"
         return "Wrong units" if score == "wrong" else "Overlap"
 
     def best_values(self) -> list[int]:
@@ -99,7 +127,7 @@ class SweepData:
         limit = [HEBB_CAPACITY] if holds and cold and plan.parameter == "load" else []
         x = _axis(plan.parameter, np.append(plan.values, limit))
         return SweepCurves(
-            x=x,
+            x=self._labeled(x),
             y=Axis(low, 1.05 * top, self.score_name(score), percent=score != "overlap"),
             values=plan.values[order],
             means=means,
@@ -118,7 +146,7 @@ class SweepData:
         grids = grids if across == self.sweep.plan.parameter else grids.swapaxes(1, 2)
         xs, columns = np.unique(over[across], return_index=True)
         ys, rows = np.unique(over[up], return_index=True)
-        x, y = _cells_axis(across, xs), _cells_axis(up, ys)
+        x, y = self._labeled(_cells_axis(across, xs)), self._labeled(_cells_axis(up, ys))
         drawn = self.axes == ["load", "temperature"] and theory_holds(self.spec, self.sweep)
         theory = phases(x, y) if drawn and self.sweep.plan.dynamics.max_steps > 1 else None
         return [
@@ -154,6 +182,8 @@ def phases_legend(theme: Theme, maps: list[SweepMap]) -> Legend:
 
 def _axis(parameter: Parameter, spanned: Floats, margin: float = 0.02) -> Axis:
     words = PARAMETERS[parameter]
+    if parameter == "beta":
+        return Axis.around(spanned, words.axis, margin, log=True)
     if np.ptp(spanned) < 1e-12:  # a single value still needs an axis with some length
         spanned = np.append(spanned, [0, round(2 * spanned[0], 9) or 1])
     return Axis.around(spanned, words.axis, margin, percent=words.percent)
@@ -161,5 +191,7 @@ def _axis(parameter: Parameter, spanned: Floats, margin: float = 0.02) -> Axis:
 
 def _cells_axis(parameter: Parameter, values: Floats) -> Axis:
     """Leave room for the outer halves of the first cell and the last."""
+    if parameter == "beta":
+        return _axis(parameter, values, 0.5 / max(len(values) - 1, 1))
     gaps = np.diff(values) if len(values) > 1 else np.zeros(1)
     return _axis(parameter, np.array([values[0] - gaps[0] / 2, values[-1] + gaps[-1] / 2]), 0)

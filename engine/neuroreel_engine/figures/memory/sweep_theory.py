@@ -21,7 +21,7 @@ def theory_holds(spec: HopfieldSweep, sweep: Sweep) -> bool:
 
 def expected_overlaps(sweep: Sweep) -> Floats | None:
     """Return the overlap against the swept parameter, shape (n, 2), if theory gives it."""
-    plan, (count, n_units) = sweep.plan, sweep.patterns.states.shape
+    plan, count, n_units = sweep.plan, sweep.patterns.count, sweep.patterns.n_units
     one_step = plan.dynamics.max_steps == 1
     fixed = plan.fixed._replace(load=max(count - 1, 1e-9) / n_units)
     if one_step:

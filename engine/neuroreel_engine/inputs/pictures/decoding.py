@@ -1,4 +1,4 @@
-"""Decodes a picture of any mode, depth and orientation to a gray image."""
+"""Decodes a picture of any mode, depth and orientation."""
 
 import math
 import re
@@ -10,8 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.pictures.formats import DECODING_ERRORS, open_image
-from neuroreel_engine.inputs.pictures.grayscale import as_gray
+from neuroreel_engine.inputs.pictures.formats import DECODING_ERRORS, FORMAT_NAMES, open_image
 from neuroreel_engine.inputs.pictures.sizes import Shape
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
@@ -49,9 +48,9 @@ class Picture:
             return (image.width, image.height) if is_rotated else (image.height, image.width)
 
     def decode(self, min_shape: Shape, limits: Limits) -> tuple[Image.Image, bool]:
-        """Return the upright picture in gray, reduced if large, but not below `min_shape`.
+        """Return the upright picture, reduced if large, but not below `min_shape`.
 
-        The second value tells whether the file has further frames.
+        Its mode is F, L, RGB or RGBA. The second value tells whether the file has further frames.
         """
         with self._open(limits) as image:
             # A phone's JPEG may carry a depth map or a preview as a second frame.
@@ -60,7 +59,7 @@ class Picture:
             image.draft(None, min_shape if orientation in _QUARTER_TURNS else min_shape[::-1])
             if orientation in _UPRIGHT:
                 image = image.transpose(_UPRIGHT[orientation])
-            return as_gray(_shrink(image, min_shape)), has_more_frames
+            return _shrink(image, min_shape), has_more_frames
 
     @contextmanager
     def _open(self, limits: Limits) -> Iterator[Image.Image]:
@@ -80,7 +79,7 @@ class Picture:
         except UnidentifiedImageError:
             raise InputError(
                 f"{name} is {'not a picture that can be read' if self.data else 'empty'}. Save "
-                "the picture as PNG, JPEG, GIF, WebP, BMP or TIFF.",
+                f"the picture as {FORMAT_NAMES}.",
                 self.pointer,
             ) from None
         except DECODING_ERRORS as error:

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 
 from PIL import Image
 
-FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
+FORMAT_NAMES = "PNG, JPEG, GIF, WebP, AVIF, BMP or TIFF"
 # What Pillow raises for a damaged file.
 DECODING_ERRORS = (
     OSError,
@@ -17,6 +18,7 @@ DECODING_ERRORS = (
     EOFError,
     TypeError,
     OverflowError,
+    RuntimeError,
     struct.error,
 )
 

@@ -35,7 +35,7 @@ def text_patterns(
     if not masks:
         raise InputError(
             f"The text {quote(text)} has no character that can be drawn. Use Latin, Greek, "
-            "Cyrillic or Japanese characters.",
+            "Cyrillic, Chinese, Japanese or Korean characters.",
             f"{pointer}/text",
         )
     notes = []

@@ -1,150 +1,157 @@
-"""Turns uploaded pictures, and zips of them, into patterns of on and off."""
+"""Turns pictures into patterns: of on and off, or of grays and colors."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
-from statistics import median
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-from neuroreel_engine.context import Upload
-from neuroreel_engine.inputs.pictures.sizes import Shape, centered, fitted
-from neuroreel_engine.inputs.pictures.thresholding import THUMBNAIL_SIDE, binarize
-from neuroreel_engine.inputs.pictures.uploads import pictures_in
-from neuroreel_engine.inputs.spelling import tidy
-from neuroreel_engine.limits import Limits
-from neuroreel_engine.phrases import quote_all
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.inputs.pictures.arrays import ArrayPicture, Levels
+from neuroreel_engine.inputs.pictures.decoding import Picture
+from neuroreel_engine.inputs.pictures.grayscale import as_gray
+from neuroreel_engine.inputs.pictures.photographs import (
+    Bits,
+    as_levels,
+    cut_level,
+    cut_like_stored,
+    has_color,
+    is_photograph,
+)
+from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop, centered, fitted
+from neuroreel_engine.inputs.pictures.sources import Sources
+from neuroreel_engine.inputs.pictures.thresholding import binarize
+from neuroreel_engine.phrases import quote
 
-_LARGEST_KEPT_SIDE = 512
-_DEFAULT_SIDE = 128
-_OVERSAMPLING = 4  # decode at least this many pixels for each unit, along each axis
+# The longer side of the default shape, where the pictures do not share a small one.
+_TWO_TONE_SIDE, _PHOTOGRAPH_SIDE = 128, 256
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(frozen=True)
 class Patterns:
-    bits: NDArray[np.bool_]  # (n_patterns, height, width)
+    bits: Bits  # (n_patterns, height, width)
     names: list[str]
+    notes: list[str]
+    cuts: Levels | None = None  # for photographs: the level at which each was cut
+
+
+@dataclass(frozen=True)
+class Cues:
+    """A picture of other proportions is read twice: with margins (`bits`), and cropped."""
+
+    bits: Bits
+    covered: Bits  # False in the margins
+    cropped: Bits  # the picture's center, with no margins
+    hidden: Bits
+    may_be_inverted: Bits  # (n_cues,). Noise can change which tone fills most of a border.
     notes: list[str]
 
 
 @dataclass(frozen=True)
-class Cues(Patterns):
-    """A picture of other proportions is read twice: with margins (`bits`), and cropped."""
-
-    covered: NDArray[np.bool_]  # shaped like `bits`; False in the margins
-    cropped: NDArray[np.bool_]  # shaped like `bits`; the picture's center, with no margins
+class Photographs:
+    levels: Levels  # (n_pictures, height, width), or (n_pictures, height, width, 3)
+    notes: list[str]
 
 
-def read_patterns(
-    uploads: Sequence[Upload],
-    limits: Limits,
-    *,
-    shape: Shape | None = None,
-    invert: bool = False,
-    pointer: str = "",
-    progress: Callable[[float], None] = lambda done: None,
-) -> Patterns:
-    """Read pictures to store. Whatever fills most of a border is off, unless `invert`."""
-    sizes, ignored = _measure(uploads, limits, pointer, progress)
-    shape = shape or _default_shape(sizes)
-    read = _read(uploads, sizes, ignored, limits, shape, pointer, progress, are_cues=False)
-    return Patterns(read.bits ^ invert, read.names, read.notes)
-
-
-def read_cues(
-    uploads: Sequence[Upload],
-    limits: Limits,
-    *,
-    shape: Shape,
-    pointer: str = "",
-    progress: Callable[[float], None] = lambda done: None,
-) -> Cues:
-    """Read pictures to recall from.
-
-    Noise can change which value fills most of a border, so a cue may come out inverted. The caller
-    decides whether to invert each cue, and whether to use it with margins or cropped.
-    """
-    sizes, ignored = _measure(uploads, limits, pointer, progress)
-    limits.enforce("max_cues", len(sizes), f"{pointer}/uploads")
-    return _read(uploads, sizes, ignored, limits, shape, pointer, progress, are_cues=True)
-
-
-def _measure(
-    uploads: Sequence[Upload], limits: Limits, pointer: str, progress: Callable[[float], None]
-) -> tuple[list[Shape], list[str]]:
-    """Return each picture's size, and the names of other files, before anything is decoded."""
-    sizes: list[Shape] = []
-    ignored: list[str] = []
-    for i, upload in enumerate(uploads):
-        upload_pointer = f"{pointer}/uploads/{i}"
-        upload_sizes = [
-            each.measure(limits) for each in pictures_in(upload, limits, upload_pointer, ignored)
-        ]
-        limits.enforce("max_unpacked_bytes", sum(map(math.prod, upload_sizes)), upload_pointer)
-        sizes += upload_sizes
-        progress(0.0)
-    return sizes, ignored
-
-
-def _read(
-    uploads: Sequence[Upload],
-    sizes: list[Shape],
-    ignored: list[str],
-    limits: Limits,
-    shape: Shape,
-    pointer: str,
-    progress: Callable[[float], None],
-    are_cues: bool,
-) -> Cues:
-    limits.enforce("max_units", math.prod(shape), pointer)
-    limits.enforce("max_pattern_cells", len(sizes) * math.prod(shape), pointer)
-    bits, covered, cropped = np.zeros((3, len(sizes), *shape), bool)
-    names, animated, padded, blank = [], [], [], []
-    pictures = (
-        picture
-        for i, upload in enumerate(uploads)
-        for picture in pictures_in(upload, limits, f"{pointer}/uploads/{i}", [])
+def read_drawings(sources: Sources, shape: Shape | None = None, invert: bool = False) -> Patterns:
+    """Whatever fills most of a border is off, unless `invert`."""
+    shape = shape or sources.default_shape(_TWO_TONE_SIDE)
+    sources.check_size(math.prod(shape))
+    bits = np.zeros((len(sources.sizes), *shape), bool)
+    for i, picture in sources:
+        _refuse_gaps(picture, sources)
+        inner = fitted(sources.sizes[i], shape)
+        bits[i][centered(inner, shape)] = _marks(picture, sources.decode(picture, inner), inner)
+    blank = np.flatnonzero(~bits.any(axis=(1, 2))).tolist()
+    return Patterns(
+        bits ^ invert, sources.labels(), sources.notes("Added margins to", shape, blank)
     )
-    for i, picture in enumerate(pictures):
-        height, width = inner = fitted(sizes[i], shape)
-        min_shape = (
-            max(_OVERSAMPLING * height, THUMBNAIL_SIDE),
-            max(_OVERSAMPLING * width, THUMBNAIL_SIDE),
+
+
+def read_drawn_cues(sources: Sources, shape: Shape) -> Cues:
+    """The caller chooses each cue's sign, and whether to use it with margins or cropped."""
+    sources.check_size(math.prod(shape))
+    bits, covered, cropped, hidden = np.zeros((4, len(sources.sizes), *shape), bool)
+    are_files = np.zeros(len(bits), bool)
+    for i, picture in sources:
+        inner = fitted(sources.sizes[i], shape)
+        image, window = sources.decode(picture, inner), centered(inner, shape)
+        bits[i][window], covered[i][window] = _marks(picture, image, inner), True
+        cropped[i] = bits[i] if inner == shape else _marks(picture, image, shape, crop=True)
+        are_files[i] = isinstance(picture, Picture)
+        # In a drawing, transparency is the background.
+        if image.mode == "RGBA" and (not are_files[i] or is_photograph(image)):
+            hidden[i] = np.isnan(as_levels(image, shape, in_color=False, hide=True))
+    blank = np.flatnonzero(~bits.any(axis=(1, 2))).tolist()
+    notes = sources.notes("Cropped or added margins to", shape, blank)
+    return Cues(bits, covered, cropped, hidden, are_files, notes)
+
+
+def read_photographs(
+    sources: Sources,
+    shape: Shape | None = None,
+    tones: Literal["auto", "gray", "color"] = "auto",
+    are_cues: bool = False,
+) -> Photographs:
+    """With `auto` all are in color if one is. The transparent parts of cues become NaN."""
+    shape = shape or sources.default_shape(_PHOTOGRAPH_SIDE)
+    count, n_pixels = len(sources.sizes), math.prod(shape)
+
+    def empty(channels: int) -> Levels:
+        sources.check_size(n_pixels * channels)
+        sources.limits.enforce("max_job_bytes", 4 * count * n_pixels * channels, sources.pointer)
+        return np.empty((count, *shape, channels), np.float32)
+
+    stack = empty(3 if tones == "color" else 1)
+    for i, picture in sources:
+        if not are_cues:
+            _refuse_gaps(picture, sources)
+        if isinstance(picture, ArrayPicture) and sources.sizes[i] == shape:
+            levels = picture.levels  # with all its precision
+        else:
+            levels = as_levels(sources.decode(picture, shape), shape, tones != "gray", are_cues)
+        if tones == "auto" and stack.shape[3] == 1 and has_color(levels):
+            stack, grays = empty(3), stack[:i]
+            stack[:i] = grays
+        is_reduced = stack.shape[3] == 1 and levels.ndim == 3
+        stack[i] = np.atleast_3d((levels @ _LUMA).clip(0, 1) if is_reduced else levels)
+    levels = stack if stack.shape[3] == 3 else stack[..., 0]
+    return Photographs(levels, sources.notes("Cropped", shape))
+
+
+def cut_photographs(sources: Sources, shape: Shape | None = None, invert: bool = False) -> Patterns:
+    """Dark is on, unless `invert`."""
+    read = read_photographs(sources, shape or sources.default_shape(_TWO_TONE_SIDE), "gray")
+    cuts = np.array([cut_level(gray) for gray in read.levels], np.float32)
+    bits = (read.levels <= cuts[:, None, None]) ^ invert
+    return Patterns(bits, sources.labels(), read.notes, -cuts if invert else cuts)
+
+
+def cut_cues(sources: Sources, stored: Bits, cuts: Levels) -> Cues:
+    """Read cues for photographs that were cut to two tones. Negative `cuts` mark inverted ones."""
+    read, invert = read_photographs(sources, stored.shape[1:], "gray", True), np.signbit(cuts[0])
+    dark, bits = stored ^ invert, np.empty(read.levels.shape, bool)
+    for i, gray in enumerate(read.levels):
+        sources.progress(1.0)
+        bits[i] = cut_like_stored(gray, dark, np.abs(cuts)) ^ invert
+    hidden = np.isnan(read.levels)
+    return Cues(bits, np.ones_like(bits), bits, hidden, np.zeros(len(bits), bool), read.notes)
+
+
+def _marks(
+    picture: Picture | ArrayPicture, image: Image.Image, shape: Shape, crop: bool = False
+) -> Bits:
+    if isinstance(picture, ArrayPicture):  # Numbers say themselves which units are on.
+        return as_levels(image, shape, in_color=False) > 0.5
+    gray = as_gray(image)
+    return binarize(center_crop(gray, shape) if crop else gray, shape)
+
+
+def _refuse_gaps(picture: Picture | ArrayPicture, sources: Sources) -> None:
+    if isinstance(picture, ArrayPicture) and np.isnan(picture.levels).any():
+        raise InputError(
+            f"{quote(picture.name)} has NaN in it. Only a cue may have gaps. Fill them in.",
+            sources.pointer,
         )
-        gray, has_more_frames = picture.decode(min_shape, limits)
-        window = centered(inner, shape)
-        bits[i][window], covered[i][window] = binarize(gray, inner), True
-        if are_cues:
-            cropped[i] = bits[i] if inner == shape else binarize(_center_crop(gray, shape), shape)
-        names.append(tidy(PurePosixPath(picture.name).stem))
-        animated += [picture.name] * has_more_frames
-        padded += [picture.name] * (inner != shape)
-        blank += [picture.name] * (not bits[i].any())
-        progress((i + 1) / len(sizes))
-    fitting = "Cropped or added margins to" if are_cues else "Added margins to"
-    templates = {
-        "Skipped what is not a picture: {}.": ignored,
-        "Read only the first frame of {}.": animated,
-        f"{fitting} {{}}, to fit {shape[0]} × {shape[1]} without stretching.": padded,
-        "Found no mark in {}.": blank,
-    }
-    notes = [template.format(quote_all(files)) for template, files in templates.items() if files]
-    return Cues(bits, names, notes, covered, cropped)
-
-
-def _default_shape(sizes: list[Shape]) -> Shape:
-    """Keep the size if all pictures share a small one. Otherwise use their median proportions."""
-    if len(set(sizes)) == 1 and max(sizes[0]) <= _LARGEST_KEPT_SIDE:
-        return sizes[0]
-    side = min(_DEFAULT_SIDE, max(map(max, sizes)))
-    log_aspect = median(math.log(height / width) for height, width in sizes)
-    return fitted((math.exp(log_aspect), 1), (side, side))
-
-
-def _center_crop(gray: Image.Image, proportions: Shape) -> Image.Image:
-    size = gray.height, gray.width
-    rows, columns = centered(fitted(proportions, size), size)
-    return gray.crop((columns.start, rows.start, columns.stop, rows.stop))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from PIL import Image
+
 Shape = tuple[int, int]  # height, width
 
 
@@ -18,3 +20,9 @@ def centered(inner: Shape, outer: Shape) -> tuple[slice, slice]:
     """Return the rows and the columns of `outer` that a centered `inner` covers."""
     top, left = (outer[0] - inner[0]) // 2, (outer[1] - inner[1]) // 2
     return slice(top, top + inner[0]), slice(left, left + inner[1])
+
+
+def center_crop(image: Image.Image, proportions: Shape) -> Image.Image:
+    size = image.height, image.width
+    rows, columns = centered(fitted(proportions, size), size)
+    return image.crop((columns.start, rows.start, columns.stop, rows.stop))

@@ -38,7 +38,7 @@ def binarize(gray: Image.Image, shape: Shape) -> NDArray[np.bool_]:
             thumbnail - lighting,
         )
 
-    threshold = _otsu(reduced)[0]
+    threshold = otsu(reduced)[0]
     dark = reduced <= threshold
     dark_border_share = border(
         dark if reduced.size > thumbnail.size else thumbnail <= threshold
@@ -67,7 +67,7 @@ def _has_midtones(gray: Image.Image) -> bool:
 def _has_scanner_edge(brightness: Brightness) -> bool:
     """Tell whether a thin dark band runs along one or two sides, with blank paper inside it."""
     rim_height, rim_width = (side // _RIM_PARTS for side in brightness.shape)
-    dark = brightness <= _otsu(brightness)[0]
+    dark = brightness <= otsu(brightness)[0]
     darkest_side = max(side.mean() for side in (dark[0], dark[-1], dark[:, 0], dark[:, -1]))
     is_banded = min(rim_height, rim_width) > 2 and darkest_side > 0.9 and border(dark).mean() < 0.55
     return bool(is_banded and not border(dark[rim_height:-rim_height, rim_width:-rim_width]).any())
@@ -82,7 +82,7 @@ def _without_rim(gray: Image.Image) -> Image.Image:
     )
 
 
-def _otsu(brightness: Brightness) -> tuple[float, float]:
+def otsu(brightness: Brightness) -> tuple[float, float]:
     """Return Otsu's threshold, and the share of the variance that is between dark and light."""
     low, spread = float(brightness.min()), float(np.ptp(brightness))
     if spread == 0:
@@ -106,7 +106,7 @@ def _estimate_lighting(brightness: Brightness) -> Brightness:
             return paper
     # A wide foreground hides the paper, so estimate the light from the border alone.
     quadratic = _fit_quadratic(brightness)
-    is_clearer = _otsu(brightness - quadratic)[1] > max(0.7, _otsu(brightness)[1] + 0.03)
+    is_clearer = otsu(brightness - quadratic)[1] > max(0.7, otsu(brightness)[1] + 0.03)
     return quadratic if is_clearer else np.zeros_like(brightness)
 
 

@@ -1,4 +1,4 @@
-"""The pictures in an upload, which is one picture or a zip of them."""
+"""The pictures in an upload, which is a picture, a `.npy` array, or a zip of them."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from zipfile import ZipInfo
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.archives import is_zip, open_zip, unpack
+from neuroreel_engine.inputs.pictures.arrays import NPY_MAGIC, ArrayPicture, npy_pictures
 from neuroreel_engine.inputs.pictures.decoding import Picture
-from neuroreel_engine.inputs.pictures.formats import picture_format
+from neuroreel_engine.inputs.pictures.formats import FORMAT_NAMES, picture_format
+from neuroreel_engine.inputs.pictures.sizes import Shape
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
 
@@ -18,9 +20,17 @@ _UTF8_NAME_FLAG = 0x800
 
 
 def pictures_in(
-    upload: Upload, limits: Limits, pointer: str, ignored: list[str]
-) -> Iterator[Picture]:
+    upload: Upload,
+    limits: Limits,
+    pointer: str,
+    ignored: list[str],
+    shape: Shape | None = None,
+    is_alone: bool = False,
+) -> Iterator[Picture | ArrayPicture]:
     """Yield the upload, or each picture in it if it is a zip, adding other files to `ignored`."""
+    if upload.data.startswith(NPY_MAGIC):
+        yield from npy_pictures(upload.name, upload.data, pointer, limits, shape, is_alone)
+        return
     if not is_zip(upload):
         yield Picture(upload.name, upload.data, pointer)
         return
@@ -31,14 +41,18 @@ def pictures_in(
             if name.endswith("/") or _SYSTEM_FILE.search(name):
                 continue
             data = unpack(archive, member)
-            if _PICTURE_NAME.search(name) or picture_format(data):
+            if data.startswith(NPY_MAGIC) and not upload.name.lower().endswith(".npz"):
+                count += 1
+                yield from npy_pictures(name, data, pointer, limits, shape, is_alone=False)
+            elif _PICTURE_NAME.search(name) or picture_format(data):
                 count += 1
                 yield Picture(name, data, pointer)
             else:
                 ignored.append(name)
     if not count:
         raise InputError(
-            f"{quote(upload.name)} holds no pictures. Zip PNG, JPEG, GIF, WebP, BMP or TIFF files.",
+            f"{quote(upload.name)} holds no pictures. Zip {FORMAT_NAMES} files, "
+            "or save one array as .npy.",
             pointer,
         )
 

@@ -7,6 +7,7 @@ from functools import partial
 from neuroreel_engine.context import Context
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.memory.rendering import Rendering
+from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS, Rule
 from neuroreel_engine.progress import Progress
 from neuroreel_engine.specs.outputs import ANIMATION_FORMATS
 from neuroreel_engine.specs.view import View
@@ -21,6 +22,14 @@ class Makers:
     figures: dict[str, Draw]
     files: Mapping[str, Callable[[Progress], bytes]]
     animations: dict[str, Draw] = field(default_factory=dict)
+
+
+def without_weights(names: list[str], rule: Rule) -> tuple[list[str], list[str]]:
+    """Ask for the overlaps if the rule has no weights. Return the names, and a note."""
+    if rule not in RULES_WITHOUT_WEIGHTS or not any("weights." in name for name in names):
+        return names, []
+    note = f'The rule "{rule}" has no weights, so the overlaps are drawn instead.'
+    return [name.replace("weights.", "overlaps.") for name in names], [note]
 
 
 def make_artifacts(

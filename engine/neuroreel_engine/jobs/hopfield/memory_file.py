@@ -4,31 +4,35 @@ import io
 import math
 import zipfile
 import zlib
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, replace
+from typing import Any, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
+from neuroreel_engine.hopfield.continuous.pictures import PictureSet, as_bytes
 from neuroreel_engine.hopfield.memory import Memory
-from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule
+from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, Similarity
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
-from neuroreel_engine.hopfield.states import signs
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import printable
 from neuroreel_engine.specs.hopfield.settings import MAX_POWER
 
-VERSION = 1
+TWO_TONE_VERSION, CONTINUOUS_VERSION = 1, 2
 
-# For each array: the allowed kinds of dtype, the number of axes, and both in words.
+# For each array: the allowed kinds of dtype, the numbers of axes, and both in words.
 _ARRAYS = {
-    "version": ("iu", 0, "a whole number"),
-    "rule": ("U", 0, "a text"),
-    "power": ("iu", 0, "a whole number"),
-    "patterns": ("biuf", 3, "numbers of shape (count, height, width)"),
-    "labels": ("U", 1, "a list of texts"),
+    "version": ("iu", (0,), "a whole number"),
+    "rule": ("U", (0,), "a text"),
+    "similarity": ("U", (0,), "a text"),
+    "beta": ("iuf", (0,), "a number"),
+    "cuts": ("f", (1,), "a list of numbers"),
+    "power": ("iu", (0,), "a whole number"),
+    "patterns": ("biuf", (3, 4), "numbers of shape (count, height, width)"),
+    "labels": ("U", (1,), "a list of texts"),
 }
 _HEADER_READERS = {
     (1, 0): np.lib.format.read_array_header_1_0,
@@ -38,27 +42,53 @@ _HEADER_READERS = {
 
 @dataclass(frozen=True)
 class SavedMemory:
-    patterns: PatternSet
+    patterns: PatternSet | PictureSet
     rule: Rule
-    power: int
+    power: int = DEFAULT_POWER
+    beta: float | None = None
+    similarity: Similarity | None = None
 
 
-def write_memory(memory: Memory) -> bytes:
-    patterns = memory.patterns
-    arrays = {
-        "version": np.array(VERSION),
-        "rule": np.array(memory.rule),
-        "power": np.array(memory.power),
-        "patterns": patterns.states.reshape(-1, *patterns.shape),
-        "labels": np.array(patterns.labels),
-    }
+def write_memory(memory: Memory | ContinuousMemory) -> bytes:
+    arrays = _two_tone_arrays(memory) if isinstance(memory, Memory) else _continuous_arrays(memory)
+    # Photographs hardly shrink, and trying takes longer than the rest of the job.
+    method = zipfile.ZIP_DEFLATED if isinstance(memory, Memory) else zipfile.ZIP_STORED
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
             # A bare ZipInfo has a fixed date, so the same memory gives the same bytes.
             member = zipfile.ZipInfo(f"{name}.npy")
-            archive.writestr(member, npy_bytes(array), zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(member, npy_bytes(np.asarray(array)), method, compresslevel=1)
     return file.getvalue()
+
+
+def _two_tone_arrays(memory: Memory) -> dict[str, object]:
+    patterns = memory.patterns
+    return {
+        "version": TWO_TONE_VERSION,
+        "rule": memory.rule,
+        "power": memory.power,
+        "patterns": patterns.states.reshape(-1, *patterns.shape),
+        "labels": patterns.labels,
+    } | ({} if patterns.cuts is None else {"cuts": patterns.cuts})
+
+
+def _continuous_arrays(memory: ContinuousMemory) -> dict[str, object]:
+    pictures = memory.pictures
+    values = pictures.as_pictures(pictures.values)
+    rounded = np.array([as_bytes(each) for each in values])
+    is_whole = all(
+        (levels / np.float32(255) == each).all()
+        for levels, each in zip(rounded, values, strict=True)
+    )
+    return {
+        "version": CONTINUOUS_VERSION,
+        "rule": "continuous",
+        "beta": memory.beta,
+        "similarity": memory.similarity,
+        "patterns": rounded if is_whole else values,
+        "labels": pictures.labels,
+    }
 
 
 def npy_bytes(array: NDArray[Any]) -> bytes:
@@ -79,30 +109,53 @@ def read_memory(data: bytes, limits: Limits) -> SavedMemory:
 
 
 def _read(archive: zipfile.ZipFile, limits: Limits) -> SavedMemory:
-    names = archive.namelist()
     version = _scalar(archive, "version", limits)
-    if version != VERSION:
-        raise _refusal(f"it has version {version}, and this release reads version {VERSION}")
+    if version not in (TWO_TONE_VERSION, CONTINUOUS_VERSION):
+        raise _refusal(f"it has version {version}, and this release reads versions 1 and 2")
     rule = _scalar(archive, "rule", limits)
-    if rule not in RULES:
-        raise _refusal(f'its "rule" is none of {", ".join(RULES)}')
+    rules = list(RULES) if version == TWO_TONE_VERSION else ["continuous"]
+    if rule not in rules:
+        raise _refusal(f'its "rule" is none of {", ".join(rules)}, which version {version} takes')
+    values = _array(archive, "patterns", limits)
+    labels = [f"#{index}" for index in range(len(values))]
+    if "labels.npy" in archive.namelist():
+        texts = _array(archive, "labels", limits)
+        labels = [printable(label[: limits.max_name_length]) for label in texts]
+    if len(labels) != len(values):
+        raise _refusal(f"it has {len(labels):,} labels for {len(values):,} patterns")
+    if rule == "continuous":
+        return _read_continuous(archive, limits, values, labels)
+
+    names = archive.namelist()
     power = _scalar(archive, "power", limits) if "power.npy" in names else DEFAULT_POWER
     if not 2 <= power <= MAX_POWER:
         raise _refusal(f'its "power" is not from 2 to {MAX_POWER}')
-
-    values = _array(archive, "patterns", limits)
     on = values == 1
-    if not any((on | (values == off)).all() for off in (-1, 0)):
-        raise _refusal('its "patterns" must hold only -1 and 1, or only 0 and 1')
-    count, height, width = on.shape
-    if "labels.npy" not in names:
-        patterns = PatternSet.numbered(signs(on.reshape(count, -1)), (height, width))
-        return SavedMemory(patterns, cast(Rule, rule), power)
-    labels = _array(archive, "labels", limits)
-    if len(labels) != count:
-        raise _refusal(f"it has {len(labels):,} labels for {count:,} patterns")
-    texts = [printable(label[: limits.max_name_length]) for label in labels]
-    return SavedMemory(PatternSet.from_pictures(on, texts), cast(Rule, rule), power)
+    if on.ndim != 3 or not any((on | (values == off)).all() for off in (-1, 0)):
+        raise _refusal('its "patterns" must hold only -1 and 1, or only 0 and 1, along three axes')
+    cuts = _array(archive, "cuts", limits).astype(np.float32) if "cuts.npy" in names else None
+    if cuts is not None and len(cuts) != len(on):
+        raise _refusal(f"it has {len(cuts):,} cuts for {len(on):,} patterns")
+    patterns = replace(PatternSet.from_pictures(on, labels), cuts=cuts)
+    return SavedMemory(patterns, cast(Rule, rule), power)
+
+
+def _read_continuous(
+    archive: zipfile.ZipFile, limits: Limits, values: NDArray[Any], labels: list[str]
+) -> SavedMemory:
+    names = archive.namelist()
+    beta = _scalar(archive, "beta", limits) if "beta.npy" in names else None
+    if beta is not None and not 1e-6 <= beta <= 1e9:
+        raise _refusal('its "beta" is not from 0.000001 to 1,000,000,000')
+    similarity = _scalar(archive, "similarity", limits) if "similarity.npy" in names else "robust"
+    if similarity not in get_args(Similarity):
+        raise _refusal('its "similarity" is neither robust nor dot')
+    white = 255 if values.dtype == np.uint8 else 1
+    if values.shape[3:] not in ((), (3,)) or not 0 <= values.min() <= values.max() <= white:
+        raise _refusal('its "patterns" must be gray or RGB, as bytes or as numbers from 0 to 1')
+    limits.enforce("max_job_bytes", 4 * values.size + values.nbytes, "/memory")
+    pictures = PictureSet.of(np.divide(values, np.float32(white), dtype=np.float32), labels)
+    return SavedMemory(pictures, "continuous", beta=beta, similarity=cast(Similarity, similarity))
 
 
 def _scalar(archive: zipfile.ZipFile, name: str, limits: Limits) -> Any:
@@ -120,7 +173,7 @@ def _array(archive: zipfile.ZipFile, name: str, limits: Limits) -> NDArray[Any]:
         header = io.BytesIO(file.read(4096))
         shape, _, dtype = _HEADER_READERS[np.lib.format.read_magic(header)](header)
         kinds, axes, words = _ARRAYS[name]
-        if dtype.kind not in kinds or len(shape) != axes or min(shape, default=1) < 1:
+        if dtype.kind not in kinds or len(shape) not in axes or min(shape, default=1) < 1:
             raise _refusal(f'its "{name}" must be {words}, not {dtype.name} of shape {shape}')
         limits.enforce("max_patterns", math.prod(shape[:1]), "/memory")
         limits.enforce("max_units", math.prod(shape[1:]), "/memory")

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
+from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import Outcome
+from neuroreel_engine.hopfield.outcomes import SUCCESSES
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import Recalls
 from neuroreel_engine.hopfield.stability import MOST_COMPARED, Stability
@@ -46,7 +49,7 @@ def storage_notes(memory: Memory, stability: Stability) -> list[str]:
     return notes
 
 
-def likeness_notes(patterns: PatternSet, alike: list[AlikePair]) -> list[str]:
+def likeness_notes(patterns: PatternSet | PictureSet, alike: list[AlikePair]) -> list[str]:
     notes = []
     if alike:
         first, second = (patterns.labels[index] for index in alike[0].patterns)
@@ -97,11 +100,27 @@ def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
     return notes
 
 
+def continuous_notes(
+    memory: ContinuousMemory, cues: PictureCues, counts: dict[Outcome, int]
+) -> list[str]:
+    blend = f'ended on a blend of stored patterns, at β = {memory.beta:g}. Raise "beta" for one.'
+    notes = [
+        f"{counts[outcome]:,} of {counted(len(cues), 'cue')} {explanation}"
+        for outcome, explanation in (_EXPLANATIONS | {"mixture": blend}).items()
+        if outcome in counts
+    ]
+    if "other_pattern" in counts and memory.similarity == "dot":
+        notes.append('A painted or hidden part misleads "dot". Try the similarity "robust".')
+    unknown = cues.has_answers and cues.sources is None
+    return notes + _SOURCES_ADVICE * (unknown and any(name in counts for name in SUCCESSES))
+
+
 def sweep_notes(spec: HopfieldSweep, sweep: Sweep) -> list[str]:
     plan, values, notes = sweep.plan, sweep.plan.values, []
     usual = NoisyCues().model_dump() | Dynamics().model_dump()
+    fixed = plan.fixed._replace(beta=spec.beta or 0)
     for parameter in plan.over:
-        if (given := getattr(plan.fixed, parameter)) not in (0, usual.get(parameter)):
+        if (given := getattr(fixed, parameter)) not in (0, usual.get(parameter)):
             notes.append(f"The swept values replace the {parameter} of {given:g}.")
     for rule, name in enumerate(sweep.rules):
         if not sweep.scores["retrieved"][rule].any():

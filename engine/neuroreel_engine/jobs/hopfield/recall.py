@@ -21,6 +21,7 @@ from neuroreel_engine.figures.memory.recall_figures import (
     recall_figure,
     steps_figure,
 )
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.dynamics import Conditions, random_keys
 from neuroreel_engine.hopfield.landscape import choose_corners, paths, survey
 from neuroreel_engine.hopfield.recall import Recalls, recall_cues
@@ -28,6 +29,7 @@ from neuroreel_engine.hopfield.stability import check_after_failure
 from neuroreel_engine.hopfield.states import Stream
 from neuroreel_engine.hopfield.trajectories import Replay, sample_trajectories
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.continuous import recall as continuous
 from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes
 from neuroreel_engine.jobs.hopfield.results import recall_result, recalls_csv
 from neuroreel_engine.jobs.hopfield.sources import (
@@ -41,7 +43,10 @@ from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
 
 
 def run(spec: HopfieldRecall, context: Context) -> JobOutput:
-    (memory,), pattern_notes = load_memories(spec, context.part(0, 0.2))
+    stored, pattern_notes = load_memories(spec, context.part(0, 0.2))
+    if isinstance(stored, ContinuousMemory):
+        return continuous.run(spec, stored, pattern_notes, context)
+    (memory,) = stored
     cues, cue_notes = load_cues(spec, [memory], context.part(0.2, 0.25))
     memory = memory.damaged(spec.dynamics.damage, Stream.DAMAGE.generator(spec.seed))
     conditions = Conditions.of(dynamics_of(spec), random_keys(len(cues), spec.seed))
@@ -84,7 +89,7 @@ def _landscape_data(
 
 def _recall_data(recalls: Recalls, spec: HopfieldRecall) -> RecallData:
     return RecallData(
-        shape=recalls.memory.patterns.shape,
+        patterns=recalls.memory.patterns,
         rule=recalls.memory.rule,
         dynamics=recalls.conditions.dynamics,
         settings=setting_facts(spec, recalls.memory.patterns),

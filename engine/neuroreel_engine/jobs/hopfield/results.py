@@ -120,7 +120,7 @@ def sweep_result(
     spec: HopfieldSweep, sweep: Sweep, other_notes: Sequence[str]
 ) -> HopfieldSweepResult:
     plan, columns = sweep.plan, _curve_columns(sweep)
-    rules = (rule for rule in sweep.rules for _ in sweep.samples)
+    rules = (rule for rule in sweep.rules for _ in plan.settings())
     rows = zip(rules, *(column.tolist() for column in columns.values()), strict=True)
     best = {
         name: float(plan.values[sweep.best(rule)])
@@ -133,11 +133,12 @@ def sweep_result(
         curve=tuple(CurvePoint(**dict(zip(["rule", *columns], row, strict=True))) for row in rows),
         best=best or None,
         notes=(*notes.sweep_notes(spec, sweep), *other_notes),
+        tones=sweep.patterns.tones,
     )
 
 
 def sweep_csv(sweep: Sweep) -> bytes:
-    rules = np.arange(len(sweep.rules)).repeat(len(sweep.samples))
+    rules = np.arange(len(sweep.rules)).repeat(len(sweep.plan.settings()))
     return write_csv({"rule": Coded(rules, sweep.rules), **_curve_columns(sweep)})
 
 

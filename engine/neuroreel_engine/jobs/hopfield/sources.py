@@ -1,4 +1,4 @@
-"""Turn a spec's patterns, memory, cues and dynamics into the values that `hopfield` takes."""
+"""Turn a spec's memory, cues and dynamics into the values that `hopfield` takes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from neuroreel_engine.context import Context
-from neuroreel_engine.hopfield import datasets
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
+from neuroreel_engine.hopfield.continuous.pictures import PictureSet
 from neuroreel_engine.hopfield.cues import (
     CueSet,
     best_matching,
@@ -18,12 +20,12 @@ from neuroreel_engine.hopfield.cues import (
 from neuroreel_engine.hopfield.dynamics import Dynamics
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags, States, Stream, coin_flips, signs
-from neuroreel_engine.inputs.pictures.glyphs import text_patterns
-from neuroreel_engine.inputs.pictures.patterns import read_cues, read_patterns
+from neuroreel_engine.hopfield.states import Flags, States, Stream, signs
+from neuroreel_engine.inputs.pictures.patterns import cut_cues, read_drawn_cues
+from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.jobs.hopfield.memory_file import read_memory
+from neuroreel_engine.jobs.hopfield.patterns import Notes, load_patterns
 from neuroreel_engine.specs.base import UploadedFile
-from neuroreel_engine.specs.hopfield import patterns as sources
 from neuroreel_engine.specs.hopfield.base import CuedJob, HopfieldJob
 from neuroreel_engine.specs.hopfield.cues import (
     Copies,
@@ -36,20 +38,34 @@ from neuroreel_engine.specs.hopfield.cues import (
     RandomCues,
 )
 
-Notes = Sequence[str]  # what the user should know about how their files were read
 
-
-def load_memories(spec: HopfieldJob, context: Context) -> tuple[list[Memory], Notes]:
+def load_memories(
+    spec: HopfieldJob, context: Context
+) -> tuple[list[Memory] | ContinuousMemory, Notes]:
     """Store the spec's patterns under each of its rules, or open the memory that it names."""
-    rules, power = spec.rules(), spec.power
+    rules, power, beta, similarity = spec.usual_rules(), spec.power, spec.beta, spec.similarity
     if spec.patterns:
-        patterns, notes = load_patterns(spec.patterns, spec.seed, context.part(0, 0.5))
+        patterns, notes = load_patterns(spec, context.part(0, 0.5))
     else:
         assert isinstance(spec, CuedJob)
         saved = read_memory(_memory_file(spec, context), context.limits)
         patterns, notes = saved.patterns, ()
-        rules, power = rules or [saved.rule], power or saved.power
+        rules, power = spec.rules() or [saved.rule], power or saved.power
+        beta, similarity = beta or saved.beta, similarity or saved.similarity
+        if isinstance(patterns, PictureSet):
+            spec.check_continuous(f"a memory in {patterns.tones}")
+        elif "continuous" not in rules and (setting := spec.continuous_setting()):
+            raise InputError(
+                f"This memory has two tones, which do not go with {setting.words}. Leave it out, "
+                'or store the patterns under the rule "continuous".',
+                setting.pointer,
+            )
         spec.check_rules(rules)
+    if isinstance(patterns, PictureSet) or spec.continuous_setting():
+        spec.check_size(context.limits, patterns.count, patterns.n_units, ["continuous"])
+        if isinstance(patterns, PatternSet):
+            patterns = PictureSet.of_two_tones(patterns)
+        return ContinuousMemory.of(patterns, beta, similarity), notes
     spec.check_size(context.limits, patterns.count, patterns.n_units, rules)
     memories, storing = {}, context.part(0.5, 1)
     for index, rule in enumerate(rules):
@@ -58,34 +74,6 @@ def load_memories(spec: HopfieldJob, context: Context) -> tuple[list[Memory], No
         memory = store(patterns, rule, power, spec.needs_weights(), progress)
         memories[memory.rule] = memory  # `auto` may choose a rule that is listed too
     return list(memories.values()), notes
-
-
-def load_patterns(
-    source: sources.Patterns, seed: int, context: Context
-) -> tuple[PatternSet, Notes]:
-    match source:
-        case sources.Letters():
-            return datasets.letters(), ()
-        case sources.Mnist():
-            samples = range(source.first, source.first + source.per_digit)
-            return datasets.mnist(source.digits, samples), ()
-        case sources.RandomPatterns():
-            rng = Stream.PATTERNS.generator(seed)
-            return PatternSet.numbered(coin_flips(rng, source.count, source.units)), ()
-        case sources.PatternValues():
-            return PatternSet.numbered(_states(source.values), source.shape), ()
-        case sources.PatternText():
-            read = text_patterns(source.text, source.shape, "/patterns", context.phase("reading"))
-        case sources.PatternPictures():
-            read = read_patterns(
-                [context.uploads[id] for id in source.uploads],
-                context.limits,
-                shape=source.shape,
-                invert=source.invert,
-                pointer="/patterns",
-                progress=context.phase("reading"),
-            )
-    return PatternSet.from_pictures(read.bits, _bounded(read.names, context)), read.notes
 
 
 def load_cues(spec: CuedJob, memories: Sequence[Memory], context: Context) -> tuple[CueSet, Notes]:
@@ -110,7 +98,7 @@ def make_cues(
     assert not isinstance(source, CuePictures)
     match source:
         case Copies():
-            hidden = _hidden_units(source, patterns) if isinstance(source, HiddenCues) else None
+            hidden = hidden_units(source, patterns.shape, patterns.count)
             copies, flips = source.per_pattern * trials, source.flips or 0
             return noisy_cues(
                 patterns, source.noise, copies, rng, flips, hidden, source.first_patterns
@@ -133,29 +121,33 @@ def named_for_view(memory: Memory, spec: HopfieldJob) -> Memory:
     return replace(memory, patterns=replace(memory.patterns, labels=labels))
 
 
-def _hidden_units(source: HiddenCues, patterns: PatternSet) -> Flags:
+def hidden_units(source: Copies, shape: tuple[int, int], count: int) -> Flags | None:
+    if not isinstance(source, HiddenCues):
+        return None
     if isinstance(source.hide, Mask):
-        return masked(patterns, np.array(source.hide.mask, np.bool_))
-    return half(patterns.shape, source.hide)
+        return masked(shape, count, np.array(source.hide.mask, np.bool_))
+    return half(shape, source.hide)
 
 
-def _bounded(names: Sequence[str], context: Context) -> list[str]:
-    """Cut names from files, since outputs repeat them for every cue."""
-    return [name[: context.limits.max_name_length] for name in names]
+def cue_pictures(source: CuePictures, shape: tuple[int, int], context: Context) -> Sources:
+    uploads = [context.uploads[id] for id in source.uploads]
+    given = Sources.of_uploads(uploads, context.limits, shape, "/cues", context.phase("reading"))
+    context.limits.enforce("max_cues", len(given.sizes), "/cues/uploads")
+    return given
 
 
 def _read_cues(source: CuePictures, patterns: PatternSet, context: Context) -> tuple[CueSet, Notes]:
-    read = read_cues(
-        [context.uploads[id] for id in source.uploads],
-        context.limits,
-        shape=patterns.shape,
-        pointer="/cues",
-        progress=context.phase("reading"),
-    )
+    given = cue_pictures(source, patterns.shape, context)
+    if patterns.cuts is None:
+        read = read_drawn_cues(given, patterns.shape)
+    else:
+        read = cut_cues(given, patterns.states.reshape(-1, *patterns.shape) > 0, patterns.cuts)
     padded, cropped = (signs(on.reshape(len(on), -1)) for on in (read.bits, read.cropped))
-    padded *= read.covered.reshape(padded.shape)
-    states = best_matching(patterns, padded, cropped, context.phase("reading", 1, 1))
-    return CueSet(states, names=_bounded(read.names, context)), read.notes
+    shown = ~read.hidden.reshape(padded.shape)
+    padded *= read.covered.reshape(padded.shape) & shown
+    progress = context.phase("reading", 1, 1)
+    states = best_matching(patterns, padded, cropped * shown, read.may_be_inverted, progress)
+    return CueSet(states * shown, names=given.labels()), read.notes
 
 
 def _memory_file(spec: CuedJob, context: Context) -> bytes:
@@ -165,7 +157,14 @@ def _memory_file(spec: CuedJob, context: Context) -> bytes:
     return context.jobs[spec.memory].model
 
 
-def _states(rows: Sequence[Sequence[int | None]]) -> States:
-    values = np.array(rows, np.float32)  # None becomes NaN
-    states: States = signs(values > 0) * ~np.isnan(values)
+def _states(rows: Sequence[object]) -> States:
+    values = np.array(rows, np.float32).reshape(len(rows), -1)  # None becomes NaN
+    hidden = np.isnan(values)
+    if not (hidden | np.isin(values, (-1, 0, 1))).all():
+        raise InputError(
+            "These cues have grays, but the memory has two tones. Write them with 0 and 1, or "
+            'store the patterns with "tones": "gray".',
+            "/cues/values",
+        )
+    states: States = signs(values > 0) * ~hidden
     return states

@@ -8,12 +8,14 @@ from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.figures.memory.sweep_animation import sweep_animation
 from neuroreel_engine.figures.memory.sweep_data import SweepData
 from neuroreel_engine.figures.memory.sweep_figure import sweep_figure, sweep_overlap_figure
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import Stream, coin_flips
 from neuroreel_engine.hopfield.sweeps import Setting, Sweep, SweepPlan, run_sweep
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.continuous import sweep as continuous
 from neuroreel_engine.jobs.hopfield.results import sweep_csv, sweep_result
 from neuroreel_engine.jobs.hopfield.sources import dynamics_of, load_cues, load_memories, make_cues
 from neuroreel_engine.progress import Progress
@@ -25,8 +27,14 @@ from neuroreel_engine.specs.hopfield.settings import patterns_at
 
 def run(spec: HopfieldSweep, context: Context) -> JobOutput:
     plan = _plan(spec)
-    over = _over_load if "load" in plan.over else _over_fixed_patterns
-    sweep, notes = over(spec, plan, context)
+    if "load" in plan.over:
+        sweep, notes = _over_load(spec, plan, context)
+    else:
+        stored, read = load_memories(spec, context.part(0, 0.1))
+        if isinstance(stored, ContinuousMemory):
+            return continuous.run(spec, plan, stored, read, context)
+        sweep, cue_notes = _over_fixed_patterns(spec, plan, stored, context)
+        notes = [*read, *cue_notes]
     data = SweepData(sweep, spec)
     makers = Makers(
         animations={"sweep": partial(sweep_animation, data)},
@@ -52,7 +60,7 @@ def _plan(spec: HopfieldSweep) -> SweepPlan:
 
 def _over_load(spec: HopfieldSweep, plan: SweepPlan, context: Context) -> tuple[Sweep, list[str]]:
     assert isinstance(spec.patterns, RandomPatterns)
-    n_units, rules = spec.patterns.units, spec.rules()
+    n_units, rules = spec.patterns.units, spec.usual_rules()
 
     def memories(load: float, trial: int, progress: Progress) -> list[Memory]:
         rng = Stream.PATTERNS.generator(spec.seed, trial)
@@ -64,9 +72,8 @@ def _over_load(spec: HopfieldSweep, plan: SweepPlan, context: Context) -> tuple[
 
 
 def _over_fixed_patterns(
-    spec: HopfieldSweep, plan: SweepPlan, context: Context
+    spec: HopfieldSweep, plan: SweepPlan, memories: list[Memory], context: Context
 ) -> tuple[Sweep, list[str]]:
-    memories, pattern_notes = load_memories(spec, context.part(0, 0.1))
     one_trial, cue_notes = load_cues(spec, memories, context.part(0.1, 0.15))
 
     def own_cues(_: PatternSet, noise: float, trials: int, rng: np.random.Generator) -> CueSet:
@@ -79,7 +86,7 @@ def _over_fixed_patterns(
         own_cues if isinstance(spec.cues, OwnCues) else partial(_fresh_cues, spec),
         context.phase("sweeping", 0.15, 0.8),
     )
-    return sweep, [*pattern_notes, *cue_notes]
+    return sweep, list(cue_notes)
 
 
 def _fresh_cues(

@@ -8,9 +8,10 @@ from neuroreel_engine.figures.memory.stored_figures import (
     patterns_figure,
     weights_figure,
 )
-from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.stability import check_stability
-from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts, without_weights
+from neuroreel_engine.jobs.hopfield.continuous import train as continuous
 from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes, write_memory
 from neuroreel_engine.jobs.hopfield.patterns_file import write_patterns
 from neuroreel_engine.jobs.hopfield.results import train_result
@@ -19,12 +20,13 @@ from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
 
 
 def run(spec: HopfieldTrain, context: Context) -> JobOutput:
-    (memory,), pattern_notes = load_memories(spec, context.part(0, 0.4))
+    stored, pattern_notes = load_memories(spec, context.part(0, 0.4))
+    if isinstance(stored, ContinuousMemory):
+        return continuous.run(spec, stored, pattern_notes, context)
+    (memory,) = stored
     stability = check_stability(memory, context.phase("checking", 0.4, 0.6))
-    names, notes = [*spec.outputs, "memory.npz"], [*pattern_notes]
-    if memory.rule in RULES_WITHOUT_WEIGHTS and any("weights." in name for name in names):
-        names = [name.replace("weights.", "overlaps.") for name in names]
-        notes.append(f'The rule "{memory.rule}" has no weights, so the overlaps are drawn instead.')
+    names, name_notes = without_weights([*spec.outputs, "memory.npz"], memory.rule)
+    notes = [*pattern_notes, *name_notes]
     patterns = named_for_view(memory, spec).patterns
     makers = Makers(
         figures={

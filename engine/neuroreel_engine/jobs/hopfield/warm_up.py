@@ -16,6 +16,7 @@ def warm_up() -> None:
             patterns=crowded, rule="hebb", dynamics=Dynamics(update="async"), outputs=()
         ),
         HopfieldRecall(outputs=()),
+        HopfieldRecall(rule="continuous", beta=0.1, outputs=()),
         HopfieldRecall(patterns=large, outputs=()),
         HopfieldRecall(patterns=large, rule="hebb", outputs=()),
         HopfieldRecall(rule="exponential", dynamics=Dynamics(update="async"), outputs=()),

@@ -1,18 +1,24 @@
 """What the specs of the Hopfield jobs share: the memory, the cues, and the checks on their size."""
 
+import math
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates import hopfield as estimates
-from neuroreel_engine.hopfield.names import DEFAULT_POWER, RULES_WITHOUT_WEIGHTS, RuleChoice
+from neuroreel_engine.hopfield.names import (
+    DEFAULT_POWER,
+    RULES_WITHOUT_WEIGHTS,
+    RuleChoice,
+    Similarity,
+)
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.specs.base import Id, JobSpec, Reference, UploadedFile
 from neuroreel_engine.specs.hopfield.cues import CuePictures, Cues, CueValues, NoisyCues
-from neuroreel_engine.specs.hopfield.patterns import PatternPictures, Patterns
-from neuroreel_engine.specs.hopfield.settings import Dynamics, Power
+from neuroreel_engine.specs.hopfield.patterns import PatternPictures, Patterns, Toned, axes
+from neuroreel_engine.specs.hopfield.settings import Beta, Dynamics, Power
 from neuroreel_engine.specs.view import View
 
 StoredMemory = Annotated[
@@ -22,10 +28,17 @@ StoredMemory = Annotated[
 RuleOrRules = Annotated[
     Annotated[RuleChoice, Tag("OneRule")]
     | Annotated[
-        tuple[RuleChoice, ...], Field(min_length=1, max_length=7, fail_fast=True), Tag("ManyRules")
+        tuple[RuleChoice, ...], Field(min_length=1, max_length=8, fail_fast=True), Tag("ManyRules")
     ],
     Discriminator(lambda given: "ManyRules" if isinstance(given, list | tuple) else "OneRule"),
 ]
+
+
+class Setting(NamedTuple):
+    """A part of a spec, as an error names it."""
+
+    words: str
+    pointer: str
 
 
 def _as_list(rule: Any) -> list[Any]:
@@ -49,6 +62,10 @@ class HopfieldJob(JobSpec):
     rule: RuleOrRules | None
     power: Power | None = None
     """The power of the overlaps under the dense rule: 3 by default. Other rules take none."""
+    beta: Beta | None = None
+    """How sharply the continuous rule chooses. Near 1 it blends; the default picks one."""
+    similarity: Similarity | None = None
+    """How the continuous rule compares: `robust` by default, or `dot` as published."""
     view: View = View()
     """How the pictures look."""
 
@@ -66,9 +83,65 @@ class HopfieldJob(JobSpec):
             raise InputError('Only the rule "dense" takes a "power". Leave it out', "/power")
         return self
 
+    @model_validator(mode="after")
+    def _has_one_kind_of_tones(self) -> Self:
+        if continuous := self.continuous_setting():
+            self.check_continuous(continuous.words)
+        return self
+
+    def check_continuous(self, because: str) -> None:
+        """Refuse what needs two tones, in a job that uses the continuous rule."""
+        if setting := self.two_tone_setting():
+            raise InputError(
+                f"Only two-tone patterns can have {setting.words}, so it does not go with "
+                f'{because}. Leave it out, or store the patterns with "tones": "two".'
+                if setting.pointer != "/patterns/tones"
+                else f'Two tones do not go with {because}. Leave "tones" out.',
+                setting.pointer,
+            )
+
+    def continuous_setting(self) -> Setting | None:
+        """Return a setting that asks for the continuous rule, if there is one."""
+        return next((setting for asks, setting in self._continuous_settings() if asks), None)
+
+    def two_tone_setting(self) -> Setting | None:
+        """Return a setting that needs two tones, if there is one."""
+        return next((setting for needs, setting in self._two_tone_settings() if needs), None)
+
+    def _continuous_settings(self) -> list[tuple[object, Setting]]:
+        tones = self._tones()
+        return [
+            ("continuous" in self.rules(), Setting('the rule "continuous"', "/rule")),
+            (tones in ("gray", "color"), Setting(f'"tones": "{tones}"', "/patterns/tones")),
+            (self.beta, Setting('"beta"', "/beta")),
+            (self.similarity, Setting('"similarity"', "/similarity")),
+        ]
+
+    def _two_tone_settings(self) -> list[tuple[object, Setting]]:
+        inverts = isinstance(self.patterns, PatternPictures) and self.patterns.invert
+        rules = [rule for rule in self.rules() if rule not in ("auto", "continuous")]
+        outputs = [
+            name
+            for name in getattr(self, "outputs", ())
+            if name == "weights.npy" or name.startswith("landscape.")
+        ]
+        return [
+            *((True, Setting(f'the rule "{rule}"', "/rule")) for rule in rules),
+            *((True, Setting(f'the output "{name}"', "/outputs")) for name in outputs),
+            (inverts, Setting('"invert"', "/patterns/invert")),
+            (self._tones() == "two", Setting('"tones": "two"', "/patterns/tones")),
+        ]
+
+    def _tones(self) -> str:
+        return self.patterns.tones if isinstance(self.patterns, Toned) else "auto"
+
     def rules(self) -> list[RuleChoice]:
         """List the rules that the spec names, each once."""
         return list(dict.fromkeys(_as_list(self.rule)))
+
+    def usual_rules(self) -> list[RuleChoice]:
+        """List the rules to store the spec's own patterns under, if they have two tones."""
+        return self.rules()
 
     def needs_weights(self) -> bool:
         """Tell whether the job needs a rule that has weights."""
@@ -84,7 +157,12 @@ class HopfieldJob(JobSpec):
     def check_limits(self, limits: Limits) -> None:
         self.view.check_limits(limits)
         count, units = self.patterns.size() if self.patterns else (1, 1)
-        self.check_size(limits, count, units, self.rules())
+        if self.continuous_setting():
+            self.check_size(
+                limits, count, units * (3 if self._tones() == "color" else 1), ["continuous"]
+            )
+        else:
+            self.check_size(limits, count, units, self.rules())
 
     def check_size(
         self, limits: Limits, count: int, units: int, rules: Sequence[str], cues: int = 0
@@ -105,7 +183,14 @@ class HopfieldJob(JobSpec):
             + estimates.drawing_bytes(self.view.width, self.view.height)
             + self._output_bytes(cues, units)
         )
+        if "continuous" in rules:
+            needed += estimates.continuous_bytes(
+                count, units, cues // self._repeats(), self.similarity
+            )
         limits.enforce("max_job_bytes", needed)
+
+    def _repeats(self) -> int:
+        return 1
 
     def _cues_at_once(self, limits: Limits, count: int, cues: int) -> int:
         return count  # each pattern is tried as a cue
@@ -134,7 +219,7 @@ class CuedJob(HopfieldJob):
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
         for name in ("patterns", "rule"):
-            optional = name == "rule" and self.memory and self.kind == "hopfield.sweep"
+            optional = name == "rule" and self.kind == "hopfield.sweep"
             if (getattr(self, name) is None) == (self.memory is None) and not optional:
                 raise InputError(
                     'Give either "memory", or "patterns" and "rule": a stored memory has its own',
@@ -144,7 +229,7 @@ class CuedJob(HopfieldJob):
         if self.patterns and not (
             isinstance(self.patterns, PatternPictures) and self.patterns.shape is None
         ):
-            self.check_cue_length(self.patterns.size()[1])
+            self.check_cue_length(self.patterns.size()[1], isinstance(self.patterns, Toned))
         is_counted = not isinstance(self.patterns, PatternPictures)  # a zip may hold any number
         if self.patterns and is_counted and isinstance(self.cues, CueValues):
             self.cues.check_sources(len(self.cues.values), self.patterns.size()[0])
@@ -159,10 +244,21 @@ class CuedJob(HopfieldJob):
                     "/rule" if self.rule else "/memory",
                 )
 
-    def check_cue_length(self, units: int) -> None:
-        if isinstance(self.cues, CueValues) and len(self.cues.values[0]) != units:
+    def _two_tone_settings(self) -> list[tuple[object, Setting]]:
+        dynamics = self.dynamics
+        return [
+            *super()._two_tone_settings(),
+            (dynamics.threshold, Setting("a threshold", "/dynamics/threshold")),
+            (dynamics.temperature, Setting("a temperature", "/dynamics/temperature")),
+            (dynamics.damage, Setting("damage", "/dynamics/damage")),
+            (dynamics.update == "async", Setting('the update "async"', "/dynamics/update")),
+        ]
+
+    def check_cue_length(self, units: int, may_be_color: bool = False) -> None:
+        given = math.prod(axes(self.cues.values)[1:]) if isinstance(self.cues, CueValues) else units
+        if given not in (units, 3 * units * may_be_color):
             raise InputError(
-                f"Each cue has {len(self.cues.values[0]):,} units but the stored patterns have "
+                f"Each cue has {given:,} units but the stored patterns have "
                 f"{units:,}. Make them the same length.",
                 "/cues/values",
             )
@@ -185,6 +281,3 @@ class CuedJob(HopfieldJob):
         cues = max(cues, self.cues.count(count)) * self._repeats()
         limits.enforce("max_cues", cues, "/cues")
         return cues
-
-    def _repeats(self) -> int:
-        return 1

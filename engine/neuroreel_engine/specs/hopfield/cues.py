@@ -7,11 +7,29 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.names import Side
 from neuroreel_engine.specs.base import Value
-from neuroreel_engine.specs.hopfield.patterns import Count, Rows, Unit, Uploads, one_convention
+from neuroreel_engine.specs.hopfield.patterns import (
+    Color,
+    Count,
+    Level,
+    Line,
+    Rows,
+    Stack,
+    Unit,
+    Uploads,
+    kind_of_values,
+    one_convention,
+)
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 CueRow = Annotated[
     tuple[Unit | None, ...], Field(min_length=1, fail_fast=True), AfterValidator(one_convention)
+]
+Values = Annotated[
+    Annotated[Rows[CueRow], Tag("Units")]
+    | Annotated[Rows[Line[Level | None]], Tag("Levels")]
+    | Annotated[Stack[Level | None], Tag("GrayPictures")]
+    | Annotated[Stack[Color[Level | None]], Tag("ColorPictures")],
+    Discriminator(kind_of_values),
 ]
 MaskRow = Annotated[
     tuple[Annotated[int, Field(ge=0, le=1)], ...], Field(min_length=1, fail_fast=True)
@@ -23,9 +41,9 @@ class Copies(Value):
     """Cues that are made from the stored patterns."""
 
     noise: Chance = 0.1
-    """The chance that each unit is flipped."""
+    """The chance that each unit is flipped, or each gray or color pixel replaced at random."""
     flips: Position | None = None
-    """Flip exactly this many units, in place of `noise`."""
+    """Flip exactly this many units, or replace this many pixels, in place of `noise`."""
     per_pattern: Count = 1
     """How many cues to make from each stored pattern."""
     first_patterns: Count | None = None
@@ -105,8 +123,8 @@ class OwnCues(Value):
 class CueValues(OwnCues):
     """Cues written out in full."""
 
-    values: Rows[CueRow]
-    """One flat row for each cue, of 0 and 1 or of -1 and 1. `null` hides a unit."""
+    values: Values
+    """The cues, written like the patterns' `values`. `null` hides a unit."""
 
     def count(self, n_patterns: int) -> int:
         return len(self.values)
@@ -116,7 +134,7 @@ class CuePictures(OwnCues):
     """Your own pictures, fitted to the memory's shape."""
 
     uploads: Uploads
-    """The ids of uploaded pictures, or of zips of pictures."""
+    """The ids of pictures, `.npy` arrays, or zips. A transparent part of a photograph is hidden."""
 
     def count(self, n_patterns: int) -> int:
         return len(self.uploads)

@@ -10,9 +10,22 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates import hopfield as estimates
 from neuroreel_engine.hopfield.names import RULES_WITHOUT_WEIGHTS, Parameter, RuleChoice
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.specs.hopfield.base import CuedJob, HopfieldJob, RuleOrRules, with_weights
+from neuroreel_engine.specs.base import Value
+from neuroreel_engine.specs.hopfield.base import (
+    CuedJob,
+    HopfieldJob,
+    RuleOrRules,
+    Setting,
+    with_weights,
+)
 from neuroreel_engine.specs.hopfield.cues import Copies, OwnCues
-from neuroreel_engine.specs.hopfield.patterns import Letters, Mnist, Patterns, RandomPatterns
+from neuroreel_engine.specs.hopfield.patterns import (
+    Letters,
+    Mnist,
+    Patterns,
+    Photos,
+    RandomPatterns,
+)
 from neuroreel_engine.specs.hopfield.results import (
     HopfieldRecallResult,
     HopfieldSweepResult,
@@ -30,6 +43,7 @@ __all__ = [
     "HopfieldTrainResult",
 ]
 
+USUAL_RULES: tuple[RuleChoice, ...] = ("hebb", "projection")  # of a sweep of two-tone patterns
 PATTERNS_TRIED_IN_A_MAP = 10  # of each memory, where load is one of two swept parameters
 
 
@@ -41,7 +55,7 @@ class HopfieldTrain(HopfieldJob):
     patterns: Patterns = Letters()
     """What to store."""
     rule: RuleChoice = "auto"
-    """How to store it. `auto` picks projection or exponential, whichever suits the patterns."""
+    """How to store it. `auto` picks projection, exponential or continuous, to suit the patterns."""
     outputs: Annotated[
         tuple[str, ...],
         Outputs(
@@ -82,7 +96,7 @@ class HopfieldRecall(CuedJob):
     patterns: Patterns | None = Letters()
     """What to store, unless `memory` is given."""
     rule: RuleChoice | None = "auto"
-    """How to store it. `auto` picks projection or exponential, whichever suits the patterns."""
+    """How to store it. `auto` picks projection, exponential or continuous, to suit the patterns."""
     outputs: Annotated[
         tuple[str, ...],
         Outputs(
@@ -98,6 +112,14 @@ class HopfieldRecall(CuedJob):
         return estimates.recall_bytes(cues, units, self.dynamics.max_steps, writes_csv)
 
 
+def _fields(given: object) -> dict[str, Any]:
+    return vars(given) if isinstance(given, Value) else given if isinstance(given, dict) else {}
+
+
+def _parameters(given: dict[str, Any]) -> list[object]:
+    return [_fields(given.get(name)).get("parameter") for name in ("over", "and_over")]
+
+
 class HopfieldSweep(CuedJob):
     """Recall again and again while one setting or two vary, and compare rules."""
 
@@ -105,8 +127,8 @@ class HopfieldSweep(CuedJob):
     """The kind of job."""
     patterns: Patterns | None = Mnist()
     """What to store, unless `memory` is given. A sweep over load takes random patterns."""
-    rule: RuleOrRules | None = ("hebb", "projection")
-    """A rule, or a list of rules to compare. With `memory`, its own rule by default."""
+    rule: RuleOrRules | None = USUAL_RULES
+    """A rule, or a list to compare. By default `memory` keeps its own; photos take continuous."""
     over: Over = Over()
     """The setting to vary. Its values replace the one in `cues` or `dynamics`."""
     and_over: Over | None = None
@@ -124,15 +146,27 @@ class HopfieldSweep(CuedJob):
     def _load_takes_random_patterns(cls, given: Any) -> Any:
         if not isinstance(given, dict) or given.get("memory") is not None:
             return given
-        overs = [given.get("over", {}), given.get("and_over")]
-        fields = [vars(over) if isinstance(over, Over) else over for over in overs]
-        if not any(isinstance(over, dict) and over.get("parameter") == "load" for over in fields):
+        if "load" not in _parameters(given):
             return given
         cues = given.get("cues", {})
-        if overs[1] and isinstance(cues, dict) and not {"random", "values", "uploads"} & {*cues}:
+        is_map = given.get("and_over")
+        if is_map and isinstance(cues, dict) and not {"random", "values", "uploads"} & {*cues}:
             # Random patterns are all alike, and a map has hundreds of points.
             given = given | {"cues": {"first_patterns": PATTERNS_TRIED_IN_A_MAP} | cues}
         return {"patterns": RandomPatterns()} | given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tones_choose_the_rule(cls, given: Any) -> Any:
+        """Leave the rule open where the patterns may prove to have grays or colors."""
+        if not isinstance(given, dict) or given.get("memory") is not None:
+            return given
+        if "beta" in _parameters(given) or given.get("beta") or given.get("similarity"):
+            photos = {} if "load" in _parameters(given) else {"patterns": Photos(shape=(128, 128))}
+            return {"rule": "continuous"} | photos | given
+        patterns = _fields(given.get("patterns"))
+        is_toned = patterns.get("name") == "photos" or {"uploads", "values"} & {*patterns}
+        return {"rule": None} | given if is_toned else given
 
     @model_validator(mode="after")
     def _can_vary(self) -> Self:
@@ -164,8 +198,23 @@ class HopfieldSweep(CuedJob):
     def swept(self) -> dict[Parameter, Over]:
         return {over.parameter: over for over in (self.over, self.and_over) if over}
 
+    def usual_rules(self) -> list[RuleChoice]:
+        return self.rules() or list(USUAL_RULES)
+
+    def _continuous_settings(self) -> list[tuple[object, Setting]]:
+        over_beta = "beta" in self.swept(), Setting("a sweep over β", "/over/parameter")
+        return [over_beta, *super()._continuous_settings()]
+
+    def _two_tone_settings(self) -> list[tuple[object, Setting]]:
+        overs = {"/over": self.over, "/and_over": self.and_over}
+        return super()._two_tone_settings() + [
+            (True, Setting(f"a sweep over {over.parameter}", f"{pointer}/parameter"))
+            for pointer, over in overs.items()
+            if over and over.parameter not in ("noise", "beta")
+        ]
+
     def needs_weights(self) -> bool:
-        return super().needs_weights() or bool(self.swept().keys() - {"noise", "load"})
+        return super().needs_weights() or bool(self.swept().keys() - {"noise", "load", "beta"})
 
     def forms_weights(self) -> bool:
         return super().forms_weights() or "damage" in self.swept()

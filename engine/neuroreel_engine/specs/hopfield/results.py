@@ -1,6 +1,6 @@
 """What the Hopfield jobs report. A field has a default if the first release did not store it."""
 
-from neuroreel_engine.hopfield.names import Outcome, Rule, RuleChoice
+from neuroreel_engine.hopfield.names import Outcome, Rule, RuleChoice, Similarity, Tones
 from neuroreel_engine.specs.base import Value
 
 LISTED = 100  # patterns or cues that a result lists one by one
@@ -14,13 +14,22 @@ class AlikePair(Value):
     """How many units they differ in."""
 
 
-class HopfieldTrainResult(Value):
+class MemoryFacts(Value):
+    tones: Tones = "two"
+    """The tones that the patterns were stored in."""
+    beta: float | None = None
+    """The β that the continuous rule used."""
+    similarity: Similarity | None = None
+    """The similarity that the continuous rule used."""
+
+
+class HopfieldTrainResult(MemoryFacts):
     rule: Rule
     """The rule that was used."""
     count: int
     """How many patterns are stored."""
     units: int
-    """How many units each has."""
+    """How many units each has. A color pixel is three."""
     shape: tuple[int, int]
     """Their height and width."""
     labels: tuple[str, ...]
@@ -44,6 +53,15 @@ class Parent(Value):
     """1, or -1 where the pattern's negative is meant."""
 
 
+class Weight(Value):
+    pattern: int
+    """The position of a stored pattern, from 0."""
+    label: str
+    """Its name."""
+    weight: float
+    """Its share of the last state."""
+
+
 class Recall(Value):
     outcome: Outcome
     """How the run ended."""
@@ -65,9 +83,11 @@ class Recall(Value):
     """The name of the pattern at `nearest`."""
     parents: tuple[Parent, ...] = ()
     """For a `mixture`, the three patterns whose majority it is."""
+    weights: tuple[Weight, ...] = ()
+    """Under the continuous rule, up to five patterns that the last state is blended from."""
 
 
-class HopfieldRecallResult(Value):
+class HopfieldRecallResult(MemoryFacts):
     rule: Rule
     """The rule that was used."""
     cues: int
@@ -120,3 +140,5 @@ class HopfieldSweepResult(Value):
     """For thresholds, each rule's value with the lowest `wrong_share`; of equals, the middle."""
     notes: tuple[str, ...]
     """What is worth knowing about this sweep."""
+    tones: Tones = "two"
+    """The tones that the patterns were stored in."""

@@ -12,6 +12,7 @@ from neuroreel_engine.specs.base import Value
 
 MAX_POWER = 20
 Power = Annotated[int, Field(ge=2, le=MAX_POWER)]
+Beta = Annotated[float, Field(ge=1e-6, le=1e9)]
 Level = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
@@ -35,6 +36,7 @@ _USUAL_VALUES = {
     "load": tuple(step / 50 for step in range(1, 16)),
     "temperature": tuple(step / 10 for step in range(14)),
     "damage": tuple(step / 20 for step in range(21)),
+    "beta": tuple(float(f"{10 ** (step / 8):.3g}") for step in range(-8, 17)),
 }
 
 
@@ -75,6 +77,8 @@ class Over(Value):
             raise ValueError("Damage is a share of the weights. Keep every value from 0 to 1")
         if self.parameter == "temperature" and low < 0:
             raise ValueError("A temperature cannot be negative. Start at 0 or above")
+        if self.parameter == "beta" and low < 1e-6:
+            raise ValueError("β must be at least 0.000001. Start above 0")
         if self.parameter == "load" and low <= 0:
             raise ValueError("At a load of 0 or less nothing is stored. Start above 0")
         return self

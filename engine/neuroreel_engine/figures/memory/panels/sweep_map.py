@@ -44,8 +44,8 @@ def map_colors(theme: Theme) -> list[Color]:
 def paint_map(surface: Surface, page: Page, chart: Chart, shown: SweepMap) -> None:
     """Paint the cells, and the theory over them."""
     box, theme, inside = chart.box, page.theme, surface.clipped(chart.box)
-    columns = _nearest(chart.place(shown.xs, 0)[:, 0] - box.left, box.width)
-    rows = _nearest(box.bottom - chart.place(0, shown.ys)[:, 1], box.height)[::-1]
+    columns = _nearest(chart.place(shown.xs, shown.y.high)[:, 0] - box.left, box.width)
+    rows = _nearest(box.bottom - chart.place(shown.x.high, shown.ys)[:, 1], box.height)[::-1]
     shades = np.nan_to_num(shown.scores.clip(0, 1) * (SHADES - 1), nan=SHADES).round()
     cells = shades.astype(np.uint8).T[rows][:, columns]
     surface.image(box, cells, [*map_colors(theme), theme.background])

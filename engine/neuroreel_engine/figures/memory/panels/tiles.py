@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import combinations_with_replacement
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,9 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.page import Legend
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.drawing.theme import Color, Theme, mix
+from neuroreel_engine.drawing.theme import THEMES, Color, Theme, mix
 from neuroreel_engine.figures.memory.layouts import TileShape
+from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import States
 
 Marks = NDArray[np.int8]
@@ -47,6 +49,12 @@ class TwoToneTiles:
         self._pure = [off, theme.grid, theme.ink, mix(off, theme.alarm, 0.36), theme.alarm]
         means = np.array(self._pure)[_MIXES].mean(axis=1).round().astype(int)
         self.colors: list[Color] = [(red, green, blue) for red, green, blue in means.tolist()]
+
+    @classmethod
+    def of(cls, patterns: PatternSet, theme: Theme) -> Self:
+        """Photographs take the light theme's tones in any theme, or they would be negatives."""
+        is_cut = patterns.cuts is not None
+        return cls(patterns.shape, THEMES["light"] if is_cut else theme)
 
     def legend(self, wrong: bool, hidden: bool) -> Legend:
         entries = [("wrongly on", WRONGLY_ON), ("wrongly off", WRONGLY_OFF)] if wrong else []

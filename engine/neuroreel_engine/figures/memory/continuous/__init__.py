@@ -1,0 +1,1 @@
+"""The figures and animations of gray and color memories."""

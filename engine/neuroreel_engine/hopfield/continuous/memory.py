@@ -1,0 +1,82 @@
+"""Pictures stored under the continuous rule, and how a cue settles among them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.hopfield.continuous.kernels import compare
+from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureSet
+from neuroreel_engine.hopfield.continuous.similarities import SIMILARITIES, Dot, Robust, directions
+from neuroreel_engine.hopfield.names import Similarity
+from neuroreel_engine.hopfield.stability import ALIKE, MOST_COMPARED
+from neuroreel_engine.hopfield.states import Flags
+from neuroreel_engine.progress import Progress, no_progress
+
+LEAST_DEFAULT_BETA = 10_000
+SETTLED = 1e-5  # a step that moves no more of the weight than this changes nothing
+
+
+@dataclass(frozen=True)
+class Run:
+    """After a step the state is a blend of the stored pictures, so its weights describe it."""
+
+    weights: list[Floats]  # after each step
+    energies: list[float]  # of the cue, and then after each step
+    settled: bool
+
+
+@dataclass(frozen=True)
+class ContinuousMemory:
+    pictures: PictureSet
+    beta: float
+    similarity: Similarity
+    measure: Robust | Dot
+
+    @classmethod
+    def of(cls, pictures: PictureSet, beta: float | None, similarity: Similarity | None) -> Self:
+        """Similarities are means over the values. The default β makes every value count."""
+        name = similarity or "robust"
+        beta = float(beta or max(pictures.n_units, LEAST_DEFAULT_BETA))
+        return cls(pictures, beta, name, SIMILARITIES[name](pictures))
+
+    def settle(
+        self, cues: Levels, max_steps: int, progress: Progress = no_progress
+    ) -> Iterator[Run]:
+        for index, match in enumerate(self.measure.match_cues(cues, self.beta)):
+            weights: list[Floats] = []
+            energies, settled = [match.energy], False
+            while not settled and len(weights) < max_steps:
+                progress(index / len(cues))
+                weights.append(match.weights)
+                match = self.measure.match_blend(match.weights, self.beta)
+                energies.append(match.energy)
+                settled = np.abs(match.weights - weights[-1]).sum() <= 2 * SETTLED
+            yield Run(weights, energies, settled)
+
+    def stable(self, progress: Progress = no_progress) -> Flags:
+        """Mark the pictures that one update leaves as they are."""
+        stored = self.pictures.values
+        stable = np.empty(len(stored), np.bool_)
+        for index, match in enumerate(self.measure.match_cues(stored, self.beta)):
+            progress(index / len(stored))
+            stable[index] = not compare(self.pictures.blend(match.weights), stored[index])[0]
+        return stable
+
+
+def correlations(values: Levels) -> Floats:
+    rows = directions(values, np.float32)
+    return (rows @ rows.T).clip(-1, 1)
+
+
+def alike_pairs(pictures: PictureSet, most: int) -> list[tuple[int, int, int]]:
+    """Return the closest pairs first: two positions, and in how many values they differ."""
+    stored = pictures.values[:MOST_COMPARED]
+    first, second = np.triu_indices(len(stored), 1)
+    tried = np.argsort(-correlations(stored)[first, second], kind="stable")[: 3 * most]
+    pairs = zip(first[tried].tolist(), second[tried].tolist(), strict=True)
+    counted = [(a, b, compare(stored[a], stored[b])[0]) for a, b in pairs]
+    alike = [pair for pair in counted if pair[2] <= (1 - ALIKE) * pictures.n_units]
+    return sorted(alike, key=lambda pair: pair[2])[:most]

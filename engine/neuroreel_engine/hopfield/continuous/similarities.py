@@ -1,0 +1,91 @@
+"""How well a state matches each stored picture. Neither measure grows with the pictures' size."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from neuroreel_engine.arrays import Floats
+from neuroreel_engine.hopfield.continuous.kernels import NEGLIGIBLE, robust_similarities
+from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureSet
+from neuroreel_engine.hopfield.states import batches
+
+MOST_IN_A_GRAM_MATRIX = 512  # pictures
+
+
+class Match(NamedTuple):
+    """What one update finds in a state."""
+
+    weights: Floats  # softmax(β · similarities), shape (n_pictures,)
+    energy: float  # of that state
+
+
+def _match(similarities: Floats, beta: float, offset: float = 0) -> Match:
+    """The energy is `offset` − log(mean(e^(β · similarities))) / β."""
+    best = similarities.max()
+    exponents = beta * (similarities - best)
+    weights = np.exp(exponents, out=np.zeros(len(exponents)), where=exponents > -NEGLIGIBLE)
+    total = weights.sum()
+    return Match(weights / total, float(offset - best - math.log(total / len(weights)) / beta))
+
+
+@dataclass(frozen=True)
+class Robust:
+    """A log-likelihood in which each value is either near the stored one, or anything at all."""
+
+    pictures: PictureSet
+
+    def match_cues(self, cues: Levels, beta: float) -> Iterator[Match]:
+        return (_match(robust_similarities(cue, self.pictures.values, beta), beta) for cue in cues)
+
+    def match_blend(self, weights: Floats, beta: float) -> Match:
+        return next(self.match_cues(self.pictures.blend(weights)[None], beta))
+
+
+@dataclass(frozen=True)
+class Dot:
+    """The update of Ramsauer and coworkers (2020), on centered patterns of length 1.
+
+    The state ξ starts as the cue, centered and scaled likewise, and is then Xᵀw. Its energy is
+    −log(mean(e^(βXξ))) / β + ½ ξ·ξ + ½.
+    """
+
+    pictures: PictureSet
+
+    @cached_property
+    def _stored(self) -> Floats:
+        return directions(self.pictures.values)
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return self._stored @ self._stored.T
+
+    def match_cues(self, cues: Levels, beta: float) -> Iterator[Match]:
+        for rows in batches(len(cues), *self._stored.shape):
+            states = directions(cues[rows])
+            for state, similarities in zip(states, states @ self._stored.T, strict=True):
+                yield _match(similarities, beta, (state @ state + 1) / 2)
+
+    def match_blend(self, weights: Floats, beta: float) -> Match:
+        is_small = len(weights) <= MOST_IN_A_GRAM_MATRIX
+        similarities = self._gram @ weights if is_small else self._stored @ (weights @ self._stored)
+        return _match(similarities, beta, float(weights @ similarities + 1) / 2)
+
+
+def directions(values: Levels, dtype: type[np.floating] = np.float64) -> Floats:
+    """Center each row and scale it to length 1. Hidden values, and blank rows, become 0."""
+    rows = values.astype(dtype)
+    for row in rows:
+        hidden = np.isnan(row)
+        row[hidden] = 0
+        row -= row.sum(dtype=np.float64) / max(len(row) - np.count_nonzero(hidden), 1)
+        row[hidden] = 0
+        length = math.sqrt(row @ row)
+        row *= 1 / length if length > 1e-6 else 0
+    return rows
+
+
+SIMILARITIES: dict[str, type[Robust | Dot]] = {"robust": Robust, "dot": Dot}

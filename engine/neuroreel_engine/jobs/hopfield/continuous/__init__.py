@@ -1,0 +1,1 @@
+"""The three Hopfield jobs, for a memory under the `continuous` rule."""
