@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 USUAL = [
-    *("classic", "training", "comparisons", "layers", "pictures", "memory"),
+    *("classic", "training", "comparisons", "layers", "pictures", "memory", "photos"),
     *("tables", "interfaces", "service", "scale"),
 ]
 # This one downloads models, so it runs only when it is named.
