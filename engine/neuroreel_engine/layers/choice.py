@@ -10,15 +10,17 @@ import numpy as np
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.embedding import embed
-from neuroreel_engine.layers.neighbors import nearest_rows
+from neuroreel_engine.layers.neighbors import NEIGHBORS, nearest_rows
 from neuroreel_engine.layers.projections import Projection
 from neuroreel_engine.layers.separation import Leaves, separation, voted_share
 from neuroreel_engine.layers.stages import Method, Stage, Step, linear_stages
+from neuroreel_engine.phrases import percent
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 # `auto` keeps the principal axes while they lose no more separation than this at any stage.
 # Without classes, they must show this share of the variance.
 MOST_SEPARATION_LOST, LEAST_VARIANCE_SHOWN = 0.05, 0.9
+DOMINANT_SHARE = 0.75  # Of the rows. Such a class wins nearly every vote where classes are mixed.
 WIDEST_FOR_LEAVES = 64  # Of a recorded layer, which may have nothing to do with its input.
 
 
@@ -30,7 +32,8 @@ def choose_stages(
     progress: Progress = no_progress,
 ) -> list[Stage]:
     """Place the rows at each stage. The `labels` judge the pictures, and never shape one."""
-    meter = _Meter(activations, labels, progress)
+    has_rivals = labels is not None and labels.min() < labels.max()
+    meter = _Meter(activations, labels if has_rivals else None, progress)
     if method == "neighbors":
         return list(_neighbor_stages(activations, meter))
     may_switch, stages = method == "auto" and not activations.has_few_features, []
@@ -48,6 +51,22 @@ def is_true_picture(stage: Stage) -> bool:
     return abs(stage.separation_lost) <= MOST_SEPARATION_LOST
 
 
+def separation_notes(labels: Indices) -> list[str]:
+    """Say where the sizes of the classes, and not the network, decide the separation."""
+    sizes, fewest, notes = np.bincount(labels), NEIGHBORS // 2 + 1, []
+    if (largest := sizes.max() / len(labels)) >= DOMINANT_SHARE:
+        notes.append(
+            f"One class has {percent(largest)} of the drawn rows, so the separation is about that "
+            "high even where the classes are mixed."
+        )
+    if (small := sizes[sizes < fewest].sum() / len(labels)) > MOST_SEPARATION_LOST:
+        notes.append(
+            f"{percent(small)} of the drawn rows are in classes of fewer than {fewest} rows, which "
+            "are easily outvoted. So the separation is low even where they lie apart."
+        )
+    return notes
+
+
 def _misleads(stage: Stage) -> bool:
     if stage.separation is None:
         return stage.variance < LEAST_VARIANCE_SHOWN
@@ -63,9 +82,9 @@ def _neighbor_stages(activations: Activations, meter: "_Meter") -> Iterator[Stag
             positions = embed(values, earlier, neighbors=meter.neighbors(key, values))
         else:  # It fits in the picture as it is.
             whole = Projection.first_units(width, 2)
-            positions = (whole if earlier is None or width < 2 else whole.aligned(values, earlier))(
-                values
-            )
+            if earlier is not None and width == 2:
+                whole = whole.aligned(values, earlier)
+            positions = whole(values)
         method: Method = "neighbors" if width > 2 else "aligned"
         yield meter.measured(Stage(step, index, positions, None, 1, method, width), values, key)
         earlier = positions

@@ -14,6 +14,8 @@ SPARE = 4  # More candidates are kept than are needed, since rounding may put th
 # Where rounding moves a distance by less than this share, only a tie can outlast the spare ones.
 TIED = 1e-3
 BLOCK_ROWS = 512  # The products of two blocks stay in the processor's cache.
+# Values are scaled to span 2⁴⁸. Their squares then fit float32, even beside a far outlier.
+SPAN_EXPONENT = 48
 
 Singles = NDArray[np.float32]
 
@@ -60,7 +62,8 @@ def normalized(values: Floats) -> Singles:
     # The median is a center that outliers do not move, and subtracting it keeps whole numbers.
     sample = np.sort(values[:: len(values) // 64 + 1], axis=0)
     center = sample[len(sample) // 2, varying].astype(np.float64)
-    scale = 2.0 ** -np.frexp((high.astype(np.float64) - low).max())[1]
+    exponent = np.frexp((high.astype(np.float64) - low).max())[1]
+    scale = 2.0 ** min(SPAN_EXPONENT - exponent, 1000)
     points = np.empty((len(values), len(varying)), np.float32)
     for start in range(0, len(values), BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)

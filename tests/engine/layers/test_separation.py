@@ -65,3 +65,9 @@ def test_leaves_from_another_layer_give_the_same_figure():
     labels = (values[:, 0] > 0).astype(np.intp)
     unrelated = Leaves.of(cloud("normal", 2), labels)
     assert unrelated.separation(values) == true_separation(values, labels)
+
+
+def test_a_far_outlier_leaves_the_other_rows_their_neighbors():
+    values = cloud("normal", 9)
+    values[-1] *= 1e30
+    np.testing.assert_array_equal(nearest_rows(values)[:-1], true_nearest(values)[:-1])
