@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from neuroreel import Client
 from tests.service import serving
-from tests.web.visitor import PATIENCE_MS, Visitor
+from tests.web.visitor import LARGEST_UPLOAD, PATIENCE_MS, Visitor
 
 # Without these, Chromium calls its maker's servers at every start.
 QUIET = [
@@ -35,7 +35,7 @@ def browser(chromium):
 
 @pytest.fixture(scope="session")
 def url(chromium, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("web")) as service:
+    with serving(tmp_path_factory.mktemp("web"), max_upload_bytes=LARGEST_UPLOAD) as service:
         yield service.url
 
 

@@ -99,7 +99,7 @@ def test_deleting_takes_the_result_off_show_and_uploads_can_go_too(studio, clien
         expect(visitor.row(job["id"])).to_have_count(0)
         visitor.go("Memory")
         expect(visitor.find("heading", "This job was deleted")).to_be_visible()
-        expect(visitor.shown("[href*=artifacts], [src*=artifacts], canvas")).to_have_count(0)
+        expect(visitor.shown(":is([href*=artifacts], [src*=artifacts], canvas)")).to_have_count(0)
 
     check_that_the_result_goes(lambda id: visitor.row(id).get_by_role("button", name="Delete"))
     check_that_the_result_goes(lambda _: visitor.find("button", "Delete all jobs"))

@@ -3,7 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.web.visitor import CUES, DATA, PATTERNS, SAMPLES
+from tests.web.visitor import CUES, DATA, LARGEST_UPLOAD, PATTERNS, SAMPLES
 
 
 def pictures(*names):
@@ -60,15 +60,16 @@ def test_drawings_survive_another_source_another_view_and_a_reload(studio):
 def test_a_refused_picture_is_named_until_it_is_dismissed(visit):
     visitor = visit("/#memory")
     visitor.choose(PATTERNS, "Pictures")
+    too_large = {"large.png": bytes(LARGEST_UPLOAD + 1)}
     with visitor.submitting() as job:
-        visitor.drop(pictures("clean.png") | {"empty.png": b""} | pictures("cmyk.jpg"))
-    visitor.forgive(422)
+        visitor.drop(pictures("clean.png") | too_large | pictures("cmyk.jpg"))
+    visitor.forgive(413)
     assert job["result"]["cues"] == 2
-    expect(visitor.report).to_contain_text("empty.png was left out")
+    expect(visitor.report).to_contain_text("large.png was left out")
 
     visitor.reload()
     expect(visitor.shown(".files li")).to_have_text(["clean.png", "cmyk.jpg"])
-    expect(visitor.find("alert")).to_contain_text("empty.png was left out")
+    expect(visitor.find("alert")).to_contain_text("large.png was left out")
     visitor.click("Dismiss")
     expect(visitor.find("alert")).to_have_count(0)
 

@@ -28,7 +28,7 @@ def test_a_drawn_pattern_comes_back_from_damage_done_by_hand(studio):
     (recall,) = job["result"]["recalls"]
     assert (recall["outcome"], recall["nearest"]) == ("exact", 3)
     first, *_, last = (f"{energy:.3g}".replace("-", "−") for energy in recall["energy"])
-    expect(visitor.report).to_contain_text(f"From 3: ExactEnergy {first} → {last}")
+    expect(visitor.report).to_contain_text(f"From #3: ExactEnergy {first} → {last}")
     expect(visitor.find("img", "The animation recall.gif")).to_be_visible()
 
 

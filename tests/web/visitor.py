@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from base64 import b64decode, urlsafe_b64encode
+from base64 import b64decode, b64encode, urlsafe_b64encode
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -11,6 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000
+LARGEST_UPLOAD = 200_000
 PATTERNS, CUES, DATA = (f"Source of the {each}" for each in ("patterns", "cues", "data"))
 ENDLESS = {"kind": "mlp.train", "training": {"steps": 10_000_000, "early_stop": False}}
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True}
@@ -18,8 +19,9 @@ SAMPLES = Path(__file__).parent.parent / "engine/inputs/samples"
 
 DROP = """(zone, files) => {
     const dataTransfer = new DataTransfer();
-    for (const [name, bytes] of files) {
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    for (const [name, base64] of files) {
+        const bytes = Uint8Array.from(atob(base64), (each) => each.charCodeAt(0));
+        dataTransfer.items.add(new File([bytes], name));
     }
     zone.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
 }"""
@@ -83,7 +85,8 @@ class Visitor:
 
     def drop(self, files):
         """Drop files, given as bytes by name, on the first drop zone."""
-        self.shown(".drop").first.evaluate(DROP, [[n, list(data)] for n, data in files.items()])
+        encoded = [[name, b64encode(data).decode()] for name, data in files.items()]
+        self.shown(".drop").first.evaluate(DROP, encoded)
 
     def drag(self, pad, *places):
         """Drag through places on a pad, given as shares of its width and height."""

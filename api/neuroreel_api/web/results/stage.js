@@ -3,6 +3,7 @@
 import { button, h, put } from "../dom.js";
 import { download, serviceUrl } from "../service/api.js";
 import { words } from "../words.js";
+import { explorer } from "./explorer.js";
 import { player } from "./player.js";
 
 const WAITS = { queued: "Waiting for a worker", reconnecting: "Reconnecting to the service" };
@@ -72,15 +73,20 @@ export class Stage {
   }
 
   /** Fetch a job's pictures, unless `signal` says that they are no longer wanted. */
-  async pictures({ artifacts }, signal) {
+  async pictures({ artifacts, spec }, signal) {
+    const named = (wanted) => artifacts.find(({ name }) => name === wanted);
     const ofType = (...types) => artifacts.filter(({ media_type }) => types.includes(media_type));
-    const animations = await Promise.all(
-      ofType("image/gif").map(async (gif) => [await download(gif), gif.name]),
-    );
+    const [html, warpGif] = [named("warp.html"), named("warp.gif")];
+    const gifs = ofType("image/gif");
+    const files = await Promise.all(gifs.map((gif) => !(html && gif === warpGif) && download(gif)));
     signal.throwIfAborted();
-    const players = animations.map(([bytes, name]) => player(bytes, `The animation ${name}`));
-    const stills = ofType("image/png", "image/svg+xml").map(still);
-    const [first, ...others] = [...players, ...stills];
+    const players = gifs.map((gif, index) =>
+      files[index]
+        ? player(files[index], `The animation ${gif.name}`)
+        : explorer(html, gif, spec.view),
+    );
+    if (html && !warpGif) players.unshift(explorer(html, null, spec.view));
+    const [first, ...others] = [...players, ...ofType("image/png", "image/svg+xml").map(still)];
     if (first)
       this.#fill(
         first,

@@ -34,6 +34,7 @@ export class Link {
   async follow(spec, isBare) {
     const change = ++this.#changes;
     clearTimeout(this.#timer);
+    this.#fragment = null;
     const fragment = spec && `#${this.view}/${await pack(spec)}`;
     if (change === this.#changes) {
       this.#fragment = spec && isBare ? `#${this.view}` : fragment;
