@@ -1,3 +1,5 @@
+import json
+from base64 import b64decode
 from io import BytesIO
 
 import numpy as np
@@ -130,3 +132,44 @@ def test_a_count_of_flips_replaces_the_share(studio):
     visitor.find("spinbutton", "Or units flipped").fill("5")
     visitor.run()
     expect(visitor.report.get_by_text("Overlap 0.6 →")).to_have_count(3)
+
+
+def test_dropped_photographs_come_back_in_color_from_under_a_painted_mask(studio, client):
+    photos = {"name": "photos", "shape": [48, 64]}
+    stored = client.run(
+        {"kind": "hopfield.train", "patterns": photos, "outputs": ["patterns.json"]}
+    )
+    pictures = json.loads(client.read(stored, "patterns.json"))["pictures"]
+    files = {f"{n}.png": b64decode(pictures[n].partition(",")[2]) for n in (1, 2)}
+    visitor = studio("/#memory")
+    visitor.choose(PATTERNS, "Pictures")
+    visitor.drop(files)
+    visitor.choose(CUES, "By hand")
+    visitor.click("Paint a mask over them")
+    visitor.drag("Mask", (0.01, 0.75), (0.99, 0.75))
+    visitor.unfold("Outputs")
+    visitor.find("checkbox", "states.npy").check()
+    job = visitor.run()
+
+    mask = np.array(job["spec"]["cues"]["hide"]["mask"])
+    assert mask.shape == (48, 64)
+    assert mask[36].all()
+    assert not mask[:30].any()
+    expect(visitor.report).to_contain_text("1.png, 2.pngRecalled2 of 2 cues came back exactly")
+    expect(visitor.report).to_contain_text("TonesColor")
+    assert np.load(BytesIO(client.read(job["id"], "states.npy"))).shape == (2, 48 * 64 * 3)
+
+    visitor.find("combobox", "Tones").select_option("two")
+    expect(visitor.shown(".pad image")).to_have_count(0)
+    assert visitor.run()["result"]["tones"] == "two"
+
+
+def test_a_sweep_of_photographs_leaves_the_rule_to_the_service(studio):
+    visitor = studio(
+        link({"kind": "hopfield.recall", "patterns": {"name": "photos", "shape": [16, 16]}})
+    )
+    visitor.choose("Job", "Sweep")
+    expect(visitor.shown("[data-pointer='/rule'] label:has(:checked)")).to_have_count(0)
+    visitor.find("combobox", "Vary").select_option("beta")
+    visitor.run()
+    expect(visitor.report.locator("strong")).to_have_text(["Continuous"])

@@ -13,6 +13,7 @@ const SECTIONS = {
   lecture: ["A lecture", "Runs side by side, overfitting, and fitting a curve or a surface."],
   network: ["Real data", "Wide networks on handwritten digits, drawn so that no picture misleads."],
   memory: ["Memories", "How much a Hopfield network holds, and how it fails."],
+  photo: ["Photographs", "Gray and color pictures, brought back from a part."],
   classic: ["Classics", "Plain settings: gradient descent, a fixed camera, Hebb's rule."],
 };
 const OTHERS = ["More examples", ""];

@@ -12,6 +12,7 @@ const SPELLINGS = {
   "3d": "3D",
   async: "One at a time",
   sync: "All at once",
+  beta: "Beta (β)",
   centered_hebb: "Centered Hebb",
   checkerboard: "Checkers",
   frame_ms: "Frame time (ms)",

@@ -28,8 +28,9 @@ function noPad(form) {
 
 function pad(form, { shape, patterns }) {
   const given = form.draft.get("/cues");
-  const fits = given.values[0]?.length === patterns[0].units.length;
-  const others = fits ? given.values.slice(1) : [];
+  const [first, ...rest] = given.values.map((each) => each.flat());
+  const fits = first?.length === patterns[0].units.length;
+  const others = fits ? rest : [];
   const padHolder = h("div");
   let cue;
   // The service needs the pattern that was picked, to tell a recall of it from that of another.
@@ -59,7 +60,7 @@ function pad(form, { shape, patterns }) {
   };
   const starts = patterns.map(start);
 
-  use(asBits(fits ? given.values[0] : patterns[0].units));
+  use(asBits(fits ? first : patterns[0].units));
   if (!fits) save({ isAutomatic: true });
   return [
     h("div", { class: "thumbnails" }, starts),

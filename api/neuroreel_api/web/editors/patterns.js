@@ -24,8 +24,9 @@ export const FIRST_DRAWINGS = {
 let lastChosen = 0;
 
 export function drawnPatterns(form) {
-  const { values, shape } = form.draft.get("/patterns");
-  if (!areDrawn({ values, shape })) {
+  const patterns = form.draft.get("/patterns");
+  const { values, shape } = patterns;
+  if (!areDrawn(patterns)) {
     const restart = () => form.edit("/patterns", structuredClone(FIRST_DRAWINGS), { redraw: true });
     const description = h(
       "p",

@@ -1,23 +1,11 @@
 // An editor that draws on the stored patterns, which it fetches whenever they change.
 
 import { h, put } from "../dom.js";
+import { ruleOfSameTones } from "../form/rules.js";
 import { storedPatterns } from "../service/stored-patterns.js";
 
 const TYPING_MS = 250;
 const hint = (text) => h("p", { class: "hint" }, text);
-
-/** Photographs become two tones under most rules and settings. One such rule stands for them all. */
-function ruleFor(draft) {
-  const rules = [draft.get("/rule")].flat();
-  const needsTwoTones =
-    draft.get("/dynamics/update") === "async" ||
-    draft.get("/outputs").some((name) => name.startsWith("landscape.")) ||
-    ["threshold", "temperature", "damage"].some(
-      (name) => draft.get(`/dynamics/${name}`) || draft.spec.over?.parameter === name,
-    );
-  if (rules.includes("continuous")) return "continuous";
-  return rules.includes("auto") && !needsTwoTones ? "auto" : "exponential";
-}
 
 /** `controls(stored)` gives the editor's content. It is called again once `isEmpty()`. */
 export function onStoredPatterns(form, controls, isEmpty) {
@@ -39,7 +27,7 @@ export function onStoredPatterns(form, controls, isEmpty) {
 
   form.watch(() => {
     const { draft } = form;
-    const fields = [draft.get("/patterns"), draft.get("/seed"), ruleFor(draft)];
+    const fields = [draft.get("/patterns"), draft.get("/seed"), ruleOfSameTones(draft)];
     const key = JSON.stringify(fields);
     if (key === asked && !isEmpty()) return;
     clearTimeout(timer);

@@ -16,7 +16,11 @@ export function field(form, pointer, options = {}) {
   // Another change may take a text away, as it does with an example's title.
   if (about.form.type === "string" && !about.form.enum && about.given)
     form.watch(() => form.draft.get(pointer) === undefined && (control.value = ""));
-  const frame = form.frame(pointer, control, { group: control.matches("div"), ...options });
+  const frame = form.frame(pointer, control, {
+    group: control.matches("div"),
+    wide: control.matches("textarea"),
+    ...options,
+  });
   frame.classList.toggle("switch", control.type === "checkbox");
   return frame;
 }
@@ -31,17 +35,20 @@ export function otherFields(form, parent, shown = []) {
   return fields(form, parent, Object.keys(properties).filter(wanted));
 }
 
-/** Checkboxes for a field that takes a list of names. */
+/** Checkboxes for a field that takes a list of names. With `isOptional`, none need be ticked. */
 export function several(form, pointer, options = {}) {
   const about = form.draft.field(pointer);
-  const chosen = [about.value].flat();
+  const chosen = [options.isOptional ? about.given : about.value].flat();
   const items = (options.values ?? choices(about)).map((value) => ({
     value,
     content: words(value),
     checked: chosen.includes(value),
   }));
-  const boxes = picker("chips", "checkbox", items, (values) => form.edit(pointer, values, options));
-  form.require(pointer, () => !boxes.querySelector(":checked") && "Choose at least one.");
+  const pick = (values) =>
+    form.edit(pointer, options.isOptional && !values.length ? undefined : values, options);
+  const boxes = picker("chips", "checkbox", items, pick);
+  if (!options.isOptional)
+    form.require(pointer, () => !boxes.querySelector(":checked") && "Choose at least one.");
   return form.frame(pointer, boxes, { group: true, ...options });
 }
 

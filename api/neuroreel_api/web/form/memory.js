@@ -11,6 +11,7 @@ import { dropClaims } from "./claims.js";
 import { field, otherFields, several, source } from "./fields.js";
 import { kindPicker } from "./kinds.js";
 import { pictureSections } from "./pictures.js";
+import { rules, tidyRules } from "./rules.js";
 import { suitsSweep, sweepSection, swept, tidySweep } from "./sweep.js";
 
 const KINDS = {
@@ -19,8 +20,6 @@ const KINDS = {
   "hopfield.train": { label: "Weights" },
 };
 const LANDSCAPE = "landscape.gif";
-/** The fields that only one rule takes. */
-const OF_ONE_RULE = { power: "dense", beta: "continuous", similarity: "continuous" };
 
 const plain = (pointer) => (form) => otherFields(form, pointer);
 const pictures = (pointer) => (form) => [
@@ -92,22 +91,6 @@ function cues(form) {
   return form.section("Cues to start from", "/cues", controls);
 }
 
-const rulesOf = (draft) => [draft.get("/rule")].flat();
-
-function rules(form) {
-  const { draft } = form;
-  const isShown = ([name, rule]) => rulesOf(draft).includes(rule) && !swept(draft).includes(name);
-  return [
-    draft.spec.kind === "hopfield.sweep"
-      ? several(form, "/rule", { label: "Rules to compare", redraw: true })
-      : field(form, "/rule", { redraw: true }),
-    field(form, "/seed"),
-    Object.entries(OF_ONE_RULE)
-      .filter(isShown)
-      .map(([name]) => field(form, `/${name}`)),
-  ];
-}
-
 function landscape(form) {
   const outputs = () => form.draft.get("/outputs");
   const onchange = ({ target }) => {
@@ -147,9 +130,7 @@ export const memoryLayout = {
     tidySweep(form, pointer);
     if (pointer === "/cues/flips" && draft.get(pointer) !== undefined)
       draft.set("/cues/noise", undefined);
-    for (const [name, rule] of Object.entries(OF_ONE_RULE)) {
-      if (!rulesOf(draft).includes(rule)) delete draft.spec[name];
-    }
+    tidyRules(draft, pointer);
     // A cue made by hand belongs to the patterns that it was made from.
     if (pointer.startsWith("/patterns") && pointer !== "/patterns/values") {
       setAside.delete("CueValues");

@@ -18,7 +18,7 @@ export function pictureSections(form, shown = []) {
       field(form, "/view/title", { wide: true }),
       otherFields(form, "/view", [...shown, ...OWN_PLACES]),
       field(form, "/view/theme", { value: theme, fallback: undefined, unset: "As the page" }),
-      field(form, "/view/class_names", { wide: true }),
+      field(form, "/view/class_names"),
       captions(form),
       fields(form, "/view", ["loop", "transparent"]),
     ),
@@ -30,7 +30,7 @@ export function pictureSections(form, shown = []) {
 function captions(form) {
   const { node, value } = form.draft.field("/view/captions");
   const [yesOrNo, texts] = alternatives(node);
-  const own = { label: "Your own captions", unset: "One line for each stage", wide: true };
+  const own = { label: "Your own captions", unset: "One line for each stage" };
   return [
     value !== false &&
       field(form, "/view/captions", { ...own, form: texts, value: value === true ? [] : value }),

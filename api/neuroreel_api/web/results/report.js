@@ -6,6 +6,7 @@ import { subjectOf } from "./subject.js";
 import { network as networkVerdict, outcomeOf, verdictOf } from "./verdicts.js";
 
 const MOST_RECALLS = 10;
+const LEAST_WEIGHT = 0.01; // for a picture to count as part of a blend
 const ICONS = { good: "check", poor: "alert", plain: "info" };
 
 /** List the facts that have a value. */
@@ -99,13 +100,16 @@ function recall(result, job) {
   const change = (name, values) =>
     values?.length > 0 && `${name} ${figure(values[0])} → ${figure(values.at(-1))}`;
   const item = (each, index) => {
-    const { source_label, wrong_units, steps, energy, overlap } = each;
+    const { source_label, wrong_units, steps, energy, overlap, weights = [] } = each;
+    const shares = weights.filter(({ weight }) => weight >= LEAST_WEIGHT);
     const offBy = each.source === null ? "from the nearest pattern" : "wrong";
     const lines = [
       [change("Energy", energy), `in ${count(steps, "step")}`].filter(Boolean).join(" "),
       [change("Overlap", overlap), wrong_units > 0 && `${count(wrong_units, "unit")} ${offBy}`]
         .filter(Boolean)
         .join(", "),
+      shares.length > 1 &&
+        shares.map(({ label, weight }) => `${label} ${percent(weight)}`).join(", "),
     ];
     return trend(
       [source_label ? `From ${source_label}: ` : `Cue ${index}: `, toned(outcomeOf(each))],

@@ -4,9 +4,11 @@ import { deleteJob, download, follow, Problem, submit } from "./api.js";
 
 let last = {};
 
-/** Say whether these patterns are flat rows of units that are on or off. */
-export const areDrawn = ({ values, shape }) =>
-  Boolean(shape) && values?.every((row) => row.every((unit) => [-1, 0, 1].includes(unit)));
+/** Say whether these patterns are unnamed flat rows of units that are on or off. */
+export const areDrawn = ({ values, shape, labels }) =>
+  Boolean(shape) &&
+  !labels &&
+  values?.every((row) => row.every((unit) => [-1, 0, 1].includes(unit)));
 
 export const asBits = (row) => row.map((unit) => Number(unit > 0));
 
