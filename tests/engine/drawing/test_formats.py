@@ -56,21 +56,33 @@ def test_decoding_gives_the_frames_drawn_for_as_long_as_drawn(format, seed):
     np.testing.assert_array_equal(beats, drawn(frames))
 
 
+@pytest.mark.parametrize("format", ["gif", "webp"])
 @given(
     seed=st.integers(0, 10_000),
     n_colors=st.sampled_from([2, 3, 17, 200]),
     longest_run=st.sampled_from([1, 9, 3000]),
     width=st.integers(1, 700),
 )
-def test_a_gif_decodes_exactly_however_often_its_table_fills(seed, n_colors, longest_run, width):
+def test_short_and_long_runs_decode_exactly(format, seed, n_colors, longest_run, width):
     rng = np.random.default_rng(seed)
     runs = rng.integers(1, longest_run + 1, 300 * width // longest_run + 300)
     pixels = np.resize(
         np.repeat(rng.integers(0, n_colors, len(runs), np.uint8), runs), (300, width)
     )
     frames = [Frame(pixels), Frame((pixels + 1) % n_colors)]
-    gif = WRITERS["gif"](replace(animation_of(frames), colors=COLORS[:n_colors]))
-    np.testing.assert_array_equal([picture for picture, _ in played(gif)], drawn(frames))
+    data = WRITERS[format](replace(animation_of(frames), colors=COLORS[:n_colors]))
+    np.testing.assert_array_equal([picture for picture, _ in played(data)], drawn(frames))
+
+
+@pytest.mark.parametrize("n_colors", [1, 22, 256])
+def test_a_webp_decodes_exactly_with_one_color_all_colors_or_very_rare_ones(n_colors):
+    # With these counts, the best code for the rarest color is longer than the format allows.
+    counts = (1.7 ** np.minimum(np.arange(n_colors)[::-1], 21 if n_colors < 256 else 0)).astype(int)
+    row = np.random.default_rng(0).permutation(np.repeat(np.arange(n_colors), counts))
+    pixels = np.resize(row.astype(np.uint8), (400, 401))
+    colors = np.random.default_rng(1).integers(0, 256, (n_colors, 3), np.uint8)
+    data = WRITERS["webp"](replace(animation_of([Frame(pixels)]), colors=colors))
+    np.testing.assert_array_equal(Image.open(BytesIO(data)).convert("RGB"), colors[pixels])
 
 
 def test_a_strict_decoder_finds_each_frame_ending_where_it_should():

@@ -3,8 +3,9 @@
 from functools import partial
 from io import BytesIO
 
-from neuroreel_engine.drawing.formats.animation import Animation, Change, Colors, as_image
+from neuroreel_engine.drawing.formats.animation import Animation, Change, Colors, Pixels, as_image
 from neuroreel_engine.drawing.formats.threads import in_background
+from neuroreel_engine.drawing.formats.vp8l import compress
 
 LONGEST_DURATION_MS = 2**24 - 1
 ANIMATED = b"\x02\0\0\0"
@@ -28,12 +29,17 @@ def write_webp(animation: Animation) -> bytes:
 def _frame(colors: Colors, change: Change) -> bytes:
     pixels, box, start_ms, stop_ms = change
     x, y = box.left // 2, box.top // 2  # A frame's corner is stored in units of two pixels.
-    image, still = as_image(pixels[2 * y : box.bottom, 2 * x : box.right], colors), BytesIO()
-    # In true color, method 1 takes six times as long as 0, to save little.
-    method = 0 if colors is None else 1
-    image.convert("RGB").save(still, "WEBP", lossless=True, method=method, quality=0)
-    place = _uint24s(x, y, image.width - 1, image.height - 1, stop_ms - start_ms)
-    return _chunk(b"ANMF", place + REPLACE_WHAT_IS_UNDER + still.getvalue()[RIFF_HEADER_SIZE:])
+    part = pixels[2 * y : box.bottom, 2 * x : box.right]
+    place = _uint24s(x, y, part.shape[1] - 1, part.shape[0] - 1, stop_ms - start_ms)
+    return _chunk(b"ANMF", place + REPLACE_WHAT_IS_UNDER + _picture(part, colors))
+
+
+def _picture(pixels: Pixels, colors: Colors) -> bytes:
+    if colors is not None:
+        return _chunk(b"VP8L", compress(pixels, colors))
+    image, still = as_image(pixels, None).convert("RGB"), BytesIO()
+    image.save(still, "WEBP", lossless=True, method=0, quality=0)  # Method 1 is six times slower.
+    return still.getvalue()[RIFF_HEADER_SIZE:]
 
 
 def _chunk(tag: bytes, body: bytes) -> bytes:
