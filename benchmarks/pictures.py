@@ -18,7 +18,7 @@ from neuroreel_engine.jobs.mlp.pictures import draw
 from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
-from neuroreel_engine.layers.stages import output_stage
+from neuroreel_engine.layers.choice import choose_stages
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 
 FIGURES = [
@@ -70,7 +70,7 @@ def last_layer(pictures, model, plot):
     """Frame the last hidden layer of one checkpoint, ready for the peer to draw."""
     activations = activations_of(model, pictures.inputs, model.predict(pictures.drawn.points))
     grid = grid_over(pictures.inputs, pictures.view.grid)
-    warp = Warp(activations, [output_stage(activations)], pictures.dots, pictures.view, grid)
+    warp = Warp(activations, choose_stages(activations)[-1:], pictures.dots, pictures.view, grid)
     return FramedWarp.of(warp, plot)
 
 
