@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
+from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import FITTED_R2, squared_errors
 from neuroreel_engine.mlp.model import Model
@@ -25,7 +26,7 @@ def step_before_memorizing(trial: Iterable[tuple[int, Model]], aside: Dataset) -
     best_step, best = 0, np.array([np.inf])
     with np.errstate(all="ignore"):
         for step, model in trial:
-            errors = squared_errors(model, aside)
+            errors = squared_errors(QuickModel.of(model), aside)
             if errors.mean() < 1 - FITTED_R2:  # There is almost no noise to memorize.
                 return None
             if errors.mean() < best.mean():

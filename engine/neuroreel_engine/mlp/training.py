@@ -119,22 +119,21 @@ def _trial(base: Model, data: Dataset, plan: TrainingPlan, progress: Progress) -
 def _run(base: Model, data: Dataset, plan: TrainingPlan, start: int, progress: Progress) -> Run:
     """Train once from random weights."""
     to_record = _checkpoint_steps(plan.steps, plan.checkpoints)
-    to_score = {plan.steps, *(_early_stop_steps(plan, data) if plan.early_stop else ())}
+    to_check = _early_stop_steps(plan, data) if plan.early_stop else set()
     checkpoints: dict[int, Model] = {}
-    stops = sorted(to_record | to_score)
+    stops = sorted({*to_record, *to_check, plan.steps})
     try:
         for step, model in _descend(base, data, plan, start, stops, progress):
             if step in to_record:
                 checkpoints[step] = model
-            if step in to_score:
-                done = step / max(plan.steps, 1)
-                score = evaluate(model, data, progress_between(progress, done, done))
-                if score.finished:
-                    break
+            done = step / max(plan.steps, 1)
+            waiting = progress_between(progress, done, done)
+            if step in to_check and evaluate(QuickModel.of(model), data, waiting).finished:
+                break
     except DivergenceError as error:
         error.checkpoints = checkpoints
         raise
-    return Run(start, step, score, model, checkpoints)
+    return Run(start, step, evaluate(model, data, waiting), model, checkpoints)
 
 
 def _descend(
