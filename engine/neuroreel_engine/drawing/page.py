@@ -1,6 +1,6 @@
 """What all of a job's pictures share: size, theme, font sizes, heading and legend."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from neuroreel_engine.drawing.box import Box
@@ -26,6 +26,7 @@ class Page:
     def __init__(self, view: View) -> None:
         self.view = view
         self.theme = theme_of(view)
+        self.has_captions = view.captions is not False
         # Lengths are given for a 720 × 540 picture, and multiplied by this.
         self.scale = min(view.width / 720, view.height / 540)
         # Font sizes, in pixels. Where the picture fills a slide, they are also its points.
@@ -36,6 +37,20 @@ class Page:
         self.gap = max(round(14 * self.scale), 5)
         self.hairline = max(1, round(self.scale))
         self.box = Box(0, 0, view.width, view.height).shrunk(self.gap * 1.2)
+
+    def shrinking_text(self) -> Iterator["Page"]:
+        """Yield this page, then the same with smaller and smaller text, down to the usual size."""
+        yield self
+        if self.view.text_scale > 1:
+            smaller = {"text_scale": max(0.8 * self.view.text_scale, 1)}
+            yield from Page(self.view.model_copy(update=smaller)).shrinking_text()
+
+    def with_room(self, box: Box, ems: float) -> "Page":
+        """Return the first of those pages whose `tiny` text leaves the box this many ems high."""
+        for page in self.shrinking_text():
+            if ems * page.tiny <= box.height:
+                break
+        return page
 
     def stroke(self, width: float) -> float:
         """Scale a line's width or a dot's radius, keeping it visible in a small picture."""
@@ -63,9 +78,12 @@ class Page:
         return box.inset(top=height)
 
     def heading(self, surface: Surface, title: str | None = None, legend: Legend = ()) -> Box:
-        """Paint the title (the user's, if given) and the legend. Return the box between them."""
+        """Paint the title and the legend. Return the box between them.
+
+        The user's title comes first. A figure's own counts as a caption, and goes with those.
+        """
         box = self.box
-        if title := self.view.title or title:
+        if title := self.view.title or (title if self.has_captions else None):
             box = self.label(surface, box, title, self.theme.ink, self.large, bold=True)
             box = box.inset(top=self.gap / 3)
         if legend:

@@ -188,6 +188,50 @@ def test_twelve_runs_of_different_data_can_be_drawn(view, n_features, answers):
     assert all(run.stages for run in made.result.runs)
 
 
+HOUSES = np.random.default_rng(0).normal(size=(30, 2))
+
+
+def houses(*features):
+    points = HOUSES[:, : len(features)].tolist()
+    return {"points": points, "features": features, "targets": HOUSES.sum(axis=1).tolist()}
+
+
+@pytest.mark.parametrize("output", ["boundary.png", "training.gif"])
+def test_runs_on_other_features_each_say_what_they_show(monkeypatch, output):
+    texts = written(monkeypatch)
+    runs = [{"name": name, "dataset": houses(name)} for name in ("size", "age", "rooms")]
+    compare(runs, outputs=[output])
+    assert {f"target against {name}" for name in ("size", "age", "rooms")} <= set(texts)
+
+
+def test_a_curve_and_a_surface_are_compared_by_their_predictions(monkeypatch):
+    texts = written(monkeypatch)
+    runs = [{"name": "one", "dataset": houses("a")}, {"name": "two", "dataset": houses("a", "b")}]
+    compare(runs, outputs=["boundary.png"])
+    assert {"Predicted against true target", "a perfect fit"} <= set(texts)
+
+
+def test_the_key_covers_every_sort_of_panel(monkeypatch):
+    texts = written(monkeypatch)
+    runs = [{"name": name, "dataset": {"name": name}} for name in ("moons", "digits")]
+    compare(runs, training={"steps": 50}, outputs=["boundary.png"])
+    assert {"What each net predicts", "class 0", "right"} <= set(texts)
+
+
+@pytest.mark.parametrize("n_runs", [2, 6, 12])
+def test_large_text_leaves_room_for_the_loss_chart(monkeypatch, n_runs):
+    texts, runs = written(monkeypatch), [{"name": f"Run {number}"} for number in range(n_runs)]
+    training = {"steps": 1, "test_share": 0.2}
+    compare(runs, training=training, view={"text_scale": 2}, outputs=["training.gif"])
+    assert "loss" in texts
+
+
+def test_captions_that_suit_only_one_depth_name_the_other_run():
+    runs = [{"name": str(depth), "network": {"hidden": [3] * depth}} for depth in (1, 2)]
+    with pytest.raises(InputError, match='In the run "2": "captions" lists 4, but needs 6'):
+        compare(runs, view={"captions": [*"abcd"]}, outputs=["warp.gif"])
+
+
 def test_vector_figures_and_other_animations_are_made():
     starts = {"boundary.svg": b"<?xml", "loss.pdf": b"%PDF", "training.webp": b"RIFF"}
     artifacts = compare(outputs=[*starts]).artifacts

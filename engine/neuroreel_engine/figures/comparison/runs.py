@@ -1,6 +1,6 @@
 """The runs' predictions side by side: at the end of training, and as it goes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +12,18 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.estimates.mlp import MAX_CHECKPOINTS
 from neuroreel_engine.figures.comparison.tiles import Tiles
 from neuroreel_engine.figures.training.animation import CHART_EMS, beats, step_words
 from neuroreel_engine.figures.training.curves import Curve, CurveChart
-from neuroreel_engine.figures.training.panel import Panel, colors_of, figures_key, score_words
+from neuroreel_engine.figures.training.panel import (
+    Panel,
+    colors_of,
+    figures_key,
+    paint_heading,
+    score_words,
+)
 from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.progress import Progress, no_progress
 
@@ -34,36 +41,33 @@ class Run:
 
 
 def draw_boundaries(
-    format: str,
-    page: Page,
-    title: str,
-    runs: Sequence[Run],
-    legend: Legend = (),
-    progress: Progress = no_progress,
+    format: str, page: Page, runs: Sequence[Run], progress: Progress = no_progress
 ) -> bytes:
     """Each panel shows its one checkpoint."""
+    panels = [run.panel for run in runs]
+    title = _shared(panel.title for panel in panels) or "What each net predicts"
 
     def paint(surface: Surface) -> None:
-        body = runs[0].panel.heading(surface, title, legend)
-        has_captions = page.view.captions is not False
-        names = [run.name for run in runs]
-        tiles = Tiles.of(page, body, names, has_captions)
-        if has_captions and _shared_caption(runs, tiles):
-            below = body.inset(top=page.line_height(page.small) + page.gap / 3)
-            tiles = Tiles.of(page, below, names, has_captions)
-            page.label(surface, body, _shared_caption(runs, tiles), page.theme.muted, page.small)
-        wording = _wording(runs, tiles)
+        body = paint_heading(surface, page, title, panels)
+        below = body.inset(top=page.line_height(page.small) + page.gap / 3)
+        tiles = _tiles(page, below, runs)
         ticks = min(tiles.boxes[0].width, tiles.boxes[0].height) >= TICKS_EMS * page.tiny
+        caption = _caption(runs, tiles, body, page.view.title or title, ticks)
+        if page.has_captions and caption:
+            page.label(surface, body, caption, page.theme.muted, page.small)
+        else:
+            tiles = _tiles(page, body, runs)
+        wording = _wording(runs, tiles)
         for index, (run, box) in enumerate(zip(runs, tiles.boxes, strict=True)):
             progress(index / len(runs))
-            tiles.paint_name(surface, index, run.name, None)
+            _paint_name(surface, tiles, runs, index, None)
             if run.diverged_at:
                 tiles.paint_diverged(surface, index, run.diverged_at)
             else:
                 tiles.paint_detail(surface, index, wording(run.scores[0]))
                 run.panel.place(surface, box, ticks)(surface, 0)
 
-    return page.figure(format, paint, *colors_of([run.panel for run in runs], page.theme.alarm))
+    return page.figure(format, paint, *colors_of(panels, page.theme.alarm))
 
 
 def draw_trainings(
@@ -74,24 +78,19 @@ def draw_trainings(
     progress: Progress = no_progress,
 ) -> bytes:
     """Every frame shows all the runs at one step. A run that has ended keeps its last picture."""
-    theme, steps, has_captions = page.theme, _shared_steps(runs), page.view.captions is not False
-    inks, fills = colors_of(
-        [run.panel for run in runs], theme.alarm, *(run.curves[0].color for run in runs)
-    )
+    theme, steps, panels = page.theme, _shared_steps(runs), [run.panel for run in runs]
+    inks, fills = colors_of(panels, theme.alarm, *(run.curves[0].color for run in runs))
     base = page.canvas(inks, fills, shades=5, format=format)
-    body = top = runs[0].panel.heading(base, None, legend)
-    if has_captions:
-        body = top.inset(top=page.line_height(page.normal) + page.gap / 4)
-    tiles, loss_box = _layout(page, body, [run.name for run in runs], has_captions)
-    if has_captions:
+    top = paint_heading(base, page, None, panels, legend)
+    body = top.inset(top=(page.line_height(page.normal) + page.gap / 4) * page.has_captions)
+    tiles, chart = _paint_layout(base, page, body, runs)
+    if page.has_captions:
         right = top.inset(left=text_width(step_words(steps[-1]), page.normal, True) + page.gap)
         right = right.inset(top=(page.line_height(page.normal) - page.line_height(page.small)) / 2)
-        page.label(base, right, _shared_caption(runs, tiles), theme.muted, page.small, "right")
-    wording, curves = _wording(runs, tiles), [each for run in runs for each in run.curves]
-    chart = CurveChart.of_loss(base, page, loss_box, curves) if loss_box else None
-    painters = []
+        page.label(base, right, _caption(runs, tiles, right), theme.muted, page.small, "right")
+    wording, painters = _wording(runs, tiles), []
     for index, (run, box) in enumerate(zip(runs, tiles.boxes, strict=True)):
-        tiles.paint_name(base, index, run.name, run.curves[0].color if chart else None)
+        _paint_name(base, tiles, runs, index, run.curves[0].color if chart else None)
         painters.append(run.panel.place(base, box, False))
 
     def paint_run(canvas: Surface, index: int, step: int) -> None:
@@ -116,7 +115,7 @@ def draw_trainings(
                 paint_run(canvas, index, step)
             if chart:
                 chart.paint(canvas, step)
-            if has_captions:
+            if page.has_captions:
                 page.label(canvas, top, step_words(step), theme.ink, page.normal, bold=True)
             yield Frame(canvas.pixels, beats(number, len(steps)))
 
@@ -130,9 +129,40 @@ def _shared_steps(runs: Sequence[Run]) -> Indices:
     return steps.take(np.linspace(0, len(steps) - 1, min(len(steps), MAX_CHECKPOINTS)).astype(int))
 
 
-def _shared_caption(runs: Sequence[Run], tiles: Tiles) -> str:
+def _shared(texts: Iterable[str]) -> str | None:
+    """Return the text that all the runs have, or None if they differ."""
+    first, *others = set(texts)
+    return None if others else first
+
+
+def _tiles(page: Page, box: Box, runs: Sequence[Run]) -> Tiles:
+    """Runs that show different things have a line to say what."""
+    differ = _shared(run.panel.subject for run in runs) is None
+    return Tiles.of(page, box, [run.name for run in runs], n_details=1 + differ)
+
+
+def _paint_name(
+    surface: Surface, tiles: Tiles, runs: Sequence[Run], index: int, color: Color | None
+) -> None:
+    tiles.paint_name(surface, index, runs[index].name, color)
+    tiles.paint_detail(surface, index, runs[index].panel.subject, line=2)
+
+
+def _caption(
+    runs: Sequence[Run], tiles: Tiles, box: Box, title: str = "", has_ticks: bool = False
+) -> str:
+    """Say what holds for all the runs, as far as it fits in the box."""
+    panels, caption = [run.panel for run in runs], ""
     key = figures_key([run.scores[-1] for run in runs], _wording(runs, tiles))
-    return "; ".join(dict.fromkeys(filter(None, [key, *(run.panel.subject for run in runs)])))
+    subject = _shared(each.subject for each in panels) or ""
+    if subject.lower() == title.lower() or (has_ticks and panels[0].axes_tell_subject):
+        subject = ""
+    for part in filter(None, [key, subject, _shared(each.remark for each in panels)]):
+        if not caption:
+            caption = part
+        elif text_width(longer := f"{caption}; {part}", tiles.page.small) <= box.width:
+            caption = longer
+    return caption
 
 
 def _wording(runs: Sequence[Run], tiles: Tiles) -> Callable[[Score], str]:
@@ -140,22 +170,26 @@ def _wording(runs: Sequence[Run], tiles: Tiles) -> Callable[[Score], str]:
     return score_words(scores, tiles.size, tiles.boxes[0].width)
 
 
-def _layout(
-    page: Page, body: Box, names: Sequence[str], has_captions: bool
-) -> tuple[Tiles, Box | None]:
-    """Put the loss chart below the tiles or beside them, whichever leaves them larger."""
-    least, choices = CHART_EMS * page.tiny, []
+def _paint_layout(
+    surface: Surface, page: Page, body: Box, runs: Sequence[Run]
+) -> tuple[Tiles, CurveChart | None]:
+    """Paint the loss chart's axes where they leave the tiles largest. Its text may shrink."""
+    for chart_page in page.shrinking_text():
+        layouts = _layouts(page, body, runs, least=CHART_EMS * chart_page.tiny)
+        if roomy := [each for each in layouts if each[0].side >= SMALLEST_SIDE * page.scale]:
+            tiles, box = max(roomy, key=lambda layout: layout[0].side)
+            curves = [each for run in runs for each in run.curves]
+            return tiles, CurveChart.of_loss(surface, chart_page, box, curves)
+    return _tiles(page, body, runs), None
+
+
+def _layouts(page: Page, body: Box, runs: Sequence[Run], least: int) -> Iterator[tuple[Tiles, Box]]:
+    """Yield the tiles with a chart at least this high below them, and with one beside them."""
     if (height := max(least, body.height / 3)) < body.height / 2:
         above, below = body.rows(body.height - height, height, gap=page.gap / 2)
-        tiles = Tiles.of(page, above, names, has_captions)
         # Any height that the tiles leave goes to the chart.
-        spare = above.bottom - tiles.boxes[-1].bottom
-        tiles = Tiles.of(page, above.inset(bottom=2 * spare), names, has_captions)
-        choices.append((tiles, below.inset(top=-2 * spare)))
+        spare = 2 * (above.bottom - _tiles(page, above, runs).boxes[-1].bottom)
+        yield _tiles(page, above.inset(bottom=spare), runs), below.inset(top=-spare)
     if (width := max(2.2 * least, body.width / 3)) < body.width / 2:
         left, right = body.columns(body.width - width, width, gap=page.gap)
-        choices.append((Tiles.of(page, left, names, has_captions), right))
-    roomy = [choice for choice in choices if choice[0].side >= SMALLEST_SIDE * page.scale]
-    if not roomy:
-        return Tiles.of(page, body, names, has_captions), None
-    return max(roomy, key=lambda choice: choice[0].side)
+        yield _tiles(page, left, runs), right

@@ -1,4 +1,4 @@
-"""A tile for each run: its name, a line about it, and a box for its panel."""
+"""A tile for each run: its name, a line or two about it, and a box for its panel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,11 +25,14 @@ class Tiles:
     n_lines: int
 
     @classmethod
-    def of(cls, page: Page, box: Box, names: Sequence[str], has_detail: bool) -> Self:
-        """Take the largest text that the names fit in, and that leaves the pictures room."""
-        smallest = min(max(round(SMALLEST_TEXT * page.scale), MIN_FONT_SIZE), page.small)
+    def of(cls, page: Page, box: Box, names: Sequence[str], n_details: int) -> Self:
+        """Take the largest text that the names fit in, and that leaves the pictures room.
+
+        Below each name are up to `n_details` lines, if the page has captions.
+        """
+        smallest = _smallest_text(page)
         longest = max(text_width(name, 100, True) for name in names) / 100 + KEY_EMS
-        for n_lines in (2, 1) if has_detail else (1,):
+        for n_lines in range(1 + n_details * page.has_captions, 0, -1):
             for size in range(page.small, smallest - 1, -1):
                 height = _text_height(page, size, n_lines)
                 tiles = cls(page, _arranged(page, box, len(names), height), size, n_lines)
@@ -53,10 +56,13 @@ class Tiles:
             box = box.inset(left=KEY_EMS * size)
         page.label(surface, box, name, page.theme.ink, size, bold=True)
 
-    def paint_detail(self, surface: Surface, index: int, text: str) -> None:
-        if self.n_lines > 1:
-            box = self._text_box(index).inset(top=self.size * 1.2)
-            self.page.label(surface, box, text, self.page.theme.muted, self.size)
+    def paint_detail(self, surface: Surface, index: int, text: str, line: int = 1) -> None:
+        if line < self.n_lines:
+            box = self._text_box(index).inset(top=self.size * 1.2 * line)
+            # A figure must not be cut, so this text shrinks further than most.
+            fitting = int(self.size * box.width / (text_width(text, self.size) or 1))
+            size = min(max(fitting, _smallest_text(self.page)), self.size)
+            self.page.label(surface, box, text, self.page.theme.muted, size)
 
     def paint_diverged(self, surface: Surface, index: int, step: int) -> None:
         """Paint over a run's picture: there is no network left to show."""
@@ -70,6 +76,10 @@ class Tiles:
     def _text_box(self, index: int) -> Box:
         box = self.boxes[index]
         return box._replace(top=box.top - _text_height(self.page, self.size, self.n_lines))
+
+
+def _smallest_text(page: Page) -> int:
+    return min(max(round(SMALLEST_TEXT * page.scale), MIN_FONT_SIZE), page.small)
 
 
 def _text_height(page: Page, size: int, n_lines: int) -> int:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from neuroreel_engine.drawing.formats.animation import Frame, Pixels
-from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.estimates.warp import FINAL_PAUSE
 from neuroreel_engine.figures.comparison.tiles import Tiles
-from neuroreel_engine.figures.training.panel import figures_key, score_words
-from neuroreel_engine.figures.warp.dots import Dots
+from neuroreel_engine.figures.training.panel import figures_key, paint_heading, score_words
 from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.timeline import Moment, Timeline
@@ -29,23 +28,18 @@ class WarpRun:
 
 
 def draw_warps(
-    format: str,
-    page: Page,
-    runs: Sequence[WarpRun],
-    key: Dots,
-    legend: Legend = (),
-    progress: Progress = no_progress,
+    format: str, page: Page, runs: Sequence[WarpRun], progress: Progress = no_progress
 ) -> bytes:
     warps = {index: run.warp for index, run in enumerate(runs) if run.warp}
     inks = dict.fromkeys(color for warp in warps.values() for color in warp.dots.colors)
     tints = dict.fromkeys(tint for warp in warps.values() for tint in warp.dots.tints)
     base = page.canvas([*inks, page.theme.alarm], [*tints], shades=5, format=format)
-    body = key.heading(base, page, None, legend)
+    body = paint_heading(base, page, None, [warp.dots for warp in warps.values()])
     names, scores = [run.name for run in runs], [run.score for run in runs]
-    tiles = Tiles.of(page, body, names, has_captions := page.view.captions is not False)
+    tiles = Tiles.of(page, body, names, n_details=1)
     wording = score_words(scores, tiles.size, tiles.boxes[0].width)
-    if caption := figures_key(scores, wording) * has_captions:
-        tiles = Tiles.of(page, body.inset(top=page.line_height(page.small)), names, has_captions)
+    if caption := figures_key(scores, wording) * page.has_captions:
+        tiles = Tiles.of(page, body.inset(top=page.line_height(page.small)), names, n_details=1)
     for index, run in enumerate(runs):
         tiles.paint_name(base, index, run.name, None)
         page.outline(base, tiles.boxes[index])
@@ -76,7 +70,9 @@ def draw_warps(
             framed, result = timelines[index].warp, wording(runs[index].score)
             stage = framed.stages[-1 if is_result else keyframe.stage]
             plots[index].paint(canvas, positions, framed.grid, stage.regions if is_result else None)
-            tiles.paint_detail(canvas, index, result if is_result else stage.caption.title)
+            fits = text_width(stage.caption.title, tiles.size) <= tiles.boxes[index].width
+            words = stage.caption.title if fits else stage.caption.name
+            tiles.paint_detail(canvas, index, result if is_result else words)
         if is_result:
             page.label(canvas, body, caption, page.theme.muted, page.small)
         return canvas.pixels

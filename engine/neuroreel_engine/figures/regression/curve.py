@@ -1,7 +1,6 @@
 """The curve that a network fits over one feature, and the simple curves that add up to it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.phrases import counted
 
+TITLE = "The fitted curve"
 MOST_SHARES = 24  # Of a wider layer, only the units with the largest shares are drawn.
 SHARE_COLORS = 8
 
@@ -34,7 +34,7 @@ def curve_panel(
     ink, (x, y) = page.theme.ink, axes
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
-        chart = paint_axes(surface, page, box, (x, replace(y, label="")), ticks)
+        chart = paint_axes(surface, page, box, axes, ticks)
         scale = mark_scale(page, chart.box)
         dots.paint(surface.clipped(chart.box), page, chart.place(*rows.T), scale)
 
@@ -45,11 +45,11 @@ def curve_panel(
 
     return Panel(
         place,
-        lambda surface, title, more: page.heading(
-            surface, title, [*dots.test_key, ("the net", ink, "line"), *more]
-        ),
-        dots.colors,
-        subject=f"the fit to {y.label}" if y.label else "the fitted curve",
+        TITLE,
+        [*dots.test_key, ("the net", ink, "line")],
+        inks=dots.colors,
+        subject=f"{y.label} against {x.label or 'input'}",
+        axes_tell_subject=True,
     )
 
 
@@ -71,7 +71,8 @@ def shares_panel(
     final = changes_at(last)
     count = final.shape[1]
     drawn = np.argsort(-abs(final).max(axis=0), kind="stable")[:MOST_SHARES]
-    y = Axis.around([*final[:, drawn].T, final.sum(axis=1)], margin=0.08)
+    subject = f"{len(drawn)} of " * (len(drawn) < count) + f"{counted(count, noun)} and the sum"
+    y = Axis.around([*final[:, drawn].T, final.sum(axis=1)], subject, margin=0.08)
     colors = [theme.color(1 + index) for index in range(min(count, SHARE_COLORS))]
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
@@ -87,13 +88,7 @@ def shares_panel(
 
         return paint
 
-    shown = f"{len(drawn)} of " * (len(drawn) < count)
-    return Panel(
-        place,
-        lambda surface, title, more: page.heading(surface, title, more),
-        colors,
-        subject=f"{shown}{counted(count, noun)} and the sum",
-    )
+    return Panel(place, TITLE, inks=colors, subject=subject, axes_tell_subject=True)
 
 
 def _paint_curve(surface: Surface, chart: Chart, y: Floats, color: Color, width: float) -> None:

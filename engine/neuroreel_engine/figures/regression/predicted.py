@@ -18,7 +18,7 @@ def predicted_panel(
 ) -> Panel:
     """Both axes are the targets' `axis`. A prediction beyond it is drawn on the edge."""
     ink = page.theme.ink
-    axes = replace(axis, label=f"true {axis.label or 'value'}"), replace(axis, label="")
+    axes = replace(axis, label=f"true {axis.label}"), replace(axis, label="predicted")
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         chart = paint_axes(surface, page, box, axes, ticks)
@@ -34,9 +34,10 @@ def predicted_panel(
 
     return Panel(
         place,
-        lambda surface, title, more: dots.heading(
-            surface, page, title, [("a perfect fit", ink, "line"), *more]
-        ),
+        f"Predicted against {axes[0].label}",
+        [*dots.legend, ("a perfect fit", ink, "line")],
+        dots.scale,
         dots.colors,
-        subject="predicted against true",
+        subject=f"predicted against {axes[0].label}",
+        axes_tell_subject=True,
     )

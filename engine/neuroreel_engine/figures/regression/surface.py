@@ -57,10 +57,13 @@ def surface_panel(
 
     return Panel(
         place,
-        lambda surface, title, more: dots.heading(surface, page, title, more),
+        "The fitted surface",
+        dots.legend,
+        scale,
         dots.colors,
         scale.tints,
-        "the fitted surface",
+        f"{scale.axis.label} by {' and '.join(plane.features or ['two inputs'])}",
+        axes_tell_subject=True,
     )
 
 

@@ -9,7 +9,13 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.figures.training.curves import Curve, CurveChart
-from neuroreel_engine.figures.training.panel import Panel, colors_of, score_words
+from neuroreel_engine.figures.training.panel import (
+    Panel,
+    colors_of,
+    paint_heading,
+    score_words,
+    worded_size,
+)
 from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.progress import Progress, no_progress
 
@@ -19,29 +25,34 @@ CHART_EMS = 7  # The least height of a loss chart that can be read.
 
 @dataclass(frozen=True, eq=False)
 class TrainingRun:
-    panels: Sequence[Panel]  # The first one gives the key to the colors.
+    panels: Sequence[Panel]
     scores: Sequence[Score]  # At each checkpoint.
     curves: Sequence[Curve]  # Of the training rows, then of any test rows.
-    legend: Legend = ()  # What the first panel's key leaves out.
+    legend: Legend = ()  # Of the curves.
 
 
 def draw_training(
     format: str, page: Page, run: TrainingRun, progress: Progress = no_progress
 ) -> bytes:
-    theme, steps, has_captions = page.theme, run.curves[0].steps, page.view.captions is not False
+    theme, steps, has_captions = page.theme, run.curves[0].steps, page.has_captions
     inks, fills = colors_of(run.panels, *(each.color for each in run.curves))
     base = page.canvas(inks, fills, shades=5, format=format)
-    top = run.panels[0].heading(base, None, run.legend)
+    top = paint_heading(base, page, None, run.panels, run.legend)
     right = top.inset(left=text_width(step_words(steps[-1]), page.normal, True) + page.gap)
-    wording = score_words(run.scores, page.normal, right.width)
+    score_size = worded_size(run.scores, page.normal, right.width)
+    right = right.inset(top=(page.line_height(page.normal) - page.line_height(score_size)) / 2)
+    wording = score_words(run.scores, score_size, right.width)
     body = top.inset(top=page.line_height(page.normal) + page.gap / 3) if has_captions else top
     caption_height = (page.line_height(page.small) + page.gap / 5) * has_captions
-    boxes, loss_box = _boxes(page, body, len(run.panels), caption_height)
+    for chart_page in page.shrinking_text():
+        boxes, loss_box = _boxes(chart_page, body, len(run.panels), caption_height)
+        if loss_box:
+            break
     painters = [
         panel.place(base, box.inset(top=caption_height), False)
         for panel, box in zip(run.panels, boxes, strict=True)
     ]
-    chart = CurveChart.of_loss(base, page, loss_box, run.curves) if loss_box else None
+    chart = CurveChart.of_loss(base, chart_page, loss_box, run.curves) if loss_box else None
     if chart:
         chart.paint_ahead(base)
     for panel, box in zip(run.panels, boxes, strict=True):
@@ -62,7 +73,7 @@ def draw_training(
                         page.label(canvas, box, panel.caption(index), theme.muted, page.small)
                 score = wording(run.scores[index])
                 page.label(canvas, top, step_words(step), theme.ink, page.normal, bold=True)
-                page.label(canvas, right, score, theme.ink, page.normal, "right")
+                page.label(canvas, right, score, theme.ink, score_size, "right")
             yield Frame(canvas.pixels, beats(index, len(steps)))
 
     return page.animation(format, base.palette, frames())
@@ -79,7 +90,7 @@ def beats(index: int, n_checkpoints: int) -> int:
 def _boxes(
     page: Page, body: Box, n_panels: int, caption_height: float
 ) -> tuple[list[Box], Box | None]:
-    """Return the panels' boxes, and the loss chart's unless large text leaves it no room."""
+    """Return the panels' boxes, and the loss chart's if there is room for it."""
     equal, least = [1] * n_panels, CHART_EMS * page.tiny
     if body.width > 2.6 * body.height and body.width > 6 * least:
         *boxes, chart = body.columns(*equal, 1, gap=page.gap)

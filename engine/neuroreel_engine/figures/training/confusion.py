@@ -49,11 +49,8 @@ def confusion_panel(
 
     return Panel(
         place,
-        lambda surface, title, more: page.heading(
-            surface,
-            title,
-            [("right", right), ("wrong: true at left, predicted below", wrong), *more],
-        ),
+        "What each class is taken for",
+        [("right", right), ("wrong: true at left, predicted below", wrong)],
         fills=colors,
         subject=subject,
     )

@@ -62,9 +62,13 @@ def decisions_panel(
 
     return Panel(
         place,
-        lambda surface, title, more: dots.heading(surface, page, title, more),
-        dots.colors,
-        tints,
+        "Decision regions",
+        dots.legend,
+        inks=dots.colors,
+        fills=tints,
+        subject=" against ".join(reversed(plane.features or ())),
+        remark="a deeper color means a surer net" if levels > 1 else "",
+        axes_tell_subject=plane.n_features <= 2,
     )
 
 

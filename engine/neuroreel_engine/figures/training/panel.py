@@ -5,31 +5,55 @@ from dataclasses import dataclass
 from functools import partial
 
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.color_scale import ColorScale, paint_color_bar
 from neuroreel_engine.drawing.legend import Legend
+from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.warp import Score
+
+COLOR_BAR_EMS = 20  # In a lower box, the color bar gets smaller text.
 
 # Paints what moves, at the checkpoint of this index. Checkpoints come in order.
 PaintCheckpoint = Callable[[Surface, int], None]
-# Takes a figure's title and more legend entries. Paints those and the key to the panel's colors,
-# and returns the box between them.
-Heading = Callable[[Surface, str | None, Legend], Box]
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
     # Paints what stands still in a box, with or without the axes' ticks and names.
     place: Callable[[Surface, Box, bool], PaintCheckpoint]
-    heading: Heading
+    title: str  # Of a figure that shows it.
+    legend: Legend = ()
+    scale: ColorScale | None = None
     inks: Sequence[Color] = ()
     fills: Sequence[Color] = ()
     subject: str = ""  # What it shows, such as "a slice of 4 features".
     caveat: Callable[[int], str] | None = None  # How far that is true at a checkpoint.
+    remark: str = ""  # How to read it.
+    axes_tell_subject: bool = False  # Then it needs no caption where its axes are named.
 
     def caption(self, checkpoint: int) -> str:
         return f"{self.subject}, {self.caveat(checkpoint)}" if self.caveat else self.subject
+
+
+def paint_heading(
+    surface: Surface,
+    page: Page,
+    title: str | None,
+    shown: Sequence[Panel] | Sequence[Dots],
+    more: Legend = (),
+) -> Box:
+    """Paint the title, and one key to all that is shown. Return the box between them."""
+    legend: Legend = []
+    for each in shown:
+        looks = {entry[1:] for entry in legend}
+        legend = [*legend, *(entry for entry in each.legend if entry[1:] not in looks)]
+    body = page.heading(surface, title, [*sorted(legend, key=len), *more])  # Classes come first.
+    if scale := next((each.scale for each in shown if each.scale), None):
+        return paint_color_bar(surface, page.with_room(body, COLOR_BAR_EMS), body, scale)
+    return body
 
 
 def colors_of(panels: Sequence[Panel], *more_inks: Color) -> tuple[list[Color], list[Color]]:
@@ -45,6 +69,13 @@ def score_words(scores: Sequence[Score], size: int, width: float) -> Callable[[S
         if text_width(max(map(words, scores), key=len), size) <= width:
             return words
     return bare_figures
+
+
+def worded_size(scores: Sequence[Score], size: int, width: float) -> int:
+    """Return the largest size, up to this one, in which the scores fit with their words."""
+    while size > MIN_FONT_SIZE and score_words(scores, size, width) is bare_figures:
+        size -= 1
+    return size
 
 
 def bare_figures(score: Score) -> str:

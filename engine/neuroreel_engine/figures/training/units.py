@@ -97,7 +97,7 @@ def paint_units_heading(surface: Surface, page: Page, plane: Plane, *remarks: st
     body = page.heading(surface, "What each unit responds to", legend)
     if plane.n_features > 2:
         remarks = (f"On a slice of {plane.n_features:,} features.", *remarks)
-    if remarks and page.view.captions is not False:
+    if remarks and page.has_captions:
         body = page.label(surface, body, " ".join(remarks), page.theme.muted, page.small)
     return body.inset(top=page.gap / 4)
 

@@ -1,5 +1,7 @@
 """Refuses points that a model cannot take."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
@@ -17,6 +19,18 @@ def check_input_count(model: Model, count: int, pointer: str) -> None:
         raise InputError(
             f"The model takes {model.n_features} inputs{names}, but each point has {count}.",
             pointer,
+        )
+
+
+def check_unscaled(points: Floats, extra_inputs: Collection[str]) -> None:
+    """Refuse points that are trained on as they are, if float32 cannot hold them."""
+    multiplied = "squares" in extra_inputs or "products" in extra_inputs
+    largest = np.maximum(points.max(axis=0), -points.min(axis=0))
+    if largest.max() > float(np.finfo(np.float32).max) ** (0.5 if multiplied else 1):
+        raise InputError(
+            f"Feature {largest.argmax() + 1} has a value of size {largest.max():.3g}, which is too "
+            'large to train on as it is. Use "scaling": "auto".',
+            "/dataset/scaling",
         )
 
 

@@ -21,6 +21,7 @@ ENTANGLED = {
     "links": "the two rings are linked",
 }
 FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space without widening it.
+RARE_SHARE, HIGH_ACCURACY = 0.25, 0.8  # A rare class has this share of the largest one's rows.
 
 
 def about_shape(
@@ -64,12 +65,14 @@ def about_shape(
 
 def about_rare_classes(model: Model, score: Score | Fit) -> list[str]:
     """Name the classes that a high accuracy hides."""
-    if isinstance(score, Fit) or not score.succeeded:
+    if isinstance(score, Fit):
         return []
+    is_missed = (score.correct < score.rows / 2) & (score.rows < RARE_SHARE * score.rows.max())
     return [
         f"The class {quote(model.classes[index])} has only {score.correct[index]:,} of its "
         f"{score.rows[index]:,} rows right, but is too rare for the accuracy to show it."
         for index in score.unlearned_classes
+        if score.succeeded or (is_missed[index] and score.accuracy >= HIGH_ACCURACY)
     ]
 
 
@@ -140,12 +143,12 @@ def _shortfall(training: Score | Fit, test: Score | Fit | None) -> str:
         tested = f" and {_r2(test.quality)} on the test rows" if test and test.quality <= 1 else ""
         return (
             f"reaches an R² of {_r2(training.r2)} on the training rows{tested}; "
-            f"fitted is {FITTED_R2}"
+            f'"fitted" needs {FITTED_R2}'
         )
     tested = f", and {percent(test.quality)} of the test rows" if test else ""
     return (
         f"gets {percent(training.accuracy)} of the training rows right{tested}; "
-        f"separated is {percent(SEPARATED_ACCURACY)}"
+        f'"separated" needs {percent(SEPARATED_ACCURACY)}'
     )
 
 

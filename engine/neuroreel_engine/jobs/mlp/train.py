@@ -10,7 +10,7 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.estimates.mlp import checkpoint_count
 from neuroreel_engine.jobs.csv_output import write_csv
 from neuroreel_engine.jobs.mlp import notes, pictures
-from neuroreel_engine.jobs.mlp.checks import overflowing_layer
+from neuroreel_engine.jobs.mlp.checks import check_unscaled, overflowing_layer
 from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
 from neuroreel_engine.jobs.mlp.history_file import HISTORY_FILE, history_columns
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
@@ -109,7 +109,10 @@ def train_model(spec: MlpTrain, loaded: LoadedData, progress: Progress = no_prog
     """Train and judge one network, and draw nothing. It may raise `DivergenceError`."""
     dataset = with_test_rows(loaded.dataset, spec)
     train, test = dataset.training_rows(), dataset.test_rows()
-    best, starts = best_run(train, training_plan(spec, train), progress_between(progress, 0, 0.9))
+    plan = training_plan(spec, train)
+    if plan.scaling == "none":
+        check_unscaled(train.points, spec.network.extra_inputs)
+    best, starts = best_run(train, plan, progress_between(progress, 0, 0.9))
     model = best.model
     if overflowing_layer(model, dataset.points, "/dataset"):
         raise DivergenceError(best.start, max(best.steps, 1), best.checkpoints)

@@ -52,7 +52,9 @@ def painted(points, targets, hidden, output):
     (plane,) = choose_planes([(model, data)])
     limits = targets.min(), targets.max()
     surfaces = []
-    for panel in regression_panels(PAGE, [model], data, dots, plane, limits, still=True):
+    for panel in regression_panels(
+        PAGE, [model], data, dots, plane, limits, len(hidden), still=True
+    ):
         panel.place(marks := Marks(), BOX, False)(marks, 0)
         surfaces.append(marks)
     assert (surfaces[0].hollow == data.test).all()

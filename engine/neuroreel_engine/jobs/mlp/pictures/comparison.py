@@ -7,6 +7,7 @@ from functools import cached_property
 from neuroreel_engine.drawing.color_scale import ColorScale
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
+from neuroreel_engine.errors import InputError
 from neuroreel_engine.figures.comparison.losses import draw_losses
 from neuroreel_engine.figures.comparison.runs import Run, draw_boundaries, draw_trainings
 from neuroreel_engine.figures.comparison.warps import WarpRun, draw_warps
@@ -17,6 +18,7 @@ from neuroreel_engine.jobs.mlp.pictures.planes import choose_planes
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
+from neuroreel_engine.phrases import quote
 from neuroreel_engine.progress import Progress, progress_between
 from neuroreel_engine.specs.warp_view import WarpView
 
@@ -40,25 +42,20 @@ class ComparisonPictures:
     view: WarpView
 
     def artifact(self, name: str, progress: Progress) -> bytes:
-        page, first = self.page, self.each[0]
+        page = self.page
         match name.split("."):
             case "boundary", format:
-                runs, key = self._panels(still=True), self._missing_key(first.plane.is_faithful)
-                return draw_boundaries(format, page, first.boundary_title, runs, key, progress)
+                return draw_boundaries(format, page, self._panels(still=True), progress)
             case "training", format:
-                key = [*self._missing_key(first.plane.is_faithful), *self._test_key(" loss")]
-                return draw_trainings(format, page, self._panels(still=False), key, progress)
+                runs = self._panels(still=False)
+                return draw_trainings(format, page, runs, self._test_key(" loss"), progress)
             case "loss", format:
                 curves = {run.name: self._curves(index) for index, run in enumerate(self.runs)}
-                return draw_losses(
-                    format, page, curves, self._test_key(""), first.model.is_regression
-                )
+                is_r2 = self.runs[0].model.is_regression
+                return draw_losses(format, page, curves, self._test_key(""), is_r2)
             case "warp", format:
                 warps = self._warps(progress_between(progress, 0, 0.3))
-                progress = progress_between(progress, 0.3, 1)
-                return draw_warps(
-                    format, page, warps, first.dots, self._missing_key(True), progress
-                )
+                return draw_warps(format, page, warps, progress_between(progress, 0.3, 1))
         raise ValueError(f'A comparison has no picture called "{name}".')
 
     @cached_property
@@ -92,13 +89,20 @@ class ComparisonPictures:
             pictures.dots = replace(dots, colors=colors, tints=[*map(theme.tint, colors)])
 
     def _share_targets(self, each: Sequence[ModelPictures]) -> None:
-        lows, highs = zip(*(pictures.target_range for pictures in each), strict=True)
-        low, high = min(lows), max(highs)
-        scale = ColorScale.of(self.page.theme, low, high, each[0].dataset.target or "target")
+        """Give all runs one sort of panel and one color scale, and each target one axis."""
+        ranges: dict[str | None, tuple[float, float]] = {}
+        for pictures in each:
+            ends = *ranges.get(pictures.dataset.target, ()), *pictures.target_range
+            ranges[pictures.dataset.target] = min(ends), max(ends)
+        lows, highs = zip(*ranges.values(), strict=True)
+        names = ", ".join(name or "target" for name in ranges)
+        scale = ColorScale.of(self.page.theme, min(lows), max(highs), names)
+        dimensions = {pictures.dimensions for pictures in each}
         for pictures in each:
             targets = pictures.drawn.targets
             assert targets is not None
-            pictures.target_range = low, high
+            pictures.target_range = ranges[pictures.dataset.target]
+            pictures.dimensions = pictures.dimensions if len(dimensions) == 1 else None
             pictures.dots = replace(pictures.dots, labels=scale.indices(targets), scale=scale)
 
     @cached_property
@@ -121,7 +125,8 @@ class ComparisonPictures:
 
     def _curves(self, index: int) -> list[Curve]:
         """A run's color comes after those of a few classes, so that it is not taken for one."""
-        color = self.page.theme.color(index + len(self._classes) * (len(self._classes) <= 8))
+        n_taken = max(len(self._classes), 1)  # A regression's dots have the first color.
+        color = self.page.theme.color(index + n_taken * (n_taken <= 8))
         training, *test = self.each[index].curves(color, color)
         return [replace(training, diverged=bool(self.runs[index].diverged_at)), *test]
 
@@ -129,17 +134,12 @@ class ComparisonPictures:
         warps = []
         for index, (run, pictures) in enumerate(zip(self.runs, self.each, strict=True)):
             progress(index / len(self.runs))
-            warp = None if run.diverged_at else pictures.warp
+            try:
+                warp = None if run.diverged_at else pictures.warp
+            except InputError as error:  # Such as a list of captions that suits another depth.
+                raise InputError(f"In the run {quote(run.name)}: {error}", error.pointer) from None
             warps.append(WarpRun(run.name, warp, pictures.score, run.diverged_at))
         return warps
-
-    def _missing_key(self, first_has_dots: bool) -> Legend:
-        """Return the entries that the other runs' dots need, and the first run's key lacks."""
-        entries = {entry[1:]: entry for each in self.each for entry in each.dots.legend}
-        if first_has_dots or self.each[0].model.is_regression:
-            known = {entry[1:] for entry in self.each[0].dots.legend}
-            return [entry for look, entry in entries.items() if look not in known]
-        return [*entries.values()] * any(each.plane.is_faithful for each in self.each)
 
     def _test_key(self, noun: str) -> Legend:
         has_test = any(each.recorded.test_loss is not None for each in self.each)

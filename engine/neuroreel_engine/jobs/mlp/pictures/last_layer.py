@@ -41,15 +41,11 @@ class FlatLayer:
     def of(cls, model: Model, inputs: Floats, earlier: Floats | None = None) -> Self:
         """The plane is turned to look like the rows' `earlier` positions."""
         rows = slice(None, None, len(inputs) // MOST_ROWS_FITTED + 1)  # They are shuffled.
-        values = QuickLayers(model.hidden, to_logits=False)(model.expand(inputs[rows])).astype(
-            float
-        )
-        projection = Projection.first_units(values.shape[1], 2)
-        if values.shape[1] > 2:
-            leading = deciding_directions(model.layers[-1].weights)
-            projection = Projection.principal(values, 2, leading)
-            if earlier is not None:
-                projection = projection.aligned(values, earlier[rows])
+        hidden = QuickLayers(model.hidden, to_logits=False)
+        values = hidden(model.expand(inputs[rows])).astype(float)
+        projection = Projection.deciding(model.layers[-1].weights, values)
+        if earlier is not None and values.shape[1] > 2:
+            projection = projection.aligned(values, earlier[rows])
         onto_plane = Layer(projection.axes, -projection.center @ projection.axes, "linear")
         return cls(model, inputs, projection, QuickLayers([*model.hidden, onto_plane], True))
 
@@ -88,7 +84,6 @@ def last_layer_panel(
         return None
     has_regions = 0 < len(dots.classes) <= MOST_IN_LEGEND  # Of more, the lines hide the rows.
     grid = grid_over(inputs, view.grid) if is_toy else NO_GRID
-
     framed = np.concatenate([inputs, grid.points[::3]]) if len(grid.points) else inputs
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
@@ -118,7 +113,9 @@ def last_layer_panel(
     subject = "last hidden layer" if last.hidden else "no hidden layer"
     return Panel(
         place,
-        lambda surface, title, more: dots.heading(surface, page, title, more),
+        "The last hidden layer",
+        dots.legend,
+        dots.scale,
         dots.colors,
         dots.tints if has_regions else (),
         subject if is_exact or not has_regions else "last layer, rough lines",

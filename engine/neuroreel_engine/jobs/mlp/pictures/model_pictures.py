@@ -34,7 +34,7 @@ from neuroreel_engine.specs.warp_view import WarpView
 
 @dataclass(eq=False)
 class ModelPictures:
-    """A comparison sets `dots`, `plane`, `n_classes` and `target_range`, which its runs share."""
+    """A comparison sets the parts that its runs share, such as `dots` and `plane`."""
 
     model: Model
     dataset: Dataset
@@ -49,7 +49,7 @@ class ModelPictures:
         match name.split("."):
             case "boundary", format:
                 panels = self.prediction_panels([model], still=True)
-                return draw_boundary(format, page, self.boundary_title, self.score, panels)
+                return draw_boundary(format, page, self.score, panels)
             case "units", format:
                 return self._units(format, progress)
             case "loss", format:
@@ -90,6 +90,11 @@ class ModelPictures:
         return float(targets.min()), float(targets.max())
 
     @cached_property
+    def dimensions(self) -> int | None:
+        """Of a regression's input. No curve or surface lies between one word and another."""
+        return None if self.dataset.categories else self.model.n_features
+
+    @cached_property
     def inputs(self) -> Floats:
         """The drawn rows, standardized."""
         return self.model.standardize(self.drawn.points)
@@ -118,28 +123,17 @@ class ModelPictures:
         return Score(training, evaluate(model, test).quality if test else None, model.is_regression)
 
     @property
-    def boundary_title(self) -> str:
-        if self.model.is_regression:
-            return "The fit"
-        return "Decision regions" if self.plane.is_faithful else "What each class is taken for"
-
-    @property
     def recorded(self) -> History:
         assert self.history, "Only a job that trains has a history to draw."
         return self.history
 
     def prediction_panels(self, models: Sequence[Model], still: bool) -> list[Panel]:
         """Show the regions on a plane of the input or, where none is faithful, count the rows."""
+        given = self.page, models, self.drawn, self.dots, self.plane
         if self.model.is_regression:
-            return regression_panels(
-                self.page, models, self.drawn, self.dots, self.plane, self.target_range, still
-            )
+            return regression_panels(*given, self.target_range, self.dimensions, still)
         if self.plane.is_faithful:
-            return [
-                regions_panel(
-                    self.page, models, self.drawn, self.dots, self.plane, self.n_classes, still
-                )
-            ]
+            return [regions_panel(*given, self.n_classes, still)]
         return confusion_panels(self.page, models, self.dataset, self.dots, still)
 
     def scores(self, finished: bool = True) -> list[Score]:

@@ -45,9 +45,9 @@ def regions_panel(
 
     levels, n_features = confidence_levels(n_classes) if still else 1, models[0].n_features
     panel = decisions_panel(page, plane.plane, dots, decide, still, levels)
-    if n_features > 2:
-        return replace(panel, subject=f"a slice of {n_features:,} features", caveat=caveat)
-    return replace(panel, subject="deeper colors are surer" if levels > 1 else "")
+    if n_features <= 2:
+        return panel
+    return replace(panel, subject=f"a slice of {n_features:,} features", caveat=caveat)
 
 
 def confusion_panels(

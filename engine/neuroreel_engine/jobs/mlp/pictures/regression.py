@@ -27,17 +27,17 @@ def regression_panels(
     dots: Dots,
     plane: InputPlane,
     target_range: tuple[float, float],
+    dimensions: int | None,
     still: bool,
 ) -> list[Panel]:
     """Return the main panel, and perhaps one to stand beside it.
 
     `models` are the checkpoints, and `data` the drawn rows in the order of `dots`.
+    An input of 1 `dimensions` gives a curve, and of 2 a surface.
     """
     assert data.targets is not None
-    axis = Axis.around(target_range, data.target or "", TARGET_MARGIN)
+    axis = Axis.around(target_range, data.target or "target", TARGET_MARGIN)
     plain = Dots.of(page.theme, data.labels, (), data.test)
-    # No curve or surface lies between one word and another.
-    dimensions = None if data.categories else data.points.shape[1]
     if dimensions == 1:
         return _curve_panels(page, models, data, plain, plane, axis)
     dots = plain if still and dimensions != 2 else dots
