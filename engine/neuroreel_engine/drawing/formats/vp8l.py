@@ -2,12 +2,12 @@
 
 libwebp takes only RGB, so it spends most of its time finding the palette again and searching far
 for repeats. In a drawing, nearly all repeats are of the pixel to the left or the row above.
-
-Constants are passed as `int64`, or Numba would compile a function again for each one.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import int64, njit
+from numba import njit
 from numpy import uint8, uint32, uintp
 from numpy.typing import NDArray
 
@@ -15,6 +15,8 @@ from neuroreel_engine.arrays import Indices
 
 Bytes = NDArray[uint8]
 Words = NDArray[uint32]
+# Constants are passed as this, or Numba would compile a function again for each one.
+int64: Any = np.int64
 
 SIGNATURE, PALETTE_TRANSFORM = 0x2F, 3
 # In bits: signature, width, height, alpha and version; a transform, its kind, its colors; no cache.
