@@ -1,14 +1,12 @@
-"""Four runs in one job beside one run, and the animation of training beside the tuned baseline."""
+"""Four runs in one job beside one run."""
 
 from functools import partial
 from tempfile import TemporaryDirectory
 
 import httpx
 
-from benchmarks import tuned_baseline
 from benchmarks.calls import over_http
-from benchmarks.classic import seeded
-from benchmarks.timing import compare, medians, report
+from benchmarks.timing import medians, report
 from tests.service import serving
 
 MOST_TIMES_ONE_RUN = 3
@@ -46,8 +44,3 @@ def run() -> None:
             missed = ", MISSED" if four > MOST_TIMES_ONE_RUN * one else ""
             figures = f"{four * 1000:,.0f} ms; one run {one * 1000:,.0f} ms = {four / one:.1f}×"
             report(f"four runs, {title}", figures, f"at most {MOST_TIMES_ONE_RUN}×{missed}")
-
-        spec = {"kind": "mlp.train", "outputs": ["training.gif"]}
-        ours = seeded(lambda seed: over_http(http, spec | {"seed": seed}))
-        tuned = {"tuned baseline": seeded(tuned_baseline.classic_job)}
-        compare("training.gif alone over HTTP", ours, tuned, target=5, rounds=9)

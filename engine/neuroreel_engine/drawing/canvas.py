@@ -80,7 +80,10 @@ class Canvas:
         columns = _cells_under(left - box.left, right - box.left, box.width, cells.shape[1])
         indices = self.palette.indices(*colors)
         if cells.shape == (len(rows), len(columns)) == (box.height, box.width):
-            self.pixels[top:bottom, left:right] = indices.take(cells)
+            checked = np.require(cells, np.uint16, ["C", "W"])
+            if checked.max(initial=0) >= len(colors):
+                raise ValueError("Each cell needs a color.")
+            raster.paint_cells(self.pixels, int(left), int(top), checked, indices)
         elif len(rows) < len(cells):
             self.pixels[top:bottom, left:right] = indices.take(cells[rows].take(columns, axis=1))
         else:

@@ -153,6 +153,14 @@ def paint_mask(pixels: Pixels, clip: Clip, x0: int, y0: int, mask: Bytes, blends
 
 
 @njit(cache=True, nogil=True)
+def paint_cells(pixels: Pixels, x0: int, y0: int, cells: NDArray[np.uint16], inks: Pixels) -> None:
+    """Paint one pixel for each cell, with the top left one at (x0, y0). All must be visible."""
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            pixels[uintp(y0 + row), uintp(x0 + column)] = inks[cells[uintp(row), uintp(column)]]
+
+
+@njit(cache=True, nogil=True)
 def cross_fade(start: Pixels, end: Pixels, share: float) -> Pixels:
     """Mix two pictures in true color."""
     pixels = np.empty_like(start)

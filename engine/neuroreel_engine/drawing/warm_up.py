@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.specs.view import View
@@ -17,6 +18,7 @@ def warm_up() -> None:
             blank = page.canvas(format=format, photos=photos)
             canvas = blank.copy()
             canvas.photo(page.box, photo)
+            canvas.image(Box(0, 0, 1, 1), np.zeros((1, 1), np.intp), [ink])
             canvas.lines(points, ink, 1)
             canvas.polygon(points, ink)
             canvas.dots(points, [ink], 1)

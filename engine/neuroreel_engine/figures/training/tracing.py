@@ -34,6 +34,15 @@ def classes_of_pixels(
     for row in range(n_down):
         top = int(np.ceil(row * height / n_down - 0.5))
         bottom = int(np.ceil((row + 1) * height / n_down - 0.5))
+        if top == bottom:
+            continue
+        # Most cells have one class, so copy one line of pixels down, and then mend the others.
+        for column in range(n_across):
+            for x in range(starts[column], starts[column + 1]):
+                classes[np.uintp(top), np.uintp(x)] = winners[row, column]
+        for y in range(top + 1, bottom):
+            for x in range(width):
+                classes[np.uintp(y), np.uintp(x)] = classes[np.uintp(top), np.uintp(x)]
         for column in range(n_across):
             left, right = starts[column], starts[column + 1]
             first = winners[row, column]
@@ -43,12 +52,9 @@ def classes_of_pixels(
                 winners[row + 1, column],
                 winners[row + 1, column + 1],
             )
-            is_plain = corners == (first, first, first, first)
+            if corners == (first, first, first, first):
+                continue
             for y in range(top, bottom):
-                if is_plain:
-                    for x in range(left, right):
-                        classes[np.uintp(y), np.uintp(x)] = first
-                    continue
                 down = (y + 0.5) * n_down / height - row
                 for x in range(left, right):
                     across, best = (x + 0.5) * n_across / width - column, -np.inf

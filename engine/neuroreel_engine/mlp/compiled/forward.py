@@ -29,6 +29,7 @@ _activate = elementwise(*map(_rule, ACTIVATION_FUNCTIONS.values()))
 class QuickLayers:
     """Maps inputs to the last layer's activations or, with `to_logits`, to its sums."""
 
+    @np.errstate(over="ignore")
     def __init__(self, layers: Sequence[Layer], to_logits: bool) -> None:
         self._layers, self._to_logits = layers, to_logits
         strides = [-(-len(layer.bias) // LANES) * LANES for layer in layers]
@@ -36,18 +37,20 @@ class QuickLayers:
         # each layer's biases and weights.
         widest = max([*strides, *(len(layer.weights) for layer in layers)], default=0)
         self._block_size = BLOCK_ROWS * -(-widest // LANES) * LANES
-        parts, layout, end = [np.zeros(2 * self._block_size, np.float32)], [], 2 * self._block_size
-        for layer, stride in zip(layers, strides, strict=True):
+        sizes = [
+            (1 + len(layer.weights)) * stride for layer, stride in zip(layers, strides, strict=True)
+        ]
+        layout, start = [], 2 * self._block_size
+        self._buffer = np.zeros(start + sum(sizes), np.float32)
+        for layer, stride, size in zip(layers, strides, sizes, strict=True):
             fan_in, fan_out = layer.weights.shape
-            parameters = np.zeros((1 + fan_in, stride), np.float32)
-            with np.errstate(over="ignore"):
-                parameters[0, :fan_out], parameters[1:, :fan_out] = layer.bias, layer.weights
+            parameters = self._buffer[start : start + size].reshape(-1, stride)
+            parameters[0, :fan_out], parameters[1:, :fan_out] = layer.bias, layer.weights
             is_plain = to_logits and layer is layers[-1]
             function = LINEAR if is_plain else list(ACTIVATION_FUNCTIONS).index(layer.activation)
-            layout.append((fan_in, stride, function, end))
-            parts.append(parameters.ravel())
-            end += parameters.size
-        self._buffer, self._layout = np.concatenate(parts), np.array(layout, np.intp)
+            layout.append((fan_in, stride, function, start))
+            start += size
+        self._layout = np.array(layout, np.intp)
 
     def __call__(self, inputs: Floats) -> Floats:
         """Where float32 would overflow or could not tell the rows apart, float64 is used."""

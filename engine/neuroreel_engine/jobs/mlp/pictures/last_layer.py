@@ -84,7 +84,7 @@ def last_layer_panel(
         return None
     has_regions = 0 < len(dots.classes) <= MOST_IN_LEGEND  # Of more, the lines hide the rows.
     grid = grid_over(inputs, view.grid) if is_toy else NO_GRID
-    framed = np.concatenate([inputs, grid.points[::3]]) if len(grid.points) else inputs
+    framed = np.concatenate([inputs, grid.points]) if len(grid.points) else inputs
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         page.outline(surface, box)
@@ -93,14 +93,18 @@ def last_layer_panel(
         def paint(surface: Surface, checkpoint: int) -> None:
             nonlocal positions
             layer = FlatLayer.of(models[checkpoint], inputs, positions)
-            positions, coarse = np.split(layer.place(framed), [len(inputs)])
-            camera = Camera.fixed(np.full(2, plot.half_size.min()))
+            placed = layer.place(framed)
+            positions, nodes = placed[: len(inputs)], placed[len(inputs) :]
             if view.camera == "fit":
-                camera = Camera.fit(positions, coarse, plot.room)
-            fine, (lines,) = grid.refined(
-                lambda points: camera(layer.place(points)).clip(-FARTHEST, FARTHEST)[None],
-                reach=float(np.hypot(*plot.half_size)),
-            )
+                camera = Camera.fit(positions, nodes[::3], plot.room)
+            else:
+                camera = Camera.fixed(np.full(2, plot.half_size.min()))
+
+            def on_screen(points: Floats) -> Floats:
+                flat = nodes if points is grid.points else layer.place(points)
+                return camera(flat).clip(-FARTHEST, FARTHEST)[None]
+
+            fine, (lines,) = grid.refined(on_screen, reach=float(np.hypot(*plot.half_size)))
             pixels = camera(positions).clip(-FARTHEST, FARTHEST)
             regions = layer.regions(camera, pixels) if has_regions else None
             outliers = held_at_edge(pixels, plot.room) if view.camera == "fit" else ()
