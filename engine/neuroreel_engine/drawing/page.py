@@ -34,6 +34,8 @@ class Page:
             max(round(max(size * self.scale, min_size) * view.text_scale), MIN_FONT_SIZE)
             for size, min_size in ((13, 9), (16, 9), (19, 10), (24, 12))
         )
+        # Text that must not be cut may shrink this far.
+        self.smallest = min(max(round(11 * self.scale), MIN_FONT_SIZE), self.small)
         self.gap = max(round(14 * self.scale), 5)
         self.hairline = max(1, round(self.scale))
         self.box = Box(0, 0, view.width, view.height).shrunk(self.gap * 1.2)
@@ -76,6 +78,13 @@ class Page:
         x, fitting = box.left + ALIGNMENT[align] * box.width, shortened(text, size, box.width, bold)
         surface.text(x, box.top + height / 2, fitting, color, size, align, bold)
         return box.inset(top=height)
+
+    def caption(self, surface: Surface, box: Box, text: str, size: int | None = None) -> Box:
+        """Write a panel's caption, which shrinks further than a label before it is cut."""
+        size = size or self.small
+        fitting = int(size * box.width / (text_width(text, size) or 1))
+        self.label(surface, box, text, self.theme.muted, min(max(fitting, self.smallest), size))
+        return box.inset(top=self.line_height(size))
 
     def heading(self, surface: Surface, title: str | None = None, legend: Legend = ()) -> Box:
         """Paint the title and the legend. Return the box between them.

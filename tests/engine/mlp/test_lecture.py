@@ -58,3 +58,16 @@ def test_unscaled_values_past_float32_are_told_about_scaling(value, extra_inputs
     dataset = {"points": [[0, value], [1, 0]], "labels": [0, 1], "scaling": "none"}
     with pytest.raises(InputError, match=r'Feature 2 .* too large .* "scaling": "auto"'):
         run("train", dataset=dataset, network={"extra_inputs": extra_inputs})
+
+
+def test_a_relu_net_reads_held_out_digits_with_the_default_training():
+    fields = {
+        "dataset": {"name": "digits"},
+        "network": {"hidden": [128, 64, 32], "activation": "relu"},
+        "training": {"test_share": 0.2},
+    }
+    # One split of 1,000 test rows is uncertain by 0.7 points, so take the mean of three.
+    assert (
+        np.mean([run("train", seed=seed, **fields).result.test_accuracy for seed in (1, 2, 3)])
+        >= 0.935
+    )

@@ -6,14 +6,13 @@ from math import ceil
 from typing import Self
 
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
+from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.drawing.theme import Color
 
 TALLEST, WIDEST = 0.85, 1.8  # A picture's width ÷ height.
 MOST_TEXT_SHARE = 0.55  # Of a picture's height. Text that would take more is made smaller.
-SMALLEST_TEXT = 11  # On a page of the default size.
 KEY_EMS = 1.3  # The room for a run's color, before its name.
 
 
@@ -30,7 +29,7 @@ class Tiles:
 
         Below each name are up to `n_details` lines, if the page has captions.
         """
-        smallest = _smallest_text(page)
+        smallest = page.smallest
         longest = max(text_width(name, 100, True) for name in names) / 100 + KEY_EMS
         for n_lines in range(1 + n_details * page.has_captions, 0, -1):
             for size in range(page.small, smallest - 1, -1):
@@ -59,10 +58,7 @@ class Tiles:
     def paint_detail(self, surface: Surface, index: int, text: str, line: int = 1) -> None:
         if line < self.n_lines:
             box = self._text_box(index).inset(top=self.size * 1.2 * line)
-            # A figure must not be cut, so this text shrinks further than most.
-            fitting = int(self.size * box.width / (text_width(text, self.size) or 1))
-            size = min(max(fitting, _smallest_text(self.page)), self.size)
-            self.page.label(surface, box, text, self.page.theme.muted, size)
+            self.page.caption(surface, box, text, self.size)
 
     def paint_diverged(self, surface: Surface, index: int, step: int) -> None:
         """Paint over a run's picture: there is no network left to show."""
@@ -76,10 +72,6 @@ class Tiles:
     def _text_box(self, index: int) -> Box:
         box = self.boxes[index]
         return box._replace(top=box.top - _text_height(self.page, self.size, self.n_lines))
-
-
-def _smallest_text(page: Page) -> int:
-    return min(max(round(SMALLEST_TEXT * page.scale), MIN_FONT_SIZE), page.small)
 
 
 def _text_height(page: Page, size: int, n_lines: int) -> int:

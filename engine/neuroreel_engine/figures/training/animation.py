@@ -57,7 +57,7 @@ def draw_training(
         chart.paint_ahead(base)
     for panel, box in zip(run.panels, boxes, strict=True):
         if has_captions and not panel.caveat:
-            page.label(base, box, panel.subject, theme.muted, page.small)
+            page.caption(base, box, panel.subject)
 
     def frames() -> Iterator[Frame]:
         for index, step in enumerate(steps):
@@ -70,7 +70,7 @@ def draw_training(
             if has_captions:
                 for panel, box in zip(run.panels, boxes, strict=True):
                     if panel.caveat:
-                        page.label(canvas, box, panel.caption(index), theme.muted, page.small)
+                        page.caption(canvas, box, panel.caption(index))
                 score = wording(run.scores[index])
                 page.label(canvas, top, step_words(step), theme.ink, page.normal, bold=True)
                 page.label(canvas, right, score, theme.ink, score_size, "right")

@@ -38,7 +38,7 @@ def draw_boundary(format: str, page: Page, score: Score, panels: Sequence[Panel]
             if len(panels) == 1 and text_width(caption, page.small) <= line.width:
                 page.label(surface, line, caption, theme.muted, page.small, "right")
             elif needed and page.has_captions:
-                box = page.label(surface, box, caption, theme.muted, page.small)
+                box = page.caption(surface, box, caption)
             panel.place(surface, box, ticks)(surface, 0)
 
     return page.figure(format, paint, *colors_of(panels))

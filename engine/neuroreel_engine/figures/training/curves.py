@@ -11,7 +11,7 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis, Chart
 from neuroreel_engine.drawing.legend import Entry, Legend, paint_legend
 from neuroreel_engine.drawing.marks import dashed, paint_crosses
-from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
+from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
 
@@ -120,12 +120,11 @@ def draw_loss(
 
 def _key_size(page: Page, box: Box, legend: Legend) -> int:
     """Runs are told apart by their names alone, so the key's text shrinks before it is cut."""
-    smallest = min(max(round(10 * page.scale), MIN_FONT_SIZE), page.small)
-    for size in range(page.small, smallest, -1):
+    for size in range(page.small, page.smallest, -1):
         widest = max(Entry(*entry).width(size) for entry in legend)
         if box.width // widest * (box.height // 5 // page.line_height(size)) >= len(legend):
             return size
-    return smallest
+    return page.smallest
 
 
 def paint_curves(
