@@ -135,7 +135,8 @@ class _Scene:
     ) -> None:
         """Show a pattern beside its well, on the side that faces away from the paths."""
         page, corners, color = self.page, self.sheet.corners, self.colors[corner]
-        held, line = self.well_basins[corner] == corner, page.line_height(page.tiny)
+        repeats = np.flatnonzero((corners.states == corners.states[corner]).all(axis=1))
+        held, line = bool(self.well_basins[corner] in repeats), page.line_height(page.tiny)
         side, border = min(box.width, box.height * 1.4) / (7 + corners.count / 2), 2 * page.hairline
         width, height = tiles.shape.size_within(side * 1.3, side)
         size = np.array([max(width, (2 if held else 4) * page.tiny), height + line * (2 - held)])

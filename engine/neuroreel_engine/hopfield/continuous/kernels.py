@@ -7,6 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 Row = NDArray[np.float32]
+Bytes = NDArray[np.uint8]
 Sums = NDArray[np.float64]
 
 SCALES = np.array([0.01, 0.05, 0.25])  # the values of b in the robust similarity
@@ -26,81 +27,97 @@ _SLOPE = (
     .convert(kind=np.polynomial.Polynomial)
     .coef.astype(np.float32)
 )
-_PARTS = 32
+# The log of a factor is convex in |d|, so a straight line from 1 to _NEAR levels of 255 lies above
+# it. Rounding to bytes may add one level to a difference.
+_NEAR = 21
+_FAR_LOGS = np.log1p(np.exp(-(_NEAR - 1) / 255 / SCALES) / (2 * SCALES))
 _REORDER = {"reassoc", "contract", "nsz"}  # all that vectorizing needs; NaN keeps its meaning
 
 
 @njit(cache=True, nogil=True)
-def robust_similarities(state: Row, stored: Row, beta: float) -> Sums:
+def robust_similarities(state: Row, stored: Row, rounded: Bytes, beta: float, same: int) -> Sums:
     """Return the mean log-likelihood of the state's visible values, under each stored picture.
 
-    The values are summed in parts, each spread over the whole picture. A picture gets −∞ as soon
-    as its weight would be negligible even if all its remaining values matched.
+    A quick pass over the `rounded` pictures gives each an upper bound. One whose weight must then
+    be negligible gets −∞. `same` is the position of a picture that the state is, or else −1.
     """
-    run = _CHUNK * max(len(state) // (_CHUNK * _PARTS * 8), 1)
-    n_parts = min(_PARTS, -(-len(state) // run))
-    visible = np.zeros(n_parts)
-    for index, start in enumerate(range(0, len(state), run)):
-        visible[index % n_parts] += _count_visible(state[start : start + run])
-    if not visible.any():
+    if same < 0:
+        levels, reaches, n_visible = _as_bytes(state)
+    else:
+        levels, reaches, n_visible = rounded[same], np.full(len(state), _NEAR, np.uint8), len(state)
+    if not n_visible:
         return np.zeros(len(stored))
-    parts, n_visible = np.flatnonzero(visible), visible.sum()
-    sums, leads = np.zeros((len(stored), len(SCALES))), np.empty(len(stored))
+    best, bounds = 0.0 if same < 0 else _BEST_LOGS[0], np.zeros(len(stored))
+    slopes = (_BEST_LOGS - _FAR_LOGS) / (n_visible * (_NEAR - 1))
+    starts = _FAR_LOGS + 1e-4  # the exact sums are rounded too
+    needed = ((best - NEGLIGIBLE / beta - starts) / slopes).min()
     for picture in range(len(stored)):
-        _add_part(state, stored[picture], parts[0], run, sums[picture])
-        leads[picture] = sums[picture].max()
-    totals, best, margin = np.full(len(stored), -np.inf), 0.0, NEGLIGIBLE * n_visible / beta
-    for picture in np.argsort(-leads):
-        own, remaining = sums[picture], n_visible - visible[parts[0]]
-        for part in parts[1:]:
-            if _highest_possible(own, remaining) < best - margin:
-                break
-            _add_part(state, stored[picture], part, run, own)
-            remaining -= visible[part]
-        if not remaining:
-            totals[picture] = own.max()
-            best = max(best, totals[picture])
-    similarities: Sums = totals / n_visible - math.log(2)
+        nearness = _nearness(levels, reaches, rounded[picture], needed)
+        for scale in range(len(SCALES)):
+            bounds[picture] = max(bounds[picture], starts[scale] + slopes[scale] * nearness)
+    means = np.full(len(stored), -np.inf)
+    for picture in np.argsort(-bounds):
+        if bounds[picture] < best - NEGLIGIBLE / beta:
+            break
+        is_same = picture == same
+        means[picture] = _BEST_LOGS[0] if is_same else _log_sum(state, stored[picture]) / n_visible
+        best = max(best, means[picture])
+    similarities: Sums = means - math.log(2)
     return similarities
 
 
 @njit(cache=True, nogil=True)
-def _highest_possible(sums: Sums, remaining: float) -> float:
-    highest = 0.0
-    for scale in range(len(SCALES)):
-        highest = max(highest, sums[scale] + remaining * _BEST_LOGS[scale])
-    return highest
+def _as_bytes(state: Row) -> tuple[Bytes, Bytes, int]:
+    """Return the rounded values, _NEAR for each visible one or else 0, and how many show."""
+    levels, reaches, count = np.empty(len(state), np.uint8), np.empty(len(state), np.uint8), 0
+    for i in range(len(state)):
+        shown = state[i] == state[i]
+        value = state[i] if shown else np.float32(0)
+        levels[i] = np.int32(value * np.float32(255) + np.float32(0.5))
+        reaches[i] = _NEAR if shown else 0
+        count += shown
+    return levels, reaches, count
 
 
 @njit(cache=True, nogil=True)
-def _count_visible(values: Row) -> int:
-    count = 0
-    for i in range(len(values)):
-        count += values[i] == values[i]
-    return count
+def _nearness(levels: Bytes, reaches: Bytes, picture: Bytes, needed: float) -> int:
+    """Return Σ max(reach − |d|, 0), or an upper bound once that is below `needed`."""
+    most = _NEAR * len(levels)
+    for start in range(0, len(levels), 2048):
+        if most < needed:
+            break
+        seen, kept = levels[start : start + 2048], picture[start : start + 2048]
+        reach, part = reaches[start : start + 2048], np.uint16(0)
+        for i in range(len(seen)):
+            # The casts keep the vectors in bytes.
+            d = np.uint8(max(seen[i], kept[i]) - min(seen[i], kept[i]))
+            part = np.uint16(part + np.uint8(reach[i] - min(reach[i], d)))
+        most -= _NEAR * len(seen) - int(np.int64(part))
+    return most
 
 
 @njit(cache=True, nogil=True, fastmath=_REORDER)
-def _add_part(state: Row, picture: Row, part: int, run: int, sums: Sums) -> None:
-    for first in range(part * run, len(state), _PARTS * run):
-        for start in range(first, min(first + run, len(state)), _CHUNK):
-            seen, kept = state[start : start + _CHUNK], picture[start : start + _CHUNK]
-            narrow = medium = wide = 1.0
-            for i in range(len(seen)):
-                d = abs(seen[i] - kept[i])
-                slope = (((_SLOPE[4] * d + _SLOPE[3]) * d + _SLOPE[2]) * d + _SLOPE[1]) * d
-                e = (slope + _SLOPE[0]) * d + np.float32(1)
-                e = e if d == d else np.float32(0)  # a hidden value's factor is 1
-                e = (e * e) * (e * e)  # e^(−d / 0.25). Each narrower b is a fifth power of this.
-                wide *= _PEAKS[2] * e + _FLOOR
-                e = (e * e) * (e * e) * e
-                medium *= _PEAKS[1] * e + _FLOOR
-                e = e if e > np.float32(0.01) else np.float32(0)  # tiny floats are slow
-                narrow *= _PEAKS[0] * ((e * e) * (e * e) * e) + _FLOOR
-            restored = -len(seen) * math.log(np.float64(_FLOOR))
-            sums[0] += math.log(narrow) + restored
-            sums[1] += math.log(medium) + restored
-            sums[2] += math.log(wide) + restored
+def _log_sum(state: Row, picture: Row) -> float:
+    """Return Σ log(1 + e^(−|d|/b) / 2b) for the best b."""
+    sums = np.full(len(SCALES), -len(state) * math.log(np.float64(_FLOOR)))
+    for start in range(0, len(state), _CHUNK):
+        seen, kept = state[start : start + _CHUNK], picture[start : start + _CHUNK]
+        narrow = medium = wide = 1.0
+        for i in range(len(seen)):
+            d = abs(seen[i] - kept[i])
+            slope = (((_SLOPE[4] * d + _SLOPE[3]) * d + _SLOPE[2]) * d + _SLOPE[1]) * d
+            e = (slope + _SLOPE[0]) * d + np.float32(1)
+            e = e if d == d else np.float32(0)  # a hidden value's factor is 1
+            e = (e * e) * (e * e)  # e^(−d / 0.25). Each narrower b is a fifth power of this.
+            wide *= _PEAKS[2] * e + _FLOOR
+            e = (e * e) * (e * e) * e
+            medium *= _PEAKS[1] * e + _FLOOR
+            e = e if e > np.float32(0.01) else np.float32(0)  # tiny floats are slow
+            narrow *= _PEAKS[0] * ((e * e) * (e * e) * e) + _FLOOR
+        sums[0] += math.log(narrow)
+        sums[1] += math.log(medium)
+        sums[2] += math.log(wide)
+    return float(sums.max())
 
 
 @njit(cache=True, nogil=True, fastmath=_REORDER)

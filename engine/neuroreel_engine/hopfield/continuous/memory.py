@@ -9,7 +9,7 @@ import numpy as np
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.hopfield.continuous.kernels import compare
 from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureSet
-from neuroreel_engine.hopfield.continuous.similarities import SIMILARITIES, Dot, Robust, directions
+from neuroreel_engine.hopfield.continuous.similarities import SIMILARITIES, Dot, Robust
 from neuroreel_engine.hopfield.names import Similarity
 from neuroreel_engine.hopfield.stability import ALIKE, MOST_COMPARED
 from neuroreel_engine.hopfield.states import Flags
@@ -60,15 +60,21 @@ class ContinuousMemory:
         """Mark the pictures that one update leaves as they are."""
         stored = self.pictures.values
         stable = np.empty(len(stored), np.bool_)
-        for index, match in enumerate(self.measure.match_cues(stored, self.beta)):
+        for index in range(len(stored)):
             progress(index / len(stored))
+            match = self.measure.match_blend(np.eye(1, len(stored), index)[0], self.beta)
             stable[index] = not compare(self.pictures.blend(match.weights), stored[index])[0]
         return stable
 
 
 def correlations(values: Levels) -> Floats:
-    rows = directions(values, np.float32)
-    return (rows @ rows.T).clip(-1, 1)
+    """A blank picture correlates with no other."""
+    centered = values - values.mean(axis=1, keepdims=True)
+    products = centered @ centered.T
+    lengths = np.sqrt(products.diagonal()).clip(1e-3)
+    found: Floats = (products / np.outer(lengths, lengths)).clip(-1, 1)
+    np.fill_diagonal(found, 1)
+    return found
 
 
 def alike_pairs(pictures: PictureSet, most: int) -> list[tuple[int, int, int]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.continuous.kernels import distances
 from neuroreel_engine.hopfield.names import Tones
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags
+from neuroreel_engine.hopfield.states import Flags, batches
 
 # From 0 (black) to 1, with a pixel's channels side by side. NaN marks a hidden unit of a cue.
 Levels = NDArray[np.float32]
@@ -55,6 +56,13 @@ class PictureSet:
     def tones(self) -> Tones:
         return "color" if self.channels == 3 else "gray"
 
+    @cached_property
+    def rounded(self) -> NDArray[np.uint8]:
+        rounded = np.empty(self.values.shape, np.uint8)
+        for rows in batches(self.count, 1, self.n_units, work=2**20):
+            rounded[rows] = as_bytes(self.values[rows])
+        return rounded
+
     def as_pictures(self, values: Levels) -> Levels:
         """Give rows of values their height and width and, in color, their channels."""
         return values.reshape(*values.shape[:-1], *self.shape, *[3] * (self.channels == 3))
@@ -82,6 +90,12 @@ class PictureCues:
     labels: Sequence[str]
     sources: Indices | None = None  # the picture that each should bring back, if that is known
     has_answers: bool = True  # a random start has no right answer
+    unpainted: Levels | None = None  # the values, with what looks like paint hidden
+
+    @property
+    def compared(self) -> Levels:
+        """The values that the first step compares with the stored pictures."""
+        return self.values if self.unpainted is None else self.unpainted
 
     def __len__(self) -> int:
         return len(self.values)

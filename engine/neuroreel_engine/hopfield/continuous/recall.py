@@ -37,7 +37,7 @@ def recall_pictures(
 ) -> list[Ending]:
     """Pass `last_states`, shaped like the cues' values, to have it filled in."""
     endings = []
-    for index, run in enumerate(memory.settle(cues.values, max_steps, progress)):
+    for index, run in enumerate(memory.settle(cues.compared, max_steps, progress)):
         source = None if cues.sources is None else int(cues.sources[index])
         endings.append(_ending(memory.pictures, cues.values[index], source, run))
         if last_states is not None:
@@ -51,7 +51,7 @@ def _ending(pictures: PictureSet, cue: Levels, source: int | None, run: Run) -> 
     nearest, last = order[0], pictures.blend(weights)
     target = nearest if source is None else source
     stored = pictures.values[target]
-    wrong, distance, overlap = compare(last, stored)
+    wrong, distance, overlap = (0, 0.0, 1.0) if weights[target] == 1 else compare(last, stored)
     cue_wrong, _, cue_overlap = compare(cue, stored)
     between = [compare(pictures.blend(each), stored)[2] for each in run.weights[:-1]]
     energies, overlaps = run.energies, [cue_overlap, *between, overlap]

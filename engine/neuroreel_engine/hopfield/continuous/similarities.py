@@ -39,10 +39,15 @@ class Robust:
     pictures: PictureSet
 
     def match_cues(self, cues: Levels, beta: float) -> Iterator[Match]:
-        return (_match(robust_similarities(cue, self.pictures.values, beta), beta) for cue in cues)
+        return (self._match(cue, beta) for cue in cues)
 
     def match_blend(self, weights: Floats, beta: float) -> Match:
-        return next(self.match_cues(self.pictures.blend(weights)[None], beta))
+        same = int(weights.argmax()) if np.count_nonzero(weights) == 1 else -1
+        return self._match(self.pictures.blend(weights), beta, same)
+
+    def _match(self, state: Levels, beta: float, same: int = -1) -> Match:
+        stored = self.pictures
+        return _match(robust_similarities(state, stored.values, stored.rounded, beta, same), beta)
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Dot:
 
     @cached_property
     def _stored(self) -> Floats:
-        return directions(self.pictures.values)
+        return _directions(self.pictures.values)
 
     @cached_property
     def _gram(self) -> Floats:
@@ -65,7 +70,7 @@ class Dot:
 
     def match_cues(self, cues: Levels, beta: float) -> Iterator[Match]:
         for rows in batches(len(cues), *self._stored.shape):
-            states = directions(cues[rows])
+            states = _directions(cues[rows])
             for state, similarities in zip(states, states @ self._stored.T, strict=True):
                 yield _match(similarities, beta, (state @ state + 1) / 2)
 
@@ -75,13 +80,13 @@ class Dot:
         return _match(similarities, beta, float(weights @ similarities + 1) / 2)
 
 
-def directions(values: Levels, dtype: type[np.floating] = np.float64) -> Floats:
+def _directions(values: Levels) -> Floats:
     """Center each row and scale it to length 1. Hidden values, and blank rows, become 0."""
-    rows = values.astype(dtype)
+    rows = values.astype(np.float64)
     for row in rows:
         hidden = np.isnan(row)
         row[hidden] = 0
-        row -= row.sum(dtype=np.float64) / max(len(row) - np.count_nonzero(hidden), 1)
+        row -= row.sum() / max(len(row) - np.count_nonzero(hidden), 1)
         row[hidden] = 0
         length = math.sqrt(row @ row)
         row *= 1 / length if length > 1e-6 else 0

@@ -55,7 +55,7 @@ def npy_pictures(
         array, is_alone = array[None], True
     limits.enforce("max_pattern_cells", array.size, pointer)
     fills = shape and array.shape[-1] / math.prod(shape) in (1, 3)
-    if array.ndim == 2:
+    if array.ndim == 2 and array.size:
         array = (
             rows_as_pictures(array, shape if fills else None) if fills or is_alone else array[None]
         )

@@ -1,7 +1,6 @@
 """Decodes a picture of any mode, depth and orientation."""
 
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,13 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.pictures.formats import DECODING_ERRORS, FORMAT_NAMES, open_image
+from neuroreel_engine.inputs.pictures.formats import (
+    DECODING_ERRORS,
+    FORMAT_NAMES,
+    is_heic,
+    open_image,
+    reads_heic,
+)
 from neuroreel_engine.inputs.pictures.sizes import Shape
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
@@ -28,7 +33,7 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _QUARTER_TURNS = (5, 6, 7, 8)  # The orientations that swap width and height
-_PNG_METADATA = re.compile(rb"eXIf|Raw profile type exif|XML:com.adobe.xmp")
+_PNG_METADATA = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,9 @@ class Picture:
         """Return the upright height and width, without decoding the pixels if possible."""
         with self._open(limits) as image:
             # To find a PNG's EXIF data Pillow decodes it all, which is wasted if there is none.
-            is_bare_png = image.format == "PNG" and not _PNG_METADATA.search(self.data)
+            is_bare_png = image.format == "PNG" and not any(
+                key in self.data for key in _PNG_METADATA
+            )
             is_rotated = not is_bare_png and _orientation(image) in _QUARTER_TURNS
             return (image.width, image.height) if is_rotated else (image.height, image.width)
 
@@ -77,6 +84,12 @@ class Picture:
                 self.pointer,
             ) from None
         except UnidentifiedImageError:
+            if is_heic(self.data) and not reads_heic():
+                raise InputError(
+                    f'{name} is a HEIC picture, which needs Neuroreel\'s "heic" extra. Install '
+                    "that, or save the picture as JPEG.",
+                    self.pointer,
+                ) from None
             raise InputError(
                 f"{name} is {'not a picture that can be read' if self.data else 'empty'}. Save "
                 f"the picture as {FORMAT_NAMES}.",

@@ -1,4 +1,4 @@
-"""Tells a photograph from a drawing, fits it to a shape, and cuts it to two tones."""
+"""Tells a photograph from a drawing, fits it to a shape, finds paint, and cuts it to two tones."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,12 +7,15 @@ from scipy import ndimage
 
 from neuroreel_engine.inputs.pictures.arrays import Levels, white_of
 from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop, fitted
-from neuroreel_engine.inputs.pictures.thresholding import THUMBNAIL_SIDE, otsu
+from neuroreel_engine.inputs.pictures.thresholding import otsu
 
 Bits = NDArray[np.bool_]
 
-_LEAST_SHADING = 0.1
-_LEAST_SIDE = 12  # a smaller picture is too coarse to judge
+_JUDGED_SIDE, _LEAST_SIDE = 96, 12  # a smaller picture is too coarse to judge
+_LEAST_SHADING = 0.008
+_PAPER = 0.62  # the gray of paper in poor light
+# Differences of tone, as shares of the picture's contrast.
+_VISIBLE, _EDGE = 0.03, 0.4
 
 
 def is_photograph(image: Image.Image) -> bool:
@@ -20,24 +23,30 @@ def is_photograph(image: Image.Image) -> bool:
 
 
 def shading(image: Image.Image) -> float:
-    """Return the share of the picture in which the tone varies gently, once strokes are erased.
+    """Return the share of the picture that has soft bumps of tone, once thin strokes are erased.
 
-    Without its strokes a drawing is paper and flat fills, with sharp edges between them.
+    Without its strokes a drawing is paper, fills, edges and shadows. A median keeps all of those,
+    but smooths away the bumps of a photograph.
     """
     size = image.height, image.width
-    shape = fitted(size, (min(size[0], THUMBNAIL_SIDE), min(size[1], THUMBNAIL_SIDE)))
+    shape = fitted(size, (min(size[0], _JUDGED_SIDE), min(size[1], _JUDGED_SIDE)))
     if min(shape) < _LEAST_SIDE:
         return 0
     gray = as_levels(image.resize(shape[::-1], Image.Resampling.BOX), shape, in_color=False)
-    contrast = max(float(np.ptp(gray)), 0.1)
+    # A blank backdrop does not count, so that an object on white is judged by itself.
+    used = max(float(np.mean(ndimage.morphological_gradient(gray, 3) > 0.002)), 0.3)
+    # On what may be paper or a black ground, wider strokes are erased, and faint grain is ignored.
+    middle, contrast = float(np.median(gray)), float(np.ptp(gray))
+    has_ground = middle > _PAPER or (middle < 0.05 and contrast > 0.5)
+    gray /= max(contrast, 0.7 if has_ground else 0.08)
     shares = []
     for erase in (ndimage.grey_closing, ndimage.grey_opening):  # dark strokes, then light ones
-        rest = erase(gray, 5)
-        steps = ndimage.morphological_gradient(rest, 3) / contrast
-        bends = np.abs(rest - ndimage.uniform_filter(rest, 5)) / contrast
-        calm = ndimage.maximum_filter(steps, 3) < 0.25
-        shares.append(np.mean(calm & (bends > 0.008)))
-    return float(min(shares))
+        smooth = rest = erase(gray, 7 if has_ground else 5)
+        for window in ((1, 7), (7, 1)):
+            smooth = ndimage.median_filter(smooth, window, mode="nearest")
+        is_calm = ndimage.maximum_filter(ndimage.morphological_gradient(rest, 3), 3) < _EDGE
+        shares.append(np.mean(is_calm & (np.abs(rest - smooth) > _VISIBLE)))
+    return float(min(shares)) / used
 
 
 def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = False) -> Levels:
@@ -62,6 +71,20 @@ def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = Fal
     if hidden is not None:
         levels[hidden] = np.nan
     return levels.clip(0, 1, out=levels) if image.mode == "F" else levels
+
+
+def without_paint(levels: Levels) -> Levels:
+    """Hide areas of pure black or white, unless little else is left.
+
+    Such paint matches a stored night sky perfectly, and would outvote the blurred rest of a JPEG.
+    """
+    paint, channels = np.zeros(levels.shape[:2], bool), np.moveaxis(np.atleast_3d(levels), 2, 0)
+    for is_pure in (channels < 0.02, channels > 0.98):
+        paint |= ndimage.minimum_filter(np.logical_and.reduce(list(is_pure)), 5)
+    kept = levels.copy()
+    if np.mean(~paint & ~np.isnan(channels[0])) >= 0.05:
+        kept[paint] = np.nan
+    return kept
 
 
 def has_color(levels: Levels) -> bool:

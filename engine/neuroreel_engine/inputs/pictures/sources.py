@@ -89,7 +89,7 @@ class Sources:
         return image
 
     def are_photographs(self) -> bool:
-        """Judge a sample. A few photographs among drawings are enough: cutting would ruin them."""
+        """Judge a sample. A third of it is enough, since cutting would ruin a photograph."""
         chosen, votes = set(spread_rows(len(self.sizes), _MOST_JUDGED).tolist()), 0
         for index, picture in enumerate(self.pictures()):
             self.progress(0.0)
@@ -97,7 +97,7 @@ class Sources:
                 votes += not picture.is_two_tone
             elif index in chosen:
                 votes += is_photograph(self.decode(picture, (1, 1)))
-            if 4 * votes >= len(chosen):
+            if 3 * votes >= len(chosen):
                 return True
         return False
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
-from neuroreel_engine.hopfield.continuous.pictures import PictureSet, as_bytes
+from neuroreel_engine.hopfield.continuous.pictures import PictureSet
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, Similarity
 from neuroreel_engine.hopfield.patterns import PatternSet
@@ -76,7 +76,7 @@ def _two_tone_arrays(memory: Memory) -> dict[str, object]:
 def _continuous_arrays(memory: ContinuousMemory) -> dict[str, object]:
     pictures = memory.pictures
     values = pictures.as_pictures(pictures.values)
-    rounded = np.array([as_bytes(each) for each in values])
+    rounded = pictures.rounded.reshape(values.shape)
     is_whole = all(
         (levels / np.float32(255) == each).all()
         for levels, each in zip(rounded, values, strict=True)

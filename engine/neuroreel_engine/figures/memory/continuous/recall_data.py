@@ -34,7 +34,7 @@ class RecallData:
 
     def weights(self, cue: int, rendering: Rendering) -> list[Floats]:
         """Return the weights after each step. The cue is run again, since few are ever shown."""
-        values = self.cues.values[cue : cue + 1]
+        values = self.cues.compared[cue : cue + 1]
         return next(self.memory.settle(values, self.max_steps, rendering.progress)).weights
 
     def outcome_caption(self, slot: Slot, cue: int) -> tuple[str, Color]:

@@ -55,7 +55,7 @@ class PictureSweep:
         """
         tuned, cues = replace(self.memory, beta=point.beta), self.make_cues(point.noise, 0)
         max_steps = self.charts.sweep.plan.dynamics.max_steps
-        run = next(tuned.settle(cues.values[:1], max_steps))
+        run = next(tuned.settle(cues.compared[:1], max_steps))
         return np.array([run.weights[0], run.weights[-1]])
 
     def each_weights(self, points: list[Setting], rendering: Rendering) -> Floats:

@@ -3,18 +3,22 @@
 import numpy as np
 
 from neuroreel_engine.context import Context
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet, noisy_copies
 from neuroreel_engine.hopfield.states import Stream
 from neuroreel_engine.inputs.pictures.arrays import array_pictures
 from neuroreel_engine.inputs.pictures.patterns import read_photographs
+from neuroreel_engine.inputs.pictures.photographs import without_paint
 from neuroreel_engine.jobs.hopfield.patterns import Notes
 from neuroreel_engine.jobs.hopfield.sources import cue_pictures, hidden_units
 from neuroreel_engine.specs.hopfield.base import CuedJob
 from neuroreel_engine.specs.hopfield.cues import Copies, CuePictures, CueValues, OwnCues, RandomCues
 
 
-def load_cues(spec: CuedJob, pictures: PictureSet, context: Context) -> tuple[PictureCues, Notes]:
-    source = spec.cues
+def load_cues(
+    spec: CuedJob, memory: ContinuousMemory, context: Context
+) -> tuple[PictureCues, Notes]:
+    source, pictures, unpainted = spec.cues, memory.pictures, None
     if not isinstance(source, OwnCues):
         return make_cues(spec, pictures), ()
     if isinstance(source, CueValues):
@@ -36,10 +40,13 @@ def load_cues(spec: CuedJob, pictures: PictureSet, context: Context) -> tuple[Pi
             given.labels(),
             read.notes,
         )
+        if memory.similarity == "robust":
+            unpainted = np.array([without_paint(cue).ravel() for cue in read.levels])
     source.check_sources(len(values), pictures.count)
     labels = labels or [pictures.labels[each] for each in source.sources or ()]
     labels = labels or _numbered(len(values))
-    return PictureCues(values, labels, np.array(source.sources) if source.sources else None), notes
+    sources = np.array(source.sources) if source.sources else None
+    return PictureCues(values, labels, sources, unpainted=unpainted), notes
 
 
 def make_cues(

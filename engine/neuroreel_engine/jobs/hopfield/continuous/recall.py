@@ -28,7 +28,7 @@ from neuroreel_engine.specs.hopfield.results import LISTED, HopfieldRecallResult
 
 def run(spec: HopfieldRecall, memory: ContinuousMemory, read: Notes, context: Context) -> JobOutput:
     pictures, max_steps = memory.pictures, spec.dynamics.max_steps
-    cues, cue_notes = load_cues(spec, pictures, context.part(0.2, 0.25))
+    cues, cue_notes = load_cues(spec, memory, context.part(0.2, 0.25))
     states = np.empty_like(cues.values) if "states.npy" in spec.outputs else None
     endings = recall_pictures(
         memory, cues, max_steps, context.phase("recalling", 0.25, 0.6), states

@@ -27,7 +27,7 @@ def run(
     spec: HopfieldSweep, plan: SweepPlan, memory: ContinuousMemory, read: Notes, context: Context
 ) -> JobOutput:
     pictures, source = memory.pictures, spec.cues
-    cues, cue_notes = load_cues(spec, pictures, context.part(0.1, 0.15))
+    cues, cue_notes = load_cues(spec, memory, context.part(0.1, 0.15))
 
     @lru_cache(maxsize=1)
     def cues_at(noise: float, trial: int) -> PictureCues:

@@ -1,0 +1,117 @@
+"""Gray and color memories beside the same rule in NumPy, and beside the tuned baseline."""
+
+import io
+import tempfile
+from functools import partial
+
+import numpy as np
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+from benchmarks.memory import download
+from benchmarks.timing import compare, peak_megabytes, report
+from benchmarks.tuned_baseline import classic_job
+from neuroreel import Client
+from neuroreel_engine.hopfield import datasets
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
+from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet
+from neuroreel_engine.hopfield.continuous.recall import recall_pictures
+from tests.service import serving
+
+COUNT, SIDE = 20, 512
+SCALES = np.array([0.01, 0.05, 0.25])
+LOGS = np.log(np.exp(-np.arange(256)[:, None] / 255 / SCALES) / (4 * SCALES) + 0.5)
+PAIR_LOGS = (LOGS[:, None] + LOGS).reshape(-1, 3)
+
+
+def run() -> None:
+    photos = twenty_photographs()
+    with threadpool_limits(1):
+        for name, cues in damaged(photos).items():
+            recall_alone(name, photos, cues)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(folder) as service,
+        Client(service.url) as client,
+    ):
+        over_http(photos, client, service)
+
+
+def twenty_photographs():
+    """Enlarge parts of the built-in photographs, and add a sensor's grain."""
+    rng, sources, photos = np.random.default_rng(0), list(datasets.photos().values()), []
+    for index in range(COUNT):
+        left, top = rng.integers(64, size=2).tolist()
+        image = Image.fromarray(sources[index % len(sources)])
+        large = image.resize(
+            (SIDE, SIDE), Image.Resampling.BICUBIC, (left, top, left + 192, top + 192)
+        )
+        photos.append((np.asarray(large) + rng.normal(0, 2, (SIDE, SIDE, 3))).clip(0, 255))
+    return np.array(photos).round().astype(np.uint8)
+
+
+def damaged(photos):
+    rng, painted = np.random.default_rng(1), photos.copy()
+    random, chance = (
+        rng.integers(256, size=photos.shape, dtype=np.uint8),
+        rng.random(photos.shape[:3]),
+    )
+    painted[:, SIDE // 2 :] = 0
+    noisy = {
+        f"{share:.0%} noise": np.where(chance[..., None] < share, random, photos)
+        for share in (0.1, 0.3)
+    }
+    return noisy | {"half painted black": painted}
+
+
+def recall_alone(name, photos, cues):
+    labels, sources = [str(index) for index in range(COUNT)], np.arange(COUNT)
+    memory = ContinuousMemory.of(PictureSet.of(photos / np.float32(255), labels), None, None)
+    given = PictureCues(cues.reshape(COUNT, -1) / np.float32(255), labels, sources)
+
+    def ours():
+        assert {end.outcome for end in recall_pictures(memory, given, 100)} == {"exact"}
+
+    def peer():
+        stored = photos.reshape(COUNT, -1)
+        for cue, own in zip(cues.reshape(COUNT, -1), stored, strict=True):
+            assert np.array_equal(numpy_recall(stored, cue, memory.beta), own)
+
+    compare(f"recall of twenty 512 × 512 photographs, {name}", ours, {"NumPy": peer}, rounds=3)
+
+
+def numpy_recall(stored, state, beta):
+    """Stay in bytes, and count the differences two at a time, so that no logarithm is taken.
+
+    It stops when a step returns a stored picture, which saves it the step that confirms ours.
+    """
+    for _ in range(100):
+        similarities = np.empty(len(stored))
+        for index, picture in enumerate(stored):
+            differences = np.maximum(picture, state) - np.minimum(picture, state)
+            counts = np.bincount(differences.view(np.uint16), minlength=2**16)
+            similarities[index] = (counts @ PAIR_LOGS).max() / len(state)
+        weights = np.exp(beta * (similarities - similarities.max()))
+        if weights.sum() < 1 + 1e-9:
+            return stored[weights.argmax()]
+        state = (weights / weights.sum() @ stored).round().astype(np.uint8)
+    return state
+
+
+def over_http(photos, client, service):
+    files = []
+    for photo in photos:
+        Image.fromarray(photo).save(file := io.BytesIO(), "png")
+        files.append(file.getvalue())
+
+    def ours():
+        uploads = [client.upload(file, f"{index}.png").id for index, file in enumerate(files)]
+        memory = client.run({"kind": "hopfield.train", "patterns": {"uploads": uploads}})
+        job = client.run({"kind": "hopfield.recall", "memory": memory.id, "cues": {"noise": 0.3}})
+        download(client, memory, job)
+        assert (memory.result["tones"], job.result["exact"]) == ("color", COUNT)
+
+    title = "twenty 512 × 512 photographs over HTTP"
+    compare(title, ours, {"tuned classic job": partial(classic_job, 0)}, target=1, rounds=3)
+    peak = max(map(peak_megabytes, service.family()))
+    report(f"{title}, largest process", f"{peak:,.0f} MB", "under 1,000 MB")
