@@ -22,7 +22,6 @@ def names(job):
 def test_runs_are_named_after_what_they_change_also_once_reopened(studio):
     visitor = studio(link(QUICK))
     visitor.choose("Job", "Compare")
-    in_run(visitor, 1, "textbox", "Hidden layers").fill("")
     in_run(visitor, 3, "textbox", "Name").fill("Deep")
     visitor.click("Add a run")
     in_run(visitor, 4, "textbox", "Hidden layers").fill("3, 3")

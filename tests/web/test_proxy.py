@@ -30,7 +30,7 @@ def visitor(visit, proxy):
 def test_the_page_runs_a_job_and_every_address_keeps_the_prefix(visitor, proxy):
     def check_addresses():
         addresses = visitor.page.eval_on_selector_all(
-            "img[src], a[href]", "all => all.map(each => each.src ?? each.href)"
+            "[src], a[href]", "all => all.map(each => each.src ?? each.href)"
         )
         assert [each for each in addresses if not each.startswith((proxy, "blob:", "data:"))] == []
 

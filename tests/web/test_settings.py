@@ -171,7 +171,7 @@ def test_on_a_phone_a_change_shows_its_result_beside_the_field_and_in_larger_tex
     expect(visitor.shown("canvas")).not_to_be_in_viewport()
     sign.click()
     expect(visitor.shown("canvas")).to_be_in_viewport(ratio=1)
-    assert job["spec"]["view"]["text_scale"] == 1.5
+    assert job["spec"]["view"]["text_scale"] > 1
 
 
 def test_only_the_formats_that_the_service_has_are_offered(visit, url):

@@ -6,6 +6,7 @@ import { gallery, suggestions } from "./gallery.js";
 import { History } from "./history/history.js";
 import * as api from "./service/api.js";
 import { useDocument } from "./service/schema.js";
+import { pushView } from "./studio/link.js";
 import { MEMORY, WARP } from "./studio/plans.js";
 import { Studio } from "./studio/studio.js";
 import { words } from "./words.js";
@@ -73,7 +74,7 @@ function start(examples) {
   /** Go to the studio for a kind of job. */
   function enter({ kind }) {
     const { name } = kind.startsWith("hopfield.") ? MEMORY : WARP;
-    history.pushState(null, "", `#${name}`);
+    pushView(name);
     route().querySelector("h1").focus({ preventScroll: true });
     return studios.get(name);
   }

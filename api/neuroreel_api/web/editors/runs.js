@@ -7,7 +7,7 @@ import { words } from "../words.js";
 
 // What can be varied, and the values that a comparison of it starts with.
 const VARIABLES = {
-  "/network/hidden": [[2], [4], [16, 16]],
+  "/network/hidden": [[], [2], [16, 16]],
   "/network/activation": ["linear", "relu", "tanh"],
   "/network/extra_inputs": [[], ["squares"], ["sines"]],
   "/training/learning_rate": [0.0005, 0.005, 0.5],

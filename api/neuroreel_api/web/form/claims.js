@@ -13,6 +13,9 @@ export function dropClaims(draft, pointer) {
   const { view, runs = [] } = draft.spec;
   if (examples.some((example) => example.view?.title === view?.title))
     draft.set("/view/title", undefined);
-  const names = new Set(examples.flatMap(({ runs = [] }) => runs.map(({ name }) => name)));
-  for (const run of runs) if (names.has(run.name)) delete run.name;
+  // One name alone, such as "No penalty", may well be the user's own.
+  const borrowed = examples
+    .map((example) => runs.filter(({ name }) => example.runs?.some((run) => run.name === name)))
+    .find(({ length }) => length > 1);
+  for (const run of borrowed ?? []) delete run.name;
 }

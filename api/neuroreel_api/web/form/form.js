@@ -75,8 +75,12 @@ export class Form {
     this.redraw();
   }
 
+  get canUndo() {
+    return this.#undos.length > 0;
+  }
+
   undo() {
-    if (!this.#undos.length) return;
+    if (!this.canUndo) return;
     this.resume(this.#undos.pop());
     this.onEdit();
   }

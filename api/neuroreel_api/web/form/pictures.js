@@ -7,7 +7,18 @@ import { picker } from "./controls.js";
 import { field, fields, otherFields } from "./fields.js";
 
 const EXPLORER = "warp.html";
-const OWN_PLACES = ["title", "theme", "class_names", "captions", "loop", "transparent"];
+const SIZES = ["width", "height", "text_scale"];
+const OWN_PLACES = [...SIZES, "title", "theme", "class_names", "captions", "loop", "transparent"];
+const phone = matchMedia("(width < 35rem)");
+
+/** A phone shows a picture at half its size, so it needs larger text, and room for that. */
+export const viewForScreen = () => (phone.matches ? { height: 760, text_scale: 1.25 } : {});
+
+function size(form, name) {
+  const { given, fallback } = form.draft.field(`/view/${name}`);
+  const usual = viewForScreen()[name] ?? fallback;
+  return field(form, `/view/${name}`, { value: given ?? usual, fallback: usual });
+}
 
 export function pictureSections(form, shown = []) {
   const theme = form.draft.field("/view/theme").given;
@@ -16,6 +27,7 @@ export function pictureSections(form, shown = []) {
       "Picture",
       "/view",
       field(form, "/view/title", { wide: true }),
+      SIZES.map((name) => size(form, name)),
       otherFields(form, "/view", [...shown, ...OWN_PLACES]),
       field(form, "/view/theme", { value: theme, fallback: undefined, unset: "As the page" }),
       field(form, "/view/class_names"),

@@ -22,6 +22,8 @@ const facts = (named) =>
 const ifAny = (value, write = figure) => value != null && write(value);
 const whole = (number) => number > 0 && number.toLocaleString("en");
 
+const tones = ({ tones = "two" }) => tones !== "two" && words(tones);
+
 function sparkline(values, low = Math.min(...values), high = Math.max(...values)) {
   const line = values.length > 1 ? values : [...values, ...values];
   const height = (value) => (high > low ? (value - low) / (high - low) : 0);
@@ -99,27 +101,29 @@ function layers(result, job) {
 function recall(result, job) {
   const change = (name, values) =>
     values?.length > 0 && `${name} ${figure(values[0])} → ${figure(values.at(-1))}`;
-  const item = (each, index) => {
-    const { source_label, wrong_units, steps, energy, overlap, weights = [] } = each;
-    const shares = weights.filter(({ weight }) => weight >= LEAST_WEIGHT);
-    const offBy = each.source === null ? "from the nearest pattern" : "wrong";
-    const lines = [
-      [change("Energy", energy), `in ${count(steps, "step")}`].filter(Boolean).join(" "),
-      [change("Overlap", overlap), wrong_units > 0 && `${count(wrong_units, "unit")} ${offBy}`]
-        .filter(Boolean)
-        .join(", "),
-      shares.length > 1 &&
-        shares.map(({ label, weight }) => `${label} ${percent(weight)}`).join(", "),
+  const settling = ({ source, wrong_units, steps, energy, overlap }) => {
+    const offBy = source === null ? "from the nearest pattern" : "wrong";
+    const wrong = wrong_units > 0 && `${count(wrong_units, "unit")} ${offBy}`;
+    return [
+      h("span", {}, `${change("Energy", energy)} in ${count(steps, "step")}`),
+      h("span", {}, [change("Overlap", overlap), wrong].filter(Boolean).join(", ")),
     ];
-    return trend(
-      [source_label ? `From ${source_label}: ` : `Cue ${index}: `, toned(outcomeOf(each))],
-      lines.map((line) => h("span", {}, line)),
-      energy.length > 0 && sparkline(energy),
-    );
+  };
+  const blend = ({ weights }) =>
+    weights
+      .filter(({ weight }, rank) => !rank || weight >= LEAST_WEIGHT)
+      .map(({ label, weight }) => `${label} ${percent(weight)}`)
+      .join(", ");
+  const item = (each, index) => {
+    const start = each.source_label ? `From ${each.source_label}: ` : `Cue ${index}: `;
+    const title = [start, toned(outcomeOf(each))];
+    return each.weights?.length
+      ? trend(title, `Weight: ${blend(each)}`)
+      : trend(title, settling(each), sparkline(each.energy));
   };
   const unlisted = whole(result.cues - MOST_RECALLS);
   return [
-    facts({ Rule: words(result.rule), Tones: ifAny(result.tones, words), Time: duration(job) }),
+    facts({ Rule: words(result.rule), Tones: tones(result), Time: duration(job) }),
     trends(result.recalls.slice(0, MOST_RECALLS).map(item)),
     unlisted &&
       h("p", { class: "hint" }, `And ${unlisted} more. The output recalls.csv lists them all.`),
@@ -150,7 +154,7 @@ const storage = (result, job) =>
   facts({
     Rule: words(result.rule),
     Units: result.shape.join(" × "),
-    Tones: ifAny(result.tones, words),
+    Tones: tones(result),
     Time: duration(job),
   });
 

@@ -32,8 +32,12 @@ export function network(result) {
 }
 
 function comparison({ runs }) {
-  const diverged = runs.filter((run) => run.diverged).length;
-  const text = diverged ? `${diverged} of them diverged.` : "";
+  const ends = Object.groupBy(runs, (run) => (run.diverged ? "diverged" : run.verdict));
+  const tally = Object.entries(ends).map(
+    ([end, { length }]) => `${length} ${end.replace("_", " ")}`,
+  );
+  const isTested = runs.some((run) => (run.test_accuracy ?? run.test_r2) != null);
+  const text = `${isTested ? "In training, " : ""}${tally.join(", ")}.`;
   return { tone: "plain", title: `Compared ${count(runs.length, "run")}`, text };
 }
 

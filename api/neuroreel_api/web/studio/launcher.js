@@ -4,10 +4,11 @@ import { button, h, icon, iconButton } from "../dom.js";
 
 export class Launcher {
   #live = h("input", { type: "checkbox", checked: true });
+  #undo;
 
   /** `sign` says how the job stands, where the pictures are out of sight. */
   constructor(form, sign, { onRun, onReset }) {
-    const undo = iconButton("undo", "Undo", () => form.undo(), { class: "square quiet" });
+    this.#undo = iconButton("undo", "Undo", () => form.undo(), { class: "square quiet" });
     const onsubmit = (event) => {
       event.preventDefault();
       onRun();
@@ -24,7 +25,7 @@ export class Launcher {
       { class: "actions" },
       h("button", { class: "primary" }, icon("play"), "Run"),
       h("label", { class: "switch" }, this.#live, "On every change"),
-      undo,
+      this.#undo,
       button("Reset", onReset, { class: "quiet" }),
     );
     this.element = h(
@@ -33,6 +34,11 @@ export class Launcher {
       form.element,
       h("div", { class: "launch" }, form.help, sign, actions),
     );
+  }
+
+  // Not `disabled`, which would drop the keyboard's focus after the last step.
+  showUndo(isPossible) {
+    this.#undo.setAttribute("aria-disabled", !isPossible);
   }
 
   get isLive() {

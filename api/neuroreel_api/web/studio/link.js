@@ -21,6 +21,15 @@ export async function unpack(word) {
   return JSON.parse(new TextDecoder().decode(json));
 }
 
+// A click on a tab, or Back, changes the address a moment before the page hears of it.
+let knownHash = location.hash;
+addEventListener("hashchange", () => (knownHash = location.hash));
+
+/** Start a new page of the browser's history. */
+export function pushView(view) {
+  history.pushState(null, "", (knownHash = `#${view}`));
+}
+
 export class Link {
   #fragment = null;
   #changes = 0;
@@ -45,7 +54,7 @@ export class Link {
 
   /** Write the address now. With it goes the job on show, which Back can then show again. */
   publish() {
-    if (this.#fragment && this.isShown())
-      history.replaceState({ job: this.jobId() }, "", this.#fragment);
+    if (this.#fragment && this.isShown() && location.hash === knownHash)
+      history.replaceState({ job: this.jobId() }, "", (knownHash = this.#fragment));
   }
 }

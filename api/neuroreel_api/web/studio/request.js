@@ -1,16 +1,13 @@
 // Between the settings and a request: the page fills in some fields that the user left open.
 
 import { Draft } from "../form/draft.js";
+import { viewForScreen } from "../form/pictures.js";
 import { theme } from "../theme.js";
-
-// A phone shows a picture at about half its size.
-const phone = matchMedia("(width < 35rem)");
-const PHONE_TEXT_SCALE = 1.5;
 
 /** List `[pointer, value]` for each field that the page would fill in. */
 const automatic = (draft, layout) => [
   ["/view/theme", theme()],
-  ["/view/text_scale", phone.matches ? PHONE_TEXT_SCALE : 1],
+  ...Object.entries(viewForScreen()).map(([name, value]) => [`/view/${name}`, value]),
   ...(layout.automatic?.(draft) ?? []),
 ];
 

@@ -7,7 +7,7 @@ import { Results } from "../results/results.js";
 import * as api from "../service/api.js";
 import { theme } from "../theme.js";
 import { Launcher } from "./launcher.js";
-import { Link, unpack } from "./link.js";
+import { Link, pushView, unpack } from "./link.js";
 import { requestFor, settingsOf } from "./request.js";
 import { Run } from "./run.js";
 import { keep, kept } from "./session.js";
@@ -43,6 +43,7 @@ export class Studio {
     const { stage, side } = this.#results;
     this.element = h("div", { class: "studio" }, stage.element, this.#launcher.element, side);
     addEventListener("themechange", () => this.#settingsChanged());
+    addEventListener("pagehide", () => this.#remember());
     addEventListener("jobdeleted", ({ detail: id }) => this.#deleted(id));
 
     const before = kept(plan.name);
@@ -165,7 +166,7 @@ export class Studio {
   /** Leave the settings in the browser's history, so that Back undoes the reset. */
   #resetAsNewPage() {
     this.#link.publish();
-    history.pushState(null, "", `#${this.plan.name}`);
+    pushView(this.plan.name);
     this.reset();
   }
 
@@ -187,6 +188,7 @@ export class Studio {
   #settingsChanged() {
     this.#remember();
     this.#markStale();
+    this.#launcher.showUndo(this.#form.canUndo);
     const foreign = this.#run?.spec;
     const isBare = !this.#run && this.#areFirstSettings();
     const link = this.#link.follow(foreign ? null : this.#form.draft.spec, isBare);
