@@ -8,16 +8,6 @@ from pydantic import Field
 from neuroreel_api.problems import Cause, Problem, Reply
 from neuroreel_workers import records
 
-FAILURES: dict[records.FailureCode, tuple[int, str]] = {
-    "invalid-input": (422, "The input cannot work"),
-    "time-limit": (422, "The job ran out of time"),
-    "out-of-memory": (422, "The job ran out of memory"),
-    "storage-full": (507, "The storage is full"),
-    "backend-error": (502, "The storage or the database refused the job"),
-    "worker-lost": (500, "The job's workers kept dying"),
-    "internal-error": (500, "The service has a fault"),
-}
-
 
 class Progress(Reply):
     stage: str
@@ -142,7 +132,7 @@ class UploadPage(Reply):
 
 
 def _problem(failure: records.Failure) -> Problem:
-    status, title = FAILURES[failure.code]
+    status, title = records.FAILURES[failure.code]
     return Problem(
         type=f"urn:neuroreel:failure:{failure.code}",
         title=title,

@@ -1,4 +1,4 @@
-"""A real worker whose `hopfield.recall` jobs first do the trick that their metadata names."""
+"""A real worker whose jobs first do the trick that their metadata names."""
 
 import ctypes
 import os
@@ -55,9 +55,9 @@ TRICKS = {
 def main():
     configure_logging(Settings())
     pool.warm_up()
-    from neuroreel_engine.kinds import RUNNERS
+    from neuroreel_engine import kinds
 
-    recall = RUNNERS["hopfield.recall"]
+    run = kinds.run
 
     def misbehave(spec, context):
         if note := spec.metadata.get("note"):
@@ -66,9 +66,9 @@ def main():
                 print(os.getpid(), file=pids)
         if trick := spec.metadata.get("trick"):
             TRICKS[trick](context, spec.metadata)
-        return recall(spec, context)
+        return run(spec, context)
 
-    RUNNERS["hopfield.recall"] = misbehave
+    kinds.run = misbehave
     return run_worker(Settings())
 
 

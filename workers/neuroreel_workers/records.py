@@ -21,6 +21,16 @@ FailureCode = Literal[
     "worker-lost",
     "internal-error",
 ]
+# The status and the title of each, as a problem.
+FAILURES: dict[FailureCode, tuple[int, str]] = {
+    "invalid-input": (422, "The input cannot work"),
+    "time-limit": (422, "The job ran out of time"),
+    "out-of-memory": (422, "The job ran out of memory"),
+    "storage-full": (507, "The storage is full"),
+    "backend-error": (502, "The storage or the database refused the job"),
+    "worker-lost": (500, "The job's workers kept dying"),
+    "internal-error": (500, "The service has a fault"),
+}
 
 
 @dataclass(frozen=True)
