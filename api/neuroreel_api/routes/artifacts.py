@@ -18,8 +18,13 @@ from neuroreel_workers.store import jobs
 router = APIRouter(prefix="/v1/artifacts", tags=["artifacts"])
 
 ONE_RANGE = re.compile(r"bytes=([0-9]{0,20})-([0-9]{0,20})", re.IGNORECASE)
-# A browser opens an SVG as a web page, which must not run scripts on the service's origin.
-SVG_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
+# A browser opens these as web pages. The sandbox gives each an origin of its own, so that it
+# can neither act on the service's origin nor read the key that the web page keeps there.
+SELF_CONTAINED = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
+POLICIES = {
+    "image/svg+xml": f"sandbox; {SELF_CONTAINED}",
+    "text/html": f"sandbox allow-scripts; {SELF_CONTAINED}; script-src 'unsafe-inline'",
+}
 
 FILES = {each: {} if each == "application/json" else BINARY for each in MEDIA_TYPES.values()}
 
@@ -66,8 +71,8 @@ def _description(artifact: Artifact) -> dict[str, str]:
         "Content-Disposition": f'inline; filename="{quote(artifact.name)}"',
         "Accept-Ranges": "bytes",
     }
-    if artifact.media_type == "image/svg+xml":
-        headers["Content-Security-Policy"] = SVG_POLICY
+    if policy := POLICIES.get(artifact.media_type.partition(";")[0]):
+        headers["Content-Security-Policy"] = policy
     return headers
 
 
