@@ -11,7 +11,10 @@ const SECTIONS = {
     "What width and depth let a network untangle, after Christopher Olah's essay on manifolds.",
   ],
   lecture: ["A lecture", "Runs side by side, overfitting, and fitting a curve or a surface."],
-  network: ["Real data", "Wide networks on handwritten digits, drawn so that no picture misleads."],
+  network: [
+    "Real data",
+    "Wide networks on handwritten digits, and how to draw their layers truly.",
+  ],
   memory: ["Memories", "How much a Hopfield network holds, and how it fails."],
   photo: ["Photographs", "Gray and color pictures, brought back from a part."],
   classic: ["Classics", "Plain settings: gradient descent, a fixed camera, Hebb's rule."],

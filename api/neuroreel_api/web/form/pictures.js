@@ -12,7 +12,7 @@ const OWN_PLACES = [...SIZES, "title", "theme", "class_names", "captions", "loop
 const phone = matchMedia("(width < 35rem)");
 
 /** A phone shows a picture at half its size, so it needs larger text, and room for that. */
-export const viewForScreen = () => (phone.matches ? { height: 760, text_scale: 1.25 } : {});
+export const viewForScreen = () => (phone.matches ? { height: 760, text_scale: 1.4 } : {});
 
 function size(form, name) {
   const { given, fallback } = form.draft.field(`/view/${name}`);
