@@ -56,16 +56,19 @@ def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text) or _NUMBER.fullmatch(fold(text)))
 
 
-def class_names(spellings: Sequence[str], known: Collection[str] = ()) -> list[str | None]:
+def class_names(
+    spellings: Sequence[str], known: Collection[str] = (), has_nulls: bool = False
+) -> list[str | None]:
     """Return the class that each spelling stands for, or None for a gap.
 
-    `known` are the classes of a trained model. They are taken as they are.
+    `known` are the classes of a trained model. They are taken as they are. So is "NA", if the
+    format `has_nulls` to mark its gaps.
     """
     names = [tidy(each) for each in spellings]
     others = {name for name in names if name.casefold() not in MISSING}
     # Among codes such as EU and APAC, NA is North America or Namibia.
-    has_codes = not known and len(others) > 1 and all(map(_CODE.fullmatch, others))
-    kept = {*known, "Na", "Nan", *["NA"] * has_codes}  # sodium, and a name
+    has_codes = not known and bool(others) and all(map(_CODE.fullmatch, others))
+    kept = {*known, "Na", "Nan", *["NA"] * (has_nulls or has_codes)}  # sodium, and a name
 
     def class_name(spelling: str, name: str) -> str | None:
         if spelling in kept or name in kept:

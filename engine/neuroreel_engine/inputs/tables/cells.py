@@ -1,6 +1,6 @@
 """A table's cells as text, whichever kind of file they came from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -26,6 +26,8 @@ class Cells:
     columns: list[pa.ChunkedArray]  # the rows from `layout.start` on, empty ones included
     default_mark: DecimalMark | None = "."  # None if the kind of file suggests no decimal mark
     stores_numbers: bool = False  # as in a workbook; we wrote those numbers as text, with "."
+    has_nulls: bool = False  # as in JSON, where the text "NA" is therefore no gap
+    row_names: Collection[str] = ()  # the columns that the file itself calls an index
     notes: list[str] = field(default_factory=list)
     warning: str = ""  # about cells that could not be read; it may explain a later error
 

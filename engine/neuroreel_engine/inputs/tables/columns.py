@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,7 @@ _PADDING = " \t\r\n\0\u200b\ufeff"
 _MISSING_NUMBER = pa.array(sorted(MISSING_NUMBER))
 _WORD = re.compile(r"[^\W_]+|#")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_MEASUREMENT = r"^[<>~≈]? ?-?[0-9]+[.,][0-9]+ ?[^0-9]{0,6}$"  # such as 3.5 kg
+_NUMERIC = NUMBER + r"|^[<>~≈]? ?-?[0-9]+[.,][0-9]+ ?[^0-9]{0,6}$"  # or such as 3.5 kg
 _DATE = r"^(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2})"
 
 
@@ -41,9 +42,7 @@ class Column:
     header: str  # empty if it has none
     cells: pa.ChunkedArray
     parts: tuple["Column", ...] = ()  # the one-hot columns that this one was made from
-    _classes: dict[tuple[str, ...], tuple[list[str], NDArray[np.intp]]] = field(
-        default_factory=dict
-    )
+    has_nulls: bool = False  # if its format marks gaps in a way of its own
     _numbers_by_mark: dict[DecimalMark, Numbers] = field(default_factory=dict)
 
     @property
@@ -53,27 +52,27 @@ class Column:
     def text(self, index: int) -> str:
         return tidy(self.cells[index].as_py())
 
-    @cached_property
+    @property
     def plain_numbers(self) -> Numbers | None:
         """The values, if every cell is a number as programs write it."""
-        return _cast(self.cells)
+        return next(iter(self._plain.values()), None)
 
     @cached_property
     def is_empty(self) -> bool:
-        return len(self._sample) == 0 if self.plain_numbers is None else bool(self.missing.all())
+        return bool(self.missing.all()) if self._plain else len(self._sample) == 0
 
     @cached_property
     def is_numeric(self) -> bool:
         """Whether at least half of the sampled cells are numbers. The rest count as mistakes."""
-        return self.plain_numbers is not None or self._mostly_matches(f"{NUMBER}|{_MEASUREMENT}")
+        return bool(self._plain) or self._share_matching(_NUMERIC) >= 0.5
 
     @cached_property
     def is_mixed(self) -> bool:
         """Whether whole numbers stand among more words than mistakes explain: 1, 2, "3+"."""
-        if self.plain_numbers is not None or not self.is_numeric:
+        if self._plain or not self.is_numeric:
             return False
-        words = len(self._sample) - self._count_matches(f"{NUMBER}|{_MEASUREMENT}")
-        return words > max(1, len(self._sample) / 20) and self.is_whole
+        share_of_words = 1 - self._share_matching(_NUMERIC)
+        return share_of_words > max(1.5 / len(self._sample), 0.05) and self.is_whole
 
     @cached_property
     def holds_words(self) -> bool:
@@ -81,22 +80,19 @@ class Column:
 
     @property
     def holds_dates(self) -> bool:
-        return self._mostly_matches(_DATE)
+        return self._share_matching(_DATE) >= 0.5
 
     @cached_property
     def holds_commas(self) -> bool:
-        return self.plain_numbers is None and _contains(self._folded, ",")
+        return "," in self._plain if self._plain else _contains(self._folded, ",")
 
     @cached_property
     def evident_mark(self) -> DecimalMark | None:
         """The decimal mark with which more cells are numbers, or None if both do equally well."""
-        point_advantage = _count_nan(_parse(self._sample, ",")) - _count_nan(
-            _parse(self._sample, ".")
-        )
-        point_advantage = point_advantage or _count_nan(self.numbers(",")) - _count_nan(
-            self.numbers(".")
-        )
-        return None if point_advantage == 0 else "." if point_advantage > 0 else ","
+        for read in (partial(_parse, self._sample), self.numbers):  # The sample is faster.
+            if advantage := np.isnan(read(",")).sum() - np.isnan(read(".")).sum():
+                return "." if advantage > 0 else ","
+        return None
 
     @cached_property
     def is_whole(self) -> bool:
@@ -106,14 +102,13 @@ class Column:
     @cached_property
     def missing(self) -> Mask:
         """Which rows have no value, if the column is read as numbers. Shape (n_rows,)."""
-        if self.plain_numbers is not None:
-            return np.isnan(self.plain_numbers)
-        return np.asarray(pc.is_null(self._folded))
+        values = self.plain_numbers
+        return np.asarray(pc.is_null(self._folded)) if values is None else np.isnan(values)
 
     def numbers(self, mark: DecimalMark) -> Numbers:
         """Read the cells with this decimal mark. NaN stands for any that is not a number."""
-        if mark == "." and self.plain_numbers is not None:
-            return self.plain_numbers
+        if mark in self._plain:
+            return self._plain[mark]
         if mark not in self._numbers_by_mark:
             self._numbers_by_mark[mark] = _parse(self._folded, mark)
         return self._numbers_by_mark[mark]
@@ -123,22 +118,34 @@ class Column:
         """The number of distinct cells, before they are tidied."""
         return len(pc.unique(self.cells) if self.is_numeric else self._encoded.dictionary)
 
+    def words(self, known: tuple[str, ...] = ()) -> list[str]:
+        """Return the classes in order of appearance."""
+        return list(dict.fromkeys(filter(None, self._class_names(known))))
+
     def classes(self, known: tuple[str, ...] = ()) -> tuple[list[str], NDArray[np.intp]]:
-        """Return the classes in order of appearance, and each row's index (−1 for a gap)."""
-        if known in self._classes:
-            return self._classes[known]
+        """Return `words`, and each row's index among them (−1 for a gap)."""
         names: dict[str, int] = {}
         indices = [
             -1 if name is None else names.setdefault(name, len(names))
-            for name in class_names(self._encoded.dictionary.to_pylist(), known)
+            for name in self._class_names(known)
         ]
-        labels = np.array(indices, np.intp).take(np.asarray(self._encoded.indices))
-        return self._classes.setdefault(known, (list(names), labels))
+        return list(names), np.array(indices, np.intp).take(np.asarray(self._encoded.indices))
 
     @cached_property
     def header_words(self) -> str:
         """The header's words in lower case, with one space between: "PassengerId" has two."""
         return " ".join(_WORD.findall(fold(_CAMEL_HUMP.sub(" ", self.header))))
+
+    def _class_names(self, known: tuple[str, ...]) -> list[str | None]:
+        return class_names(self._encoded.dictionary.to_pylist(), known, self.has_nulls)
+
+    @cached_property
+    def _plain(self) -> dict[DecimalMark, Numbers]:
+        """The first decimal mark that reads every cell as it stands, with the values."""
+        for mark in get_args(DecimalMark):
+            if (values := _cast(self.cells, mark)) is not None:
+                return {mark: values}
+        return {}
 
     @cached_property
     def _encoded(self) -> pa.DictionaryArray:
@@ -155,11 +162,8 @@ class Column:
         sample = _fold(_even_sample(self.cells)).drop_null()
         return sample if len(sample) > _SAMPLE_SIZE // 2 else _even_sample(self._folded.drop_null())
 
-    def _mostly_matches(self, regex: str) -> bool:
-        return 2 * self._count_matches(regex) >= len(self._sample) > 0
-
-    def _count_matches(self, regex: str) -> int:
-        return int(np.asarray(pc.match_substring_regex(self._sample, regex)).sum())
+    def _share_matching(self, regex: str) -> float:
+        return pc.mean(pc.match_substring_regex(self._sample, regex)).as_py() or 0
 
 
 def _even_sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -180,22 +184,20 @@ def _contains(cells: pa.ChunkedArray, character: str) -> bool:
     return any(pc.any(pc.match_substring(chunk, character)).as_py() for chunk in cells.chunks)
 
 
-def _count_nan(numbers: Numbers) -> int:
-    return int(np.isnan(numbers).sum())
-
-
-def _cast(cells: pa.ChunkedArray) -> Numbers | None:
+def _cast(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers | None:
     with suppress(pa.ArrowInvalid):
-        cells[:16].cast(pa.float64())  # Arrow is slow to fail on a long column of words
-        return np.asarray(cells.cast(pa.float64()))
+        for part in (cells[:16], cells):  # Arrow is slow to fail on a long column of words.
+            if mark == "," and _contains(part, "."):
+                return None
+            part = part if mark == "." else pc.replace_substring(part, ",", ".")
+            numbers = part.cast(pa.float64())
+        return np.asarray(numbers)
     return None
 
 
 def _parse(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers:
-    if mark == "." or not _contains(cells, "."):
-        numbers = _cast(cells if mark == "." else pc.replace_substring(cells, ",", "."))
-        if numbers is not None:
-            return numbers
+    if (numbers := _cast(cells, mark)) is not None:
+        return numbers
     booleans = np.asarray(pc.index_in(cells, pa.array(["false", "true"])).cast(pa.float64()))
     cells = pc.if_else(pc.match_substring_regex(cells, f"^{number_regex(mark)}$"), cells, None)
     # Remove currency signs, % and thousands separators. That is slow, so first check for any.

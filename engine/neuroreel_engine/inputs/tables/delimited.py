@@ -53,7 +53,8 @@ def read_arff(text: bytes, limits: Limits, pointer: str) -> Cells:
     text = b"\n" * layout.start + body  # Rows keep the numbers of their lines.
     mark = found[1].decode() if (found := re.search(rb"""[\n,] *(['"])""", text)) else "'"
     columns = _split(text, ",", len(names), limits, pointer, mark, escape="\\")
-    return Cells(layout, _checked(columns, text, ",", layout, pointer), stores_numbers=True)
+    columns = _checked(columns, text, ",", layout, pointer)
+    return Cells(layout, columns, stores_numbers=True, has_nulls=True)
 
 
 def _read_head(text: bytes, limits: Limits, pointer: str) -> tuple[str, list[Row]]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, count, pairwise, zip_longest
 
 from neuroreel_engine.inputs.spelling import MISSING_NUMBER, fold, is_number, tidy
 
@@ -28,11 +28,10 @@ def find_layout(head: list[Row]) -> Layout | None:
     The typical row shows which columns hold numbers. The header is above the first row that has
     numbers in all of those columns.
     """
-    rows = {i: [tidy(cell) for cell in row] for i, row in enumerate(head)}
-    rows = {i: row for i, row in rows.items() if any(row)}
+    rows = {i: row for i, cells in enumerate(head) if any(row := list(map(tidy, cells)))}
     if not rows:
         return None
-    numbers = {i: frozenset(_number_positions(row)) for i, row in rows.items()}
+    numbers = {i: frozenset(compress(count(), map(is_number, row))) for i, row in rows.items()}
     counts = Counter(filter(None, numbers.values()))
     if not counts:  # Only words. A title fills fewer cells, and no name is a value as well.
         usual = commonest(sum(map(bool, row)) for row in rows.values())
@@ -51,7 +50,7 @@ def find_layout(head: list[Row]) -> Layout | None:
 
     data = [rows[first], *below]
     above = [i for i in rows if i < first and not _states_size(rows[i], data)]
-    headers = [i for i in above if _could_be_header(rows[i], data, number_columns)]
+    headers = [i for i in above if _could_be_header(rows[i], numbers[i], data, number_columns)]
     headers = [i for i in headers if not numbers[i] & number_columns] or headers
     if headers:
         return _layout(rows, _choose_header(rows, headers), start=headers[-1] + 1)
@@ -86,12 +85,11 @@ def _are_row_names(cells: list[str]) -> bool:
     """Recognize distinct words, or row numbers, from which some rows may have been removed."""
     if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         return len(set(cells)) == len(cells) and not any(map(is_number, cells))
-    steps = [right - left for left, right in pairwise([0, *map(int, cells)])]
-    return set(steps) == {1} or (len(cells) >= 8 and min(steps[1:]) > 0)
+    return _steps(["0", *cells]) == {1} or (len(cells) >= 8 and min(_steps(cells)) > 0)
 
 
-def _number_positions(row: Row) -> list[int]:
-    return [position for position, cell in enumerate(row) if is_number(cell)]
+def _steps(cells: list[str]) -> set[int]:
+    return {right - left for left, right in pairwise(map(int, cells))}
 
 
 def _distinct_names(row: Row) -> int:
@@ -99,29 +97,35 @@ def _distinct_names(row: Row) -> int:
 
 
 def _repeats_in_data(row: Row, data: list[Row]) -> bool:
-    """Tell whether a word of this row is also a value of its column, as a label would be."""
-    return any(
-        other[position : position + 1] == [cell]
-        for position, cell in enumerate(row)
-        if not is_number(cell) and fold(cell) not in MISSING_NUMBER
-        for other in data
-        if other != row
-    )
+    """Tell whether this row's words are values of their columns. A few names may be, by chance."""
+    columns = zip_longest(*(other for other in data if other != row))
+    repeated = {cell for cell, column in zip(row, columns, strict=False) if cell in column}
+    if not any(map(_is_word, repeated)):
+        return False
+    new_words = sum(cell not in repeated for cell in filter(_is_word, row))
+    return 3 * new_words < 2 * len(row)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and fold(cell) not in MISSING_NUMBER
 
 
 def _states_size(row: Row, data: list[Row]) -> bool:
     """Recognize a line such as "150,4,setosa,…": the counts of rows and features, then classes."""
-    counts_features = _number_positions(row) == [0, 1] and row[1] == str(len(data[0]) - 1)
-    return counts_features and row[0].isdecimal() and not _repeats_in_data(row, data)
+    has_counts = row[0].isdecimal() and row[1:2] == [str(len(data[0]) - 1)]
+    return has_counts and not any(map(is_number, row[2:])) and not _repeats_in_data(row, data)
 
 
-def _could_be_header(row: Row, data: list[Row], number_columns: frozenset[int]) -> bool:
-    over_numbers = [cell for position, cell in enumerate(row) if position in number_columns]
+def _could_be_header(
+    row: Row, numbers: frozenset[int], data: list[Row], number_columns: frozenset[int]
+) -> bool:
+    # R and pandas write no name over their row numbers, which may be the only numbers.
+    is_over_row_numbers = number_columns == {0} and not row[0] and data[0][0].isdecimal()
     return (
         sum(map(bool, row)) >= min(2, sum(map(bool, data[0])))
-        and any(not is_number(cell) and fold(cell) not in MISSING_NUMBER for cell in over_numbers)
+        and (is_over_row_numbers or any(_is_word(row[i]) for i in number_columns if i < len(row)))
         and not all(map(_DASHES.fullmatch, row))
-        and all(cell.isdecimal() for cell in over_numbers if is_number(cell))
+        and all(row[i].isdecimal() for i in numbers & number_columns)
         and not _repeats_in_data(row, data)
     )
 
@@ -142,9 +146,7 @@ def _is_numbered_header(row: Row, below: list[Row], positions: frozenset[int]) -
     cells = [row[position] for position in sorted(positions)]
     if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 6 for cell in cells):
         return False
-    if any(int(right) - int(left) != 1 for left, right in pairwise(cells)) or _repeats_in_data(
-        row, below
-    ):
+    if _steps(cells) != {1} or _repeats_in_data(row, below):
         return False
     # Consecutive integers above fractions are names. Above other integers, a few may be data.
     under = [cell for other in below for cell in other if is_number(cell)]

@@ -207,7 +207,7 @@ def _matching_notes(table: Table, wanted: Sequence[str | int], columns: list[Col
 
 def _class_notes(classes: list[str], labels: Indices) -> list[str]:
     sizes = np.bincount(labels)
-    notes = ['"NA" is a class here, as the others are codes too.'] if "NA" in classes else []
+    notes = ['"NA" is a class here, not a gap.'] if "NA" in classes else []
     spellings = Counter(map(fold, classes))
     if alike := [name for name in classes if spellings[fold(name)] > 1]:
         notes.append(f"{quote_all(alike)} are spelled differently, so they are separate classes.")

@@ -1,6 +1,7 @@
 """Takes the cells from formats that name their columns themselves: Parquet and JSON records."""
 
 import json
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,13 +38,16 @@ def read_parquet(upload: Upload, limits: Limits, pointer: str) -> Cells | None:
                 size += pc.sum(lengths.take(chunk.indices), min_count=0).as_py()
         limits.enforce("max_unpacked_bytes", size, pointer)
         columns = [column.cast(pa.string()).fill_null("") for column in table.columns]
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        row_names = [*map(str, (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()))]
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(
             f"{quote(upload.name)} cannot be read as Parquet ({quote(str(error))}). Save it again.",
             pointer,
         ) from error
     notes = [f"Left out {quote_all(others)}: not one number or word in each row."] if others else []
-    return _cells(table.column_names, columns, notes)
+    return _cells(table.column_names, columns, notes=notes, row_names=row_names)
 
 
 def read_json(text: bytes, limits: Limits, pointer: str) -> Cells | None:
@@ -63,7 +67,7 @@ def read_json(text: bytes, limits: Limits, pointer: str) -> Cells | None:
         if len(records) == 1 and any(isinstance(each, dict | list) for each in records[0].values()):
             raise not_records
         rows = ([_as_text(record.get(name)) for name in names] for record in records)
-        return _cells(names, gather_columns(rows, len(names)), []) if names else None
+        return _cells(names, gather_columns(rows, len(names))) if names else None
     except json.JSONDecodeError as error:
         raise InputError(f"{not_records} See line {error.lineno}: {error.msg}.", pointer) from None
     except (UnicodeError, TypeError, RecursionError) as error:
@@ -72,13 +76,14 @@ def read_json(text: bytes, limits: Limits, pointer: str) -> Cells | None:
 
 def _is_plain(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return not (kind.num_fields or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
+    is_opaque = isinstance(kind, pa.BaseExtensionType | pa.DurationType) or "binary" in str(kind)
+    return not (kind.num_fields or is_opaque)
 
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def _cells(names: list[str], columns: list[pa.ChunkedArray], notes: list[str]) -> Cells | None:
+def _cells(names: list[str], columns: list[pa.ChunkedArray], **more: Any) -> Cells | None:
     layout = Layout([tidy(name.encode().decode()) for name in names], len(names), 0, [])
-    return Cells(layout, columns, stores_numbers=True, notes=notes) if names else None
+    return Cells(layout, columns, stores_numbers=True, has_nulls=True, **more) if names else None

@@ -18,11 +18,12 @@ _MOST_OFFERED = 40
 # These match `Column.header_words`.
 _LABEL_NAME = re.compile(r"(class ?)?labels?|target|outcome|ラベル")
 _CLASS_NAME = re.compile(r"class(es)?|y|クラス")  # as often a feature
-_ID_NAME = re.compile(r"(.* )?(id|uuid)|id .*|unnamed 0.*|row ?names?|index level \d+")
+_ID_NAME = re.compile(r"(.* )?(id|uuid)|id .*|unnamed 0.*|row ?names?")
 _COUNTER_NAME = re.compile(
     r"(.* )?(no|nr|num|number|code)|#|1|index|idx|row(id|num)?|番号|sample|obs(ervation)?"
-    r"|subject|case|(customer|user|patient)(id)?"
+    r"|case"
 )
+_PERSON_NAME = re.compile(r"(subject|participant|person|patient|customer|user|family)(id)?")
 _SPLIT_NAME = re.compile(
     r"is ?(train|test|val).*|train(ing)?( ?(or )?test| set| flag)?|split|k?fold"
 )
@@ -214,7 +215,7 @@ def _repeats(column: Column) -> bool:
 
 def _could_be_classes(column: Column) -> bool:
     if column.holds_words:
-        return not column.holds_dates and _repeats(column) and len(column.classes()[0]) > 1
+        return not column.holds_dates and _repeats(column) and len(column.words()) > 1
     if not column.is_whole or not _repeats(column):
         return False
     return 1 + int(column.missing.any()) < column.spelling_count < len(column.cells)
@@ -223,7 +224,7 @@ def _could_be_classes(column: Column) -> bool:
 def _share_in_common(column: Column, known: tuple[str, ...]) -> float:
     if column.spelling_count > 100 * len(known):
         return 0
-    found, wanted = set(map(fold, column.classes(known)[0])), set(map(fold, known))
+    found, wanted = set(map(fold, column.words(known))), set(map(fold, known))
     return len(found & wanted) / len(found | wanted)
 
 
@@ -232,7 +233,7 @@ def _is_split(column: Column) -> bool:
         return column.spelling_count <= 10
     if column.is_numeric or column.spelling_count > 10:
         return False
-    names = column.classes()[0]
+    names = column.words()
     return len(names) > 1 and all(_SPLIT_VALUE.fullmatch(fold(name)) for name in names)
 
 
@@ -246,13 +247,17 @@ def _is_id(column: Column, table: Table) -> bool:
 
 
 def _has_id_name(column: Column, table: Table) -> bool:
+    name = column.header_words
     if not column.header:
         is_first = all(before.is_empty for before in table.columns[: column.position])
-        return table.has_header and is_first and column.is_numeric and column.is_whole
-    if _ID_NAME.fullmatch(column.header_words):
-        return column.is_whole
-    is_counter = _COUNTER_NAME.fullmatch(column.header_words) and not column.header.isdecimal()
-    return bool(is_counter) and column.is_whole and column.spelling_count > 0.8 * len(table.rows)
+        return table.has_header and is_first and column.is_numeric
+    if column.header in table.cells.row_names:
+        return column.is_numeric
+    if _PERSON_NAME.fullmatch(name):  # One person may have many rows. Two values are a yes or no.
+        return column.is_numeric and column.is_whole and column.spelling_count > 2
+    if _COUNTER_NAME.fullmatch(name) and not column.header.isdecimal():
+        return column.is_whole and column.spelling_count > 0.8 * len(table.rows)
+    return bool(_ID_NAME.fullmatch(name)) and column.is_whole
 
 
 def _is_serial(column: Column) -> bool:

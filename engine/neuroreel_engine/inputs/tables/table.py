@@ -134,11 +134,7 @@ class Table:
 
     @cached_property
     def _evident_marks(self) -> set[DecimalMark]:
-        written = (
-            each
-            for each in self.columns
-            if not self.cells.stores_numbers or each.plain_numbers is None
-        )
+        written = (x for x in self.columns if x.holds_commas or not self.cells.stores_numbers)
         return {each.evident_mark for each in written if each.is_numeric and each.evident_mark}
 
     def _decimal_mark(self, column: Column) -> DecimalMark:
@@ -187,12 +183,11 @@ def open_table(
     limits.enforce("max_rows", len(indices), f"{pointer}/upload")
 
     layout = cells.layout
-    is_contiguous = indices[-1] == len(indices) - 1
+    is_contiguous = indices[-1] == len(indices) - 1  # A slice needs no copy.
+    texts = [x[: len(indices)] if is_contiguous else x.take(indices) for x in cells.columns]
     columns = [
-        Column(position, name, texts[: len(indices)] if is_contiguous else texts.take(indices))
-        for position, (name, texts) in enumerate(
-            zip(layout.names or [""] * layout.width, cells.columns, strict=True)
-        )
+        Column(position, name, texts[position], has_nulls=cells.has_nulls)
+        for position, name in enumerate(layout.names or [""] * layout.width)
     ]
     notes = [*cells.notes, *filter(None, [cells.warning])]
     if layout.skipped:

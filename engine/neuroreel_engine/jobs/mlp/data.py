@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.spelling import class_names, tidy
+from neuroreel_engine.inputs.spelling import class_names
 from neuroreel_engine.inputs.tables.reader import read_labeled
 from neuroreel_engine.mlp.datasets import BuiltInSet, Dataset, generate
 from neuroreel_engine.mlp.model import Model
@@ -70,15 +70,14 @@ def load_data(
 
 def _from_inline(data: InlineData, known: tuple[str, ...]) -> LoadedData:
     points = np.array(data.points, float)  # None becomes NaN.
-    features = data.features and tuple(map(tidy, data.features))
     if data.labels is None:
         targets = np.array(data.targets, float)
         keep = _complete_rows(points, np.isnan(targets))
-        dataset = Dataset.of_targets(points[keep], targets[keep], features)
+        dataset = Dataset.of_targets(points[keep], targets[keep], data.features)
     else:
         texts = ["" if label is None else label_text(label) for label in data.labels]
         spellings = list(dict.fromkeys(texts))
-        name_of = dict(zip(spellings, class_names(spellings, known), strict=True))
+        name_of = dict(zip(spellings, class_names(spellings, known, has_nulls=True), strict=True))
         keep = _complete_rows(points, np.array([name_of[text] is None for text in texts]))
         names = [str(name_of[text]) for text in compress(texts, keep)]
         given: dict[str, Any] = dict(zip(names, compress(data.labels, keep), strict=True))
@@ -86,7 +85,7 @@ def _from_inline(data: InlineData, known: tuple[str, ...]) -> LoadedData:
         classes = tuple(sorted(given, key=given.__getitem__) if numeric else given)
         indices = {name: index for index, name in enumerate(classes)}
         labels = np.array([indices[name] for name in names], np.intp)
-        dataset = Dataset(points[keep], labels, classes, features, numeric)
+        dataset = Dataset(points[keep], labels, classes, data.features, numeric)
     dropped = np.flatnonzero(~keep)
     if not len(dropped):
         return LoadedData(dataset)

@@ -136,7 +136,8 @@ class InlineData(OwnData):
     ]
     """One row of numbers for each point. A point with a gap, `null`, is dropped."""
     labels: Annotated[tuple[Label | None, ...], Field(fail_fast=True)] | None = None
-    """Each point's class, as text or a number. Gaps, padding and accents count as in a table."""
+    """Each point's class, as text or a number. Gaps, padding and accents count as in a table,
+    but `"NA"` is a class."""
     targets: Annotated[tuple[float | None, ...], Field(fail_fast=True)] | None = None
     """Each point's number to fit, in place of `labels`."""
     features: Annotated[tuple[str, ...], Field(fail_fast=True)] | None = None
