@@ -31,6 +31,8 @@ FORMS = {
     "Parquet with no dictionary": FRAME.to_parquet(**PLAIN),
     "Parquet of categories": FRAME.astype({"kind": "category", "length": "float32"}).to_parquet(),
     "Parquet with an index": FRAME.set_axis([i * 7 % 24 for i in range(24)]).to_parquet(),
+    "Parquet with a named index": FRAME.set_axis(pd.Index(range(24), name="cup") ** 2).to_parquet(),
+    "Parquet with durations": FRAME.assign(wait=pd.to_timedelta(FRAME.mass, "s")).to_parquet(),
     "Parquet with lists": FRAME.assign(tags=[[1, 2]] * 24, raw=b"\xff").to_parquet(),
 }
 
@@ -53,6 +55,15 @@ def test_nulls_and_absent_fields_are_gaps():
         table = read(Upload("file", data))
         assert (table.points.tolist(), kinds(table)) == ([[1.5], [2]], ["a", "b"])
         assert table.notes[0] == 'Dropped rows 2 and 3 for missing values in "x".'
+
+
+def test_na_is_a_class_where_the_format_has_nulls():
+    frame = pd.DataFrame({"x": [1.5, 2.5, 3.5], "label": ["NA", "Europe", None]})
+    arff = (
+        b"@relation r\n@attribute x real\n@attribute label string\n@data\n1.5,NA\n2.5,Europe\n3,?"
+    )
+    for data in (frame.to_json(orient="records").encode(), frame.to_parquet(), arff):
+        assert kinds(read(Upload("file", data))) == ["NA", "Europe"]
 
 
 def feather():

@@ -116,3 +116,31 @@ def test_words_beside_numbers_are_left_out_with_a_way_to_include_them():
     table = read(sample("downloads/label-not-offered.csv"), label="left")
     assert table.features == ["age", "spend"]
     assert table.notes[0].startswith('Left out "town" and "sex": words. To learn from them')
+
+
+def test_na_beside_one_other_code_is_a_class():
+    assert read("x,label\n1.5,EU\n2.5,NA\n").classes == ["EU", "NA"]
+
+
+@pytest.mark.parametrize("numbers", [range(1, 9), [7, 2, 0, 5, 1, 9, 4, 3]])
+def test_header_of_words_over_row_numbers_is_found(numbers):
+    rows = (f"{number},{'mf'[i % 2]},{'yn'[i // 4]}\n" for i, number in enumerate(numbers))
+    table = read('"",sex,lived\n' + "".join(rows), label="lived")
+    assert (table.features, len(table.points)) == (["sex"], 8)
+
+
+def test_name_that_is_also_a_value_of_its_column_is_still_a_name():
+    table = read(CLEAN.replace("Tea", "kind"))
+    assert (table.features, table.classes) == (["length", "mass"], ["café", "閾値", "kind"])
+
+
+@pytest.mark.parametrize(("name", "style"), [("subject", "{}"), ("familyid", "{}"), ("", "{}.1")])
+def test_ids_that_repeat_are_no_features(name, style):
+    rows = (f"{style.format(i // 3)},{i}.5,{'ab'[i // 6]}\n" for i in range(12))
+    assert read(f"{name},x,label\n" + "".join(rows)).features == ["x"]
+
+
+def test_one_hot_label_may_be_written_as_true_and_false():
+    text = written("a,b,tea,other\n", lambda a, b, c: f"{a},{b},{c == 'Tea'},{c != 'Tea'}")
+    assert read(text).classes == ["other", "tea"]
+    assert read(text, label="tea").features == ["a", "b"]

@@ -81,11 +81,21 @@ def test_regression_finds_its_target_in_a_new_table_and_refuses_classes():
 
 
 def test_inline_labels_follow_a_tables_rules():
-    labels = ["café", " cafe\u0301 ", "tea", "NA", None, "", "tea", "tea"]
+    labels = ["café", " cafe\u0301 ", "tea", "n/a", None, "", "tea", "tea"]
     points = [[0], [1], [5], [2], [3], [4], [None], [6]]
     result = run("train", dataset={"points": points, "labels": labels}).result
     assert (result.classes, result.rows_used, result.rows_dropped) == (("café", "tea"), 4, 4)
     assert result.notes[0] == "Dropped rows 3, 4, 5 and 6, counted from 0, for missing values."
+
+
+def test_inline_na_is_a_class():
+    dataset = {"points": [[0], [1], [2], [3]], "labels": ["NA", "NA", "Europe", "Europe"]}
+    assert run("train", dataset=dataset).result.classes == ("NA", "Europe")
+
+
+def test_gaps_that_leave_one_class_are_named_as_the_cause():
+    with pytest.raises(InputError, match=r'Dropped row 3 .* leaves only the class "a"'):
+        run("train", with_file("x,label\n1.5,a\n,b\n2.5,a\n"), dataset={"upload": "file"})
 
 
 def test_inline_target_may_be_a_gap():

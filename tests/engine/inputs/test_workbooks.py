@@ -1,6 +1,15 @@
+import io
+import struct
+import zipfile
+
+import pytest
+
 from neuroreel_engine.context import Upload
-from tests.engine.inputs.files import HEADER, ROWS, workbook
-from tests.engine.inputs.tables import assert_is_clean, european, read, refusal
+from neuroreel_engine.errors import InputError
+from neuroreel_engine.inputs.tables.reader import read_labeled
+from neuroreel_engine.limits import Limits
+from tests.engine.inputs.files import HEADER, ROWS, sample, workbook, zipped
+from tests.engine.inputs.tables import assert_is_clean, european, kinds, read, refusal
 
 
 def test_workbook_equals_its_clean_twin():
@@ -26,6 +35,32 @@ def test_merged_label_belongs_to_each_of_its_rows():
         book["Data"].merge_cells("C2:C9")
 
     assert_is_clean(read(workbook(merge, Data=[HEADER, *ROWS])))
+
+
+def test_merged_label_in_a_later_sheet_of_an_ods():
+    def sheet(name, rows):
+        start = '<table:table-cell office:value-type="string"{}>'
+        filled = (start + "<text:p>{}</text:p></table:table-cell>").format
+        lines = (filled("", a) + (filled(span, b) if b else covered) for a, b, span in rows)
+        body = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+        return f'<table:table table:name="{name}">{body}</table:table>'
+
+    covered, two = "<table:covered-table-cell/>", ' table:number-rows-spanned="2"'
+    rows = [("x", "label", ""), (1.5, "a", two), (2.5, "", ""), (3.5, "b", two), (4.5, "", "")]
+    sheets = sheet("About", [("Made", "today", "")]) + sheet("Data", rows)
+    with zipfile.ZipFile(io.BytesIO(sample("downloads/table.ods").data)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts["content.xml"] = f"<office:spreadsheet>{sheets}</office:spreadsheet>"
+    assert kinds(read(zipped(parts))) == list("aabb")
+
+
+def test_distant_cell_in_an_xls_is_refused_before_it_is_parsed():
+    near = struct.pack("<4H", 0xFD, 10, 0, 0)  # the text in A1
+    data = sample("downloads/clean.xls").data.replace(near, near[:4] + b"\xff\xff\xff\0")
+    limits = Limits(max_job_bytes=2**29)
+    with pytest.raises(InputError, match="MAX_JOB_BYTES"):
+        read_labeled(Upload("table.xls", data), limits)
+    read_labeled(sample("downloads/clean.xls"), limits)
 
 
 def test_the_one_sheet_with_a_table_is_read_and_two_need_a_choice():

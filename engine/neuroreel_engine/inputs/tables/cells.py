@@ -6,13 +6,11 @@ from itertools import chain, islice
 
 import pyarrow as pa
 
-from neuroreel_engine.inputs.spelling import DecimalMark
 from neuroreel_engine.inputs.tables.header import Layout, Row
 from neuroreel_engine.limits import Limits
 
 HEAD_ROWS = 200  # the header is looked for among this many rows
 
-_MAX_HEAD_CELLS = 4000
 _BYTES_PER_CELL = 32  # its text, its parsed number, and a copy of that number in the result
 _SPREADSHEET_COLUMNS = 2**14
 _BATCH_CELLS = 2**17
@@ -24,7 +22,7 @@ class Cells:
 
     layout: Layout
     columns: list[pa.ChunkedArray]  # the rows from `layout.start` on, empty ones included
-    default_mark: DecimalMark | None = "."  # None if the kind of file suggests no decimal mark
+    has_semicolons: bool = False  # They suggest decimal commas.
     stores_numbers: bool = False  # as in a workbook; we wrote those numbers as text, with "."
     has_nulls: bool = False  # as in JSON, where the text "NA" is therefore no gap
     row_names: Collection[str] = ()  # the columns that the file itself calls an index
@@ -40,18 +38,6 @@ def enforce_size(rows: int, width: int, limits: Limits, pointer: str) -> None:
     if width > _SPREADSHEET_COLUMNS:
         limits.enforce("max_features", width - 1, pointer)
     limits.enforce("max_job_bytes", rows * width * _BYTES_PER_CELL, pointer)
-
-
-def head_rows(rows: Iterator[Row]) -> list[Row]:
-    """Return the first rows: enough to get past a title, but fewer of a wide table, for speed."""
-    head: list[Row] = []
-    cells = 0
-    for row in islice(rows, HEAD_ROWS):
-        head.append(row)
-        cells += len(row) - row.count("")
-        if cells > _MAX_HEAD_CELLS and len(head) >= 8:
-            break
-    return head
 
 
 def gather_columns(rows: Iterator[Row], width: int) -> list[pa.ChunkedArray]:

@@ -185,13 +185,13 @@ def _contains(cells: pa.ChunkedArray, character: str) -> bool:
 
 
 def _cast(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers | None:
-    with suppress(pa.ArrowInvalid):
-        for part in (cells[:16], cells):  # Arrow is slow to fail on a long column of words.
-            if mark == "," and _contains(part, "."):
-                return None
-            part = part if mark == "." else pc.replace_substring(part, ",", ".")
-            numbers = part.cast(pa.float64())
-        return np.asarray(numbers)
+    with suppress(ValueError, IndexError):
+        for cell in (cells[0], cells[-1]):  # Arrow is slow to fail on a long column of words.
+            float(cell.as_py().replace(mark, ".") if cell.is_valid else 0)
+        if mark == ".":
+            return np.asarray(cells.cast(pa.float64()))
+        if not _contains(cells, "."):
+            return _cast(pc.replace_substring(cells, ",", "."), ".")
     return None
 
 

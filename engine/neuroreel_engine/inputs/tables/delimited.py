@@ -2,7 +2,6 @@
 
 import re
 import string
-from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -36,7 +35,7 @@ def read_delimited(text: bytes, limits: Limits, pointer: str) -> Cells | None:
         return None
     columns = _split(text, separator, max(map(len, head)), limits, pointer)
     columns = _checked(columns, text, separator, layout, pointer)
-    return Cells(layout, columns, default_mark=None if separator == ";" else ".")
+    return Cells(layout, columns, has_semicolons=separator == ";")
 
 
 def read_arff(text: bytes, limits: Limits, pointer: str) -> Cells:
@@ -126,13 +125,13 @@ def _split(
         widest = max(widest, row.actual_columns)
         return "skip"
 
-    names = [str(position) for position in range(width)]
+    names = list(map(str, range(width)))
     try:
         # Unlike read_csv, open_csv leaves the process's signal handlers alone.
         table = csv.open_csv(
             pa.BufferReader(text or b"\n"),
             csv.ReadOptions(
-                use_threads=False, column_names=names, block_size=2**20 + 2**12 * width
+                use_threads=False, column_names=names, block_size=2**20 + 2**11 * width
             ),
             csv.ParseOptions(
                 delimiter=separator,
@@ -156,7 +155,8 @@ def _split(
 
 def _count_lines(text: bytes) -> int:
     lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + lone_returns + (not text.endswith((b"\n", b"\r")))
+    line_feeds = int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))  # bytes.count is slower
+    return line_feeds + lone_returns + (not text.endswith((b"\n", b"\r")))
 
 
 def _checked(
@@ -170,7 +170,8 @@ def _checked(
         for position, column in enumerate(columns):
             for index in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]")):
                 row = separator.join(each[int(index)].as_py() for each in columns)
-                if _holds_rows(row.splitlines(), separator, width):
+                lines = (line.split(separator) for line in row.splitlines())
+                if sum(len(cells) >= width and any(map(is_number, cells)) for cells in lines) > 1:
                     raise InputError(
                         f"A quotation mark in row {layout.start + index + 1}, "
                         f"{name_position(position)}, is not closed, so the cell swallows the rows "
@@ -186,9 +187,3 @@ def _checked(
                 pointer,
             )
     return columns[:width]
-
-
-def _holds_rows(lines: Iterable[str], separator: str, width: int) -> bool:
-    """Tell whether several of these lines look like complete rows of data."""
-    rows = (line.split(separator) for line in lines)
-    return sum(len(cells) >= width and any(map(is_number, cells)) for cells in rows) > 1

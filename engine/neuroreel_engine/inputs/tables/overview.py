@@ -13,8 +13,8 @@ from neuroreel_engine.specs.mlp.columns import TableColumn, TableColumns, TableP
 def list_columns(
     upload: Upload, limits: Limits, label: str | None, options: dict[str, Any]
 ) -> TableColumns:
-    """`label` is a name or, if no column has that name, a position."""
-    from neuroreel_engine.inputs.tables import formats, roles, table, workbooks  # These load Arrow.
+    """`label` is a name or, if no column has that name, a position. Loads Arrow."""
+    from neuroreel_engine.inputs.tables import contents, features, formats, labels, table, workbooks
 
     found: dict[str, Any] = {}
     opened = chosen = None
@@ -24,7 +24,7 @@ def list_columns(
             found["sheets"] = workbooks.sheet_names(upload, limits, "")
         opened = table.open_table(upload, limits, **options)
         if label is None:
-            chosen = roles.infer_label(opened, ())
+            chosen = labels.infer_label(opened, ())
         else:
             is_position = re.fullmatch(r"-?[0-9]{1,9}", label) and not opened.named(label)
             chosen = opened.find(int(label) if is_position else label, "/label")
@@ -33,7 +33,8 @@ def list_columns(
     if opened is None:
         return TableColumns(**found)
 
-    plausible, features = roles.plausible_labels(opened), set(roles.infer_features(opened, chosen))
+    plausible = labels.plausible_labels(opened)
+    inputs = set(features.infer_features(opened, chosen))
     listed = [*opened.columns, *filter(None, [opened.one_hot])]
     names = {
         column: name if len(name) <= limits.max_name_length else name_position(column.position)
@@ -43,8 +44,8 @@ def list_columns(
     columns = [
         TableColumn(
             name=names[column],
-            contents=roles.contents(column, opened),
-            role="label" if column in own else "feature" if column in features else "unused",
+            contents=contents.contents(column, opened),
+            role="label" if column in own else "feature" if column in inputs else "unused",
         )
         for column in opened.columns
     ]

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from neuroreel_engine.context import Upload
@@ -17,13 +16,10 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import DecimalMark, fold, is_number
 from neuroreel_engine.inputs.tables.cells import Cells
 from neuroreel_engine.inputs.tables.columns import Column, Mask, Numbers
+from neuroreel_engine.inputs.tables.footer import find_rows
 from neuroreel_engine.inputs.tables.formats import read_cells
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import name_position, name_rows, quote, quote_all
-
-_FOOTER_ROWS = 20
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "合計"})
-_MEANS = frozenset({"mean", "average", "平均"})
 
 
 @dataclass(frozen=True)
@@ -53,8 +49,7 @@ class Table:
         total, positions = np.zeros((2, len(self.rows)), np.intp)
         parts: list[Column] = []
         for column in (each for each in self.columns[:0:-1] if not each.is_empty):
-            values = column.plain_numbers
-            if values is None or not np.isin(values, (0, 1)).all():
+            if not column.is_numeric or not np.isin(values := column.numbers("."), (0, 1)).all():
                 break
             parts.insert(0, column)
             total += values == 1
@@ -130,7 +125,7 @@ class Table:
     @cached_property
     def _may_use_commas(self) -> bool:
         numeric = (column for column in self.columns if column.is_numeric)
-        return self.cells.default_mark is None or any(column.holds_commas for column in numeric)
+        return self.cells.has_semicolons or any(column.holds_commas for column in numeric)
 
     @cached_property
     def _evident_marks(self) -> set[DecimalMark]:
@@ -141,10 +136,8 @@ class Table:
         """Use the user's choice, else this column's cells, else the other columns' cells."""
         if self.cells.stores_numbers and not column.holds_commas:
             return "."
-        if self.decimal:
-            return self.decimal
-        if not self._may_use_commas:
-            return "."
+        if self.decimal or not self._may_use_commas:
+            return self.decimal or "."
         if column.evident_mark:
             return column.evident_mark
         if len(self._evident_marks) == 1:
@@ -175,9 +168,7 @@ def open_table(
     if cells is None:
         raise InputError(f"{quote(upload.name)} is empty. {advice}", f"{pointer}/upload")
 
-    filled = _filled_rows(cells.columns)
-    footer_size = _footer_size(cells, filled)
-    indices, footer = np.split(filled, [len(filled) - footer_size])
+    indices, footer = find_rows(cells.columns)
     if not len(indices):
         raise InputError(f"{quote(upload.name)} has no rows of data. {advice}", f"{pointer}/upload")
     limits.enforce("max_rows", len(indices), f"{pointer}/upload")
@@ -194,51 +185,6 @@ def open_table(
         notes.append(f"Skipped {name_rows(layout.skipped)}, above the data.")
     if any(map(is_number, layout.names or ())):
         notes.append("The header has numbers in it. They were read as names, not as a point.")
-    if footer_size:
+    if len(footer):
         notes.append(f"Skipped {name_rows(footer + layout.start + 1)}, below the data.")
     return Table(columns, indices + layout.start + 1, cells, notes, decimal, pointer)
-
-
-def _filled_rows(columns: list[pa.ChunkedArray]) -> NDArray[np.int64]:
-    """Return the indices of the rows that are not blank."""
-    blank = np.ones(len(columns[0]), bool)
-    for texts in columns:
-        if blank.any():
-            blank &= (np.asarray(pc.binary_length(texts)) == 0) | np.asarray(
-                pc.utf8_is_space(texts)
-            )
-    return np.flatnonzero(~blank)
-
-
-def _footer_size(cells: Cells, filled: NDArray[np.int64]) -> int:
-    """Count the last rows that are a remark or a summary, not data."""
-    size = 0
-    for index in filled[: -_FOOTER_ROWS - 1 : -1]:
-        texts = [fold(column[int(index)].as_py()) for column in cells.columns]
-        # A word that the rows above have too is a class.
-        new_words = {
-            text.rstrip(":")
-            for position, (text, column) in enumerate(zip(texts, cells.columns, strict=True))
-            if text.rstrip(":") in _TOTALS | _MEANS or (position == 0 and not any(texts[1:]))
-            if not is_number(text) and pc.index(column, column[int(index)]).as_py() == index
-        }
-        is_remark = len(texts) > 1 and not any(texts[1:]) and new_words
-        is_mean = new_words & _MEANS and _holds_means(cells, filled[: len(filled) - size])
-        if not (is_remark or is_mean or new_words & _TOTALS):
-            break
-        size += 1
-    return size
-
-
-def _holds_means(cells: Cells, indices: NDArray[np.int64]) -> bool:
-    """Tell whether the last of these rows has the means of the others."""
-    for texts in cells.columns:
-        column = Column(0, "", texts.take(indices))
-        values = column.numbers(column.evident_mark or ".")
-        above = values[:-1][np.isfinite(values[:-1])]
-        decimals = len(column.text(-1).replace(",", ".").partition(".")[2])
-        # The row just above may be a total, which is no part of the mean.
-        means = [part.mean() for part in (above, above[:-1]) if len(part)]
-        if means and min(abs(values[-1] - means)) > max(0.51 * 0.1**decimals, abs(means[0]) / 1e9):
-            return False
-    return True

@@ -2,64 +2,66 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
+from python_calamine import CalamineSheet as Sheet
+from python_calamine import CalamineWorkbook as Workbook
 
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import fold, is_number
-from neuroreel_engine.inputs.tables.cells import Cells, gather_columns, head_rows
+from neuroreel_engine.inputs.tables.cells import HEAD_ROWS, Cells, gather_columns
 from neuroreel_engine.inputs.tables.header import Row, find_layout
-from neuroreel_engine.inputs.tables.workbook_xml import inspect_xml
+from neuroreel_engine.inputs.tables.workbook_scan import Merge, Unparsed, inspect
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote, quote_all
+
+_HEAD_CELLS = 4000  # A wide sheet's head ends here, for speed.
 
 
 def read_workbook(upload: Upload, sheet: str | None, limits: Limits, pointer: str) -> Cells | None:
     """Return None if the sheet holds nothing."""
-    with _open(upload, limits, f"{pointer}/upload") as (workbook, formulas):
-        merges = b"opendocument" not in upload.data[:100]  # calamine has none for ods
-        chosen, notes = _choose_sheet(workbook, sheet, merges, f"{pointer}/sheet")
-        if chosen is None or (layout := find_layout(head_rows(_rows(chosen)))) is None:
+    with _open(upload, limits, f"{pointer}/upload") as (workbook, unparsed):
+        is_ods = b"content.xml" in upload.data  # Only there, calamine has no merged cells.
+        load = partial(workbook.get_sheet_by_name, load_merged_cells=not is_ods)
+        names = _sheets_to_try(workbook, sheet, f"{pointer}/sheet")
+        chosen = _choose_sheet(map(load, names), f"{pointer}/sheet")
+        if chosen is None:
             return None
-        columns = gather_columns(islice(_rows(chosen), layout.start, None), layout.width)
-        warning = ""
-        if unsaved := formulas.get(workbook.sheet_names.index(chosen.name)):
-            warning = (
-                f"The formulas in {quote_all(unsaved)} have no saved values, so they count as "
-                "gaps. Open the workbook in a spreadsheet program and save it again."
-            )
-    return Cells(layout, columns, stores_numbers=True, notes=notes, warning=warning)
+        found = unparsed[workbook.sheet_names.index(chosen.name)]
+        merges = found.merges if is_ods else chosen.merged_cell_ranges or []
+        if (layout := find_layout(_head(chosen, merges))) is None:
+            return None
+        columns = gather_columns(islice(_rows(chosen, merges), layout.start, None), layout.width)
+    notes = [f"Read the sheet {quote(chosen.name)}."] if len(names) > 1 else []
+    warning = found.formulas and (
+        f"The formulas in {quote_all(found.formulas)} have no saved values, so they count as "
+        "gaps. Open the workbook in a spreadsheet program and save it again."
+    )
+    return Cells(layout, columns, stores_numbers=True, notes=notes, warning=warning or "")
 
 
 def sheet_names(upload: Upload, limits: Limits, pointer: str) -> list[str]:
     with _open(upload, limits, f"{pointer}/upload") as (workbook, _):
-        sheets = workbook.sheets_metadata
-        return [each.name for each in sheets if each.typ == SheetTypeEnum.WorkSheet]
+        return [each.name for each in _worksheets(workbook)]
 
 
 @contextmanager
 def _open(
     upload: Upload, limits: Limits, pointer: str
-) -> Iterator[tuple[CalamineWorkbook, dict[int, list[str]]]]:
-    formulas = inspect_xml(upload, limits, pointer)
+) -> Iterator[tuple[Workbook, dict[int, Unparsed]]]:
+    unparsed = inspect(upload, limits, pointer)
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(upload.data)) as workbook:
-            yield workbook, formulas
+        with Workbook.from_filelike(io.BytesIO(upload.data)) as workbook:
+            yield workbook, unparsed
     except BaseException as error:
         # Rust's panics, as on a duration that is out of range, have no class that can be imported.
         is_panic = type(error).__name__ == "PanicException"
-        if not (is_panic or isinstance(error, CalamineError | OverflowError)):
+        if not (is_panic or isinstance(error, calamine.CalamineError | OverflowError)):
             raise
         raise InputError(
             f"{quote(upload.name)} cannot be read as a workbook ({error}). It may be damaged, have "
@@ -68,60 +70,57 @@ def _open(
         ) from error
 
 
-def _choose_sheet(
-    workbook: CalamineWorkbook, wanted: str | None, merges: bool, pointer: str
-) -> tuple[CalamineSheet | None, list[str]]:
-    """Return the sheet asked for, or else the one visible sheet with rows of numbers."""
-    sheets = [each for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    if wanted is not None:
-        for each in sheets:
-            if fold(each.name) == fold(wanted):
-                return workbook.get_sheet_by_name(each.name, load_merged_cells=merges), []
-        raise InputError(
-            f"The workbook has no sheet {quote(wanted)}. Its sheets are "
-            f"{quote_all(workbook.sheet_names)}.",
-            pointer,
-        )
-    visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+def _worksheets(workbook: Workbook) -> list[calamine.SheetMetadata]:
+    return [x for x in workbook.sheets_metadata if x.typ == calamine.SheetTypeEnum.WorkSheet]
+
+
+def _sheets_to_try(workbook: Workbook, wanted: str | None, pointer: str) -> list[str]:
+    sheets = _worksheets(workbook)
+    if wanted is None:
+        return [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
+    if names := [each.name for each in sheets if fold(each.name) == fold(wanted)]:
+        return names[:1]
+    found = quote_all(workbook.sheet_names)
+    raise InputError(f"The workbook has no sheet {quote(wanted)}. Its sheets are {found}.", pointer)
+
+
+def _choose_sheet(sheets: Iterable[Sheet], pointer: str) -> Sheet | None:
+    """Return the one sheet with rows of numbers."""
     best, most_rows, tables = None, -1, []
-    for name in visible:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=merges)
-        rows = sum(any(map(is_number, row)) for row in head_rows(_rows(sheet)))
+    for sheet in sheets:
+        rows = sum(any(map(is_number, row)) for row in _head(sheet))
         if rows > most_rows:
             best, most_rows = sheet, rows
-        if rows > 3:  # a cover sheet may hold a date or a version
-            tables.append(name)
+        if rows > 3:  # A cover sheet may hold a date or a version.
+            tables.append(sheet.name)
     if len(tables) > 1:
         raise InputError(
             f'The sheets {quote_all(tables)} each hold a table. Set "sheet" to the one to read.',
             pointer,
         )
-    return best, [f"Read the sheet {quote(best.name)}."] if best and len(visible) > 1 else []
+    return best
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    """Yield every row from cell A1 on, so that rows and columns keep their positions."""
+def _head(sheet: Sheet, merges: Sequence[Merge] = ()) -> list[Row]:
+    count = (sheet.start or (0, 0))[0] + max(16, _HEAD_CELLS // (sheet.width or 1))
+    return list(islice(_rows(sheet, merges), min(count, HEAD_ROWS)))
+
+
+def _rows(sheet: Sheet, merges: Sequence[Merge]) -> Iterator[Row]:
+    """Yield every row from cell A1 on. A cell that is merged down belongs to each of its rows."""
     if sheet.start is None:
         return
-    try:
-        merged_ranges = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:  # ods
-        merged_ranges = []
-    margin = [""] * sheet.start[1]
-    merges_from: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for (top, left), (bottom, _) in merged_ranges:
-        merges_from[top].append((left, bottom))
-    # A cell merged down over several rows belongs to each of them.
-    merged: dict[int, tuple[int, str]] = {}
+    starts: dict[int, dict[int, int]] = defaultdict(dict)
+    for (top, left), (bottom, _) in merges:
+        starts[top][left] = bottom
+    margin, above, bottoms = [""] * sheet.start[1], [""], dict[int, int]()
     for index, cells in enumerate(sheet.iter_rows()):
         row = margin + [_as_text(cell) for cell in cells]
-        for position, bottom in merges_from.get(index, ()):
-            if position < len(row):
-                merged[position] = bottom, row[position]
-        for position, (bottom, text) in merged.items():
-            if index <= bottom:
-                row[position] = text
-        yield row
+        for position, bottom in bottoms.items():
+            if index <= bottom and position < len(row):
+                row[position] = above[position]
+        bottoms |= starts.get(index, {})
+        yield (above := row)
 
 
 def _as_text(cell: object) -> str:

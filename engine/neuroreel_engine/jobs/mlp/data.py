@@ -16,7 +16,7 @@ from neuroreel_engine.inputs.tables.reader import read_labeled
 from neuroreel_engine.mlp.datasets import BuiltInSet, Dataset, generate
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.random_streams import RandomStream
-from neuroreel_engine.phrases import name_rows
+from neuroreel_engine.phrases import name_rows, quote
 from neuroreel_engine.specs.mlp.data import (
     BuiltInData,
     Data,
@@ -60,6 +60,13 @@ def load_data(
         if isinstance(data, InlineData)
         else _from_table(data, context, model, was_trained_on)
     )
+    if not model and loaded.rows_dropped and len(classes := loaded.dataset.classes) == 1:
+        dropped = next(note for note in loaded.notes if note.startswith("Dropped"))
+        raise InputError(
+            f"{dropped} That leaves only the class {quote(classes[0])}. Fill the gaps, or rename "
+            "a class that counts as a gap.",
+            "/dataset",
+        )
     arrays = loaded.dataset.points, loaded.dataset.targets
     if any(max(x.max(), -x.min()) > LARGEST_INPUT for x in arrays if x is not None):
         raise InputError(

@@ -1,7 +1,11 @@
-"""Looks through a workbook's XML first: a tiny file can name a distant cell, or repeat a text."""
+"""Looks through a workbook before it is parsed: a tiny file can name a distant cell."""
 
 import re
+from collections import defaultdict
+from dataclasses import dataclass, field
 from zipfile import ZipFile, ZipInfo
+
+import numpy as np
 
 from neuroreel_engine.context import Upload
 from neuroreel_engine.inputs.archives import is_zip, open_zip, unpack
@@ -22,25 +26,49 @@ _UNSAVED_FORMULA = re.compile(
 )
 _ODS_ELEMENT = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)(\s[^<>]*)?>")
 _ODS_REPEATS = re.compile(rb"""-repeated\s*=\s*["']\+?0*([0-9]{1,18})""")
+_ODS_ROWS_SPANNED = re.compile(rb"""rows-spanned=["']([0-9]{1,9})""")
+_XLS_SHEET_START = b"\x09\x08\x10\x00\x00\x06\x10\x00"
+# The records of a shared text, a number, a short number and a truth value, with row and column.
+_XLS_CELL = re.compile(rb"(?s)(?:\xfd\0\x0a|\x03\x02\x0e|\x7e\x02\x0a|\x05\x02\x08)\0(...\0)")
+
+Merge = tuple[tuple[int, int], tuple[int, int]]  # (top, left) and (bottom, right), from 0
 
 
-def inspect_xml(upload: Upload, limits: Limits, pointer: str) -> dict[int, list[str]]:
-    """Refuse a workbook that is too large. Return each sheet's formulas with no saved value."""
-    formulas: dict[int, list[str]] = {}
+@dataclass
+class Unparsed:
+    """What calamine does not tell of a sheet."""
+
+    formulas: list[str] = field(default_factory=list)  # the cells of those with no saved value
+    merges: list[Merge] = field(default_factory=list)  # in ods
+
+
+def inspect(upload: Upload, limits: Limits, pointer: str) -> dict[int, Unparsed]:
+    """Refuse a workbook that is too large. Return what was found in each sheet, by its index."""
+    sheets: dict[int, Unparsed] = defaultdict(Unparsed)
     if not is_zip(upload):
-        return formulas
+        _inspect_xls(upload.data, limits, pointer)
+        return sheets
     with open_zip(upload, limits, pointer) as archive:
         parts = {each.filename.lower().replace("\\", "/"): each for each in archive.infolist()}
         if content := parts.pop("content.xml", None):
-            _inspect_ods(unpack(archive, content), limits, pointer)
+            _inspect_ods(unpack(archive, content), sheets, limits, pointer)
         shared = parts.pop("xl/sharedstrings.xml", None)
         shared_xml = unpack(archive, shared) if shared else b""
         ends = [0, *(match.end() for match in _SHARED_TEXT_END.finditer(shared_xml))]
         for name, part in parts.items():
             cells = _inspect_xlsx(archive, part, ends, limits, pointer) if ".xml" in name else []
             if sheet := _SHEET_PART.fullmatch(name):
-                formulas[int(sheet[1]) - 1] = cells
-    return formulas
+                sheets[int(sheet[1]) - 1].formulas = cells
+    return sheets
+
+
+def _inspect_xls(data: bytes, limits: Limits, pointer: str) -> None:
+    """All sheets are loaded at once, so their sizes add up."""
+    cells = 0
+    for sheet in data.split(_XLS_SHEET_START):
+        places = np.frombuffer(b"".join(_XLS_CELL.findall(sheet)), "<u2").reshape(-1, 2)
+        cells += int(np.prod(places.max(axis=0, initial=0) + 1.0))
+    limits.enforce("max_job_bytes", cells * _BYTES_PER_CELL, pointer)
 
 
 def _inspect_xlsx(
@@ -71,15 +99,21 @@ def _inspect_xlsx(
     return [cell.decode() for cell in dict.fromkeys(formulas)]
 
 
-def _inspect_ods(xml: bytes, limits: Limits, pointer: str) -> None:
+def _inspect_ods(xml: bytes, sheets: dict[int, Unparsed], limits: Limits, pointer: str) -> None:
     """All sheets are loaded at once, so they count as one long sheet."""
-    height = width = text_bytes = row = column = row_repeats = copies = end = 0
+    height = width = text_bytes = row = column = row_repeats = copies = end = top = 0
+    sheet = -1
     for element in _ODS_ELEMENT.finditer(xml):
         text_bytes += copies * (element.start() - end)
         kind, attributes = element.groups(b"")
         repeats = max(map(int, _ODS_REPEATS.findall(attributes)), default=1)
         copies, end = 0, element.end()
+        if not kind:
+            sheet, top = sheet + 1, height
         if kind == b"-cell":
+            if span := _ODS_ROWS_SPANNED.search(attributes):
+                first = row - top - 1
+                sheets[sheet].merges.append(((first, column), (first + int(span[1]) - 1, column)))
             column += repeats
             if b"value" in attributes or b"formula" in attributes:
                 height, width, copies = row, max(width, column), repeats * row_repeats
