@@ -14,7 +14,8 @@ from PIL import Image, ImageDraw
 
 from benchmarks.timing import compare, peak_megabytes, report
 from neuroreel_engine.context import Context, Upload
-from neuroreel_engine.inputs.pictures.patterns import read_patterns
+from neuroreel_engine.inputs.pictures.patterns import read_drawings
+from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.inputs.tables.reader import read_labeled
 from neuroreel_engine.jobs.csv_output import Coded, write_csv
 from neuroreel_engine.limits import Limits
@@ -81,7 +82,9 @@ def _compare_photo() -> None:
         image.thumbnail((128, 128))
         return np.asarray(image.convert("L")) < 128
 
-    ours = partial(read_patterns, [upload], Limits())
+    def ours() -> object:
+        return read_drawings(Sources.of_uploads([upload], Limits()))
+
     compare("Read a 12-megapixel photo", ours, {"Pillow's thumbnail": with_pillow})
 
 
