@@ -30,6 +30,7 @@ FEW = 20  # more distinct numbers than this are amounts, not the names of classe
 _SAMPLE_SIZE = 256
 _PADDING = " \t\r\n\0\u200b\ufeff"
 _MISSING_NUMBER = pa.array(sorted(MISSING_NUMBER))
+_TO_NUMBERS = pc.CastOptions(pa.float64())
 _WORD = re.compile(r"[^\W_]+|#")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMERIC = NUMBER + r"|^[<>~≈]? ?-?[0-9]+[.,][0-9]+ ?[^0-9]{0,6}$"  # or such as 3.5 kg
@@ -118,26 +119,17 @@ class Column:
         """The number of distinct cells, before they are tidied."""
         return len(pc.unique(self.cells) if self.is_numeric else self._encoded.dictionary)
 
-    def words(self, known: tuple[str, ...] = ()) -> list[str]:
-        """Return the classes in order of appearance."""
-        return list(dict.fromkeys(filter(None, self._class_names(known))))
-
     def classes(self, known: tuple[str, ...] = ()) -> tuple[list[str], NDArray[np.intp]]:
-        """Return `words`, and each row's index among them (−1 for a gap)."""
+        """Return the classes in order of appearance, and each row's index (−1 for a gap)."""
         names: dict[str, int] = {}
-        indices = [
-            -1 if name is None else names.setdefault(name, len(names))
-            for name in self._class_names(known)
-        ]
+        spelled = class_names(self._encoded.dictionary.to_pylist(), known, self.has_nulls)
+        indices = [-1 if name is None else names.setdefault(name, len(names)) for name in spelled]
         return list(names), np.array(indices, np.intp).take(np.asarray(self._encoded.indices))
 
     @cached_property
     def header_words(self) -> str:
         """The header's words in lower case, with one space between: "PassengerId" has two."""
         return " ".join(_WORD.findall(fold(_CAMEL_HUMP.sub(" ", self.header))))
-
-    def _class_names(self, known: tuple[str, ...]) -> list[str | None]:
-        return class_names(self._encoded.dictionary.to_pylist(), known, self.has_nulls)
 
     @cached_property
     def _plain(self) -> dict[DecimalMark, Numbers]:
@@ -186,10 +178,10 @@ def _contains(cells: pa.ChunkedArray, character: str) -> bool:
 
 def _cast(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers | None:
     with suppress(ValueError, IndexError):
-        for cell in (cells[0], cells[-1]):  # Arrow is slow to fail on a long column of words.
-            float(cell.as_py().replace(mark, ".") if cell.is_valid else 0)
+        for text in (cells[0].as_py(), cells[-1].as_py()):  # Arrow is slow to fail on many words.
+            float(0 if text is None else text.replace(mark, "."))
         if mark == ".":
-            return np.asarray(cells.cast(pa.float64()))
+            return np.asarray(pc.call_function("cast", [cells], _TO_NUMBERS).to_numpy())
         if not _contains(cells, "."):
             return _cast(pc.replace_substring(cells, ",", "."), ".")
     return None

@@ -13,8 +13,7 @@ _MOST_CLASSES = 200
 # These match `Column.header_words`.
 _ID_NAME = re.compile(r"(.* )?(id|uuid)|id .*|unnamed 0.*|row ?names?")
 _COUNTER_NAME = re.compile(
-    r"(.* )?(no|nr|num|number|code)|#|1|index|idx|row(id|num)?|番号|sample|obs(ervation)?"
-    r"|case"
+    r"(.* )?(no|nr|num|number|code)|#|1|index|idx|row(id|num)?|番号|sample|obs(ervation)?|case"
 )
 _PERSON_NAME = re.compile(r"(subject|participant|person|patient|customer|user|family)(id)?")
 _SPLIT_NAME = re.compile(
@@ -48,7 +47,7 @@ def is_split(column: Column) -> bool:
         return column.spelling_count <= 10
     if column.is_numeric or column.spelling_count > 10:
         return False
-    names = column.words()
+    names = column.classes()[0]
     return len(names) > 1 and all(_SPLIT_VALUE.fullmatch(fold(name)) for name in names)
 
 

@@ -69,12 +69,10 @@ def _read_head(text: bytes, limits: Limits, pointer: str) -> tuple[str, list[Row
 
     @cache
     def rows(separator: str) -> list[Row]:
-        counts = (
-            len(line.split(None if separator == " " else separator.encode())) for line in lines
-        )
-        columns = _split(sample, separator, max(counts, default=0) or 1, limits, pointer)
-        cells = zip(*(column.to_pylist() for column in columns), strict=True)
-        return [[cell for cell in row if cell is not None] for row in cells]
+        mark = None if separator == " " else separator.encode()
+        width = max([1, *(len(line.split(mark)) for line in lines)])
+        columns = (each.to_pylist() for each in _split(sample, separator, width, limits, pointer))
+        return [[cell for cell in row if cell is not None] for row in zip(*columns, strict=True)]
 
     def widths(separator: str) -> list[int]:
         return [len(row) for row in rows(separator) if len(row) > 1 and any(row)]
@@ -131,7 +129,7 @@ def _split(
         table = csv.open_csv(
             pa.BufferReader(text or b"\n"),
             csv.ReadOptions(
-                use_threads=False, column_names=names, block_size=2**20 + 2**11 * width
+                use_threads=False, column_names=names, block_size=2**20 + 2**12 * width
             ),
             csv.ParseOptions(
                 delimiter=separator,

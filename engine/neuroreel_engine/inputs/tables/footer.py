@@ -18,9 +18,8 @@ def find_rows(columns: list[pa.ChunkedArray]) -> tuple[Indices, Indices]:
     blank = np.ones(len(columns[0]), bool)
     for texts in columns:
         if blank.any():
-            blank &= np.logical_or(
-                np.asarray(pc.binary_length(texts)) == 0, pc.utf8_is_space(texts)
-            )
+            is_space = np.asarray(pc.utf8_is_space(texts))
+            blank &= is_space | (np.asarray(pc.binary_length(texts)) == 0)
     filled = np.flatnonzero(~blank)
     end = len(filled)
     while end > max(len(filled) - _FOOTER_ROWS, 0) and _ends_in_footer(columns, filled[:end]):

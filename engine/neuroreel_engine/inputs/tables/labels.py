@@ -91,11 +91,8 @@ def read_classes(
 ) -> tuple[list[str], Indices]:
     count = column.spelling_count
     most = 100 * limits.max_classes  # Tidying is slow, and cannot make this many spellings few.
-    if (
-        column.is_numeric
-        and count > (most if known else FEW)
-        and (not column.is_whole or count > limits.max_classes)
-    ):
+    are_many = column.is_numeric and count > (most if known else FEW)
+    if are_many and (not column.is_whole or count > limits.max_classes):
         raise InputError(
             f"Column {quote(column.name)} holds {count:,} different numbers, so they are amounts, "
             'not classes. To fit them, name the column in "target" in place of "label".',
@@ -160,7 +157,7 @@ def _ends(columns: list[Column], table: Table) -> list[Column | None]:
 
 def _could_be_classes(column: Column) -> bool:
     if column.holds_words:
-        return not column.holds_dates and repeats(column) and len(column.words()) > 1
+        return not column.holds_dates and repeats(column) and len(column.classes()[0]) > 1
     if not column.is_whole or not repeats(column):
         return False
     return 1 + int(column.missing.any()) < column.spelling_count < len(column.cells)
@@ -169,5 +166,5 @@ def _could_be_classes(column: Column) -> bool:
 def _share_in_common(column: Column, known: tuple[str, ...]) -> float:
     if column.spelling_count > 100 * len(known):
         return 0
-    found, wanted = set(map(fold, column.words(known))), set(map(fold, known))
+    found, wanted = set(map(fold, column.classes(known)[0])), set(map(fold, known))
     return len(found & wanted) / len(found | wanted)

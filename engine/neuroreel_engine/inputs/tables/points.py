@@ -36,9 +36,7 @@ def read_points(
     else:
         known = {each: () for each in columns if each.holds_words and not each.is_empty}
         # Tidying takes long, and cannot merge this many spellings into few enough words.
-        if (
-            most := max((each.spelling_count for each in known), default=0)
-        ) > 4 * limits.max_features:
+        if (most := max([0, *(each.spelling_count for each in known)])) > 4 * limits.max_features:
             limits.enforce("max_features", most, pointer)
     classes = {column: column.classes(words) for column, words in known.items()}
     gaps = {each: classes[each][1] < 0 if each in known else each.missing for each in columns}

@@ -113,9 +113,8 @@ def read_labeled(
             read, keep = read_points(table, columns, {column: column.missing}, model, limits)
             classes, indices = [], np.zeros(len(read.rows), np.intp)
             targets = table.numbers(column, keep)
-        read.notes.extend(
-            choices + notes.on_classes(classes, indices) + notes.on_features(read, indices)
-        )
+        choices += notes.on_classes(classes, indices) + notes.on_features(read, indices)
+        read.notes.extend(choices)
         return LabeledTable(
             **vars(read), label=column.name, labels=indices, classes=classes, targets=targets
         )

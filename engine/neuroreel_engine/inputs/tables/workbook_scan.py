@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -32,34 +31,31 @@ _XLS_SHEET_START = b"\x09\x08\x10\x00\x00\x06\x10\x00"
 _XLS_CELL = re.compile(rb"(?s)(?:\xfd\0\x0a|\x03\x02\x0e|\x7e\x02\x0a|\x05\x02\x08)\0(...\0)")
 
 Merge = tuple[tuple[int, int], tuple[int, int]]  # (top, left) and (bottom, right), from 0
+Merges = dict[int, list[Merge]]
+Formulas = dict[int, list[str]]
 
 
-@dataclass
-class Unparsed:
-    """What calamine does not tell of a sheet."""
-
-    formulas: list[str] = field(default_factory=list)  # the cells of those with no saved value
-    merges: list[Merge] = field(default_factory=list)  # in ods
-
-
-def inspect(upload: Upload, limits: Limits, pointer: str) -> dict[int, Unparsed]:
-    """Refuse a workbook that is too large. Return what was found in each sheet, by its index."""
-    sheets: dict[int, Unparsed] = defaultdict(Unparsed)
+def inspect(upload: Upload, limits: Limits, pointer: str) -> tuple[Formulas, Merges | None]:
+    """Refuse a workbook that is too large. Return what calamine does not tell of each sheet:
+    its formulas with no saved value and, in ods only, its merged cells.
+    """
+    formulas: Formulas = {}
+    merges = None
     if not is_zip(upload):
         _inspect_xls(upload.data, limits, pointer)
-        return sheets
+        return formulas, merges
     with open_zip(upload, limits, pointer) as archive:
         parts = {each.filename.lower().replace("\\", "/"): each for each in archive.infolist()}
         if content := parts.pop("content.xml", None):
-            _inspect_ods(unpack(archive, content), sheets, limits, pointer)
+            merges = _inspect_ods(unpack(archive, content), limits, pointer)
         shared = parts.pop("xl/sharedstrings.xml", None)
         shared_xml = unpack(archive, shared) if shared else b""
         ends = [0, *(match.end() for match in _SHARED_TEXT_END.finditer(shared_xml))]
         for name, part in parts.items():
             cells = _inspect_xlsx(archive, part, ends, limits, pointer) if ".xml" in name else []
             if sheet := _SHEET_PART.fullmatch(name):
-                sheets[int(sheet[1]) - 1].formulas = cells
-    return sheets
+                formulas[int(sheet[1]) - 1] = cells
+    return formulas, merges
 
 
 def _inspect_xls(data: bytes, limits: Limits, pointer: str) -> None:
@@ -99,9 +95,10 @@ def _inspect_xlsx(
     return [cell.decode() for cell in dict.fromkeys(formulas)]
 
 
-def _inspect_ods(xml: bytes, sheets: dict[int, Unparsed], limits: Limits, pointer: str) -> None:
+def _inspect_ods(xml: bytes, limits: Limits, pointer: str) -> Merges:
     """All sheets are loaded at once, so they count as one long sheet."""
     height = width = text_bytes = row = column = row_repeats = copies = end = top = 0
+    merges: Merges = defaultdict(list)
     sheet = -1
     for element in _ODS_ELEMENT.finditer(xml):
         text_bytes += copies * (element.start() - end)
@@ -113,13 +110,14 @@ def _inspect_ods(xml: bytes, sheets: dict[int, Unparsed], limits: Limits, pointe
         if kind == b"-cell":
             if span := _ODS_ROWS_SPANNED.search(attributes):
                 first = row - top - 1
-                sheets[sheet].merges.append(((first, column), (first + int(span[1]) - 1, column)))
+                merges[sheet].append(((first, column), (first + int(span[1]) - 1, column)))
             column += repeats
             if b"value" in attributes or b"formula" in attributes:
                 height, width, copies = row, max(width, column), repeats * row_repeats
         else:
             row, column, row_repeats = row + repeats if kind else height, 0, repeats
     _enforce(height, width, text_bytes + copies * (len(xml) - end), limits, pointer)
+    return merges
 
 
 def _enforce(height: int, width: int, text_bytes: int, limits: Limits, pointer: str) -> None:

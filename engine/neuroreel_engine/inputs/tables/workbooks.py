@@ -16,7 +16,7 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import fold, is_number
 from neuroreel_engine.inputs.tables.cells import HEAD_ROWS, Cells, gather_columns
 from neuroreel_engine.inputs.tables.header import Row, find_layout
-from neuroreel_engine.inputs.tables.workbook_scan import Merge, Unparsed, inspect
+from neuroreel_engine.inputs.tables.workbook_scan import Merge, inspect
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote, quote_all
 
@@ -25,39 +25,36 @@ _HEAD_CELLS = 4000  # A wide sheet's head ends here, for speed.
 
 def read_workbook(upload: Upload, sheet: str | None, limits: Limits, pointer: str) -> Cells | None:
     """Return None if the sheet holds nothing."""
-    with _open(upload, limits, f"{pointer}/upload") as (workbook, unparsed):
-        is_ods = b"content.xml" in upload.data  # Only there, calamine has no merged cells.
-        load = partial(workbook.get_sheet_by_name, load_merged_cells=not is_ods)
+    formulas, ods_merges = inspect(upload, limits, f"{pointer}/upload")
+    with _open(upload, f"{pointer}/upload") as workbook:
+        load = partial(workbook.get_sheet_by_name, load_merged_cells=ods_merges is None)
         names = _sheets_to_try(workbook, sheet, f"{pointer}/sheet")
-        chosen = _choose_sheet(map(load, names), f"{pointer}/sheet")
-        if chosen is None:
+        if (chosen := _choose_sheet(map(load, names), f"{pointer}/sheet")) is None:
             return None
-        found = unparsed[workbook.sheet_names.index(chosen.name)]
-        merges = found.merges if is_ods else chosen.merged_cell_ranges or []
+        index = workbook.sheet_names.index(chosen.name)
+        merges = chosen.merged_cell_ranges or [] if ods_merges is None else ods_merges[index]
         if (layout := find_layout(_head(chosen, merges))) is None:
             return None
         columns = gather_columns(islice(_rows(chosen, merges), layout.start, None), layout.width)
     notes = [f"Read the sheet {quote(chosen.name)}."] if len(names) > 1 else []
-    warning = found.formulas and (
-        f"The formulas in {quote_all(found.formulas)} have no saved values, so they count as "
+    warning = formulas.get(index) and (
+        f"The formulas in {quote_all(formulas[index])} have no saved values, so they count as "
         "gaps. Open the workbook in a spreadsheet program and save it again."
     )
     return Cells(layout, columns, stores_numbers=True, notes=notes, warning=warning or "")
 
 
 def sheet_names(upload: Upload, limits: Limits, pointer: str) -> list[str]:
-    with _open(upload, limits, f"{pointer}/upload") as (workbook, _):
+    inspect(upload, limits, f"{pointer}/upload")
+    with _open(upload, f"{pointer}/upload") as workbook:
         return [each.name for each in _worksheets(workbook)]
 
 
 @contextmanager
-def _open(
-    upload: Upload, limits: Limits, pointer: str
-) -> Iterator[tuple[Workbook, dict[int, Unparsed]]]:
-    unparsed = inspect(upload, limits, pointer)
+def _open(upload: Upload, pointer: str) -> Iterator[Workbook]:
     try:
         with Workbook.from_filelike(io.BytesIO(upload.data)) as workbook:
-            yield workbook, unparsed
+            yield workbook
     except BaseException as error:
         # Rust's panics, as on a duration that is out of range, have no class that can be imported.
         is_panic = type(error).__name__ == "PanicException"

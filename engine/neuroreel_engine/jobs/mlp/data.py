@@ -63,8 +63,8 @@ def load_data(
     if not model and loaded.rows_dropped and len(classes := loaded.dataset.classes) == 1:
         dropped = next(note for note in loaded.notes if note.startswith("Dropped"))
         raise InputError(
-            f"{dropped} That leaves only the class {quote(classes[0])}. Fill the gaps, or rename "
-            "a class that counts as a gap.",
+            f"{dropped} That leaves only the class {quote(classes[0])}. Fill the gaps, leave "
+            "their column out, or rename a class that counts as a gap.",
             "/dataset",
         )
     arrays = loaded.dataset.points, loaded.dataset.targets
