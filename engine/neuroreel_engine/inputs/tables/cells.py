@@ -23,6 +23,7 @@ class Cells:
     layout: Layout
     columns: list[pa.ChunkedArray]  # the rows from `layout.start` on, empty ones included
     has_semicolons: bool = False  # They suggest decimal commas.
+    seems_whole: bool = False  # if the file has no decimal point
     stores_numbers: bool = False  # as in a workbook; we wrote those numbers as text, with "."
     has_nulls: bool = False  # as in JSON, where the text "NA" is therefore no gap
     row_names: Collection[str] = ()  # the columns that the file itself calls an index

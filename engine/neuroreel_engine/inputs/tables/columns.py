@@ -30,7 +30,7 @@ FEW = 20  # more distinct numbers than this are amounts, not the names of classe
 _SAMPLE_SIZE = 256
 _PADDING = " \t\r\n\0\u200b\ufeff"
 _MISSING_NUMBER = pa.array(sorted(MISSING_NUMBER))
-_TO_NUMBERS = pc.CastOptions(pa.float64())
+_TO_FLOATS, _TO_INTEGERS = pc.CastOptions(pa.float64()), pc.CastOptions(pa.int32())
 _WORD = re.compile(r"[^\W_]+|#")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMERIC = NUMBER + r"|^[<>~≈]? ?-?[0-9]+[.,][0-9]+ ?[^0-9]{0,6}$"  # or such as 3.5 kg
@@ -44,6 +44,7 @@ class Column:
     cells: pa.ChunkedArray
     parts: tuple["Column", ...] = ()  # the one-hot columns that this one was made from
     has_nulls: bool = False  # if its format marks gaps in a way of its own
+    seems_whole: bool = False  # a hint: integers are parsed faster
     _numbers_by_mark: dict[DecimalMark, Numbers] = field(default_factory=dict)
 
     @property
@@ -134,6 +135,8 @@ class Column:
     @cached_property
     def _plain(self) -> dict[DecimalMark, Numbers]:
         """The first decimal mark that reads every cell as it stands, with the values."""
+        if self.seems_whole and (values := _cast(self.cells, ".", _TO_INTEGERS)) is not None:
+            return {".": values}
         for mark in get_args(DecimalMark):
             if (values := _cast(self.cells, mark)) is not None:
                 return {mark: values}
@@ -176,12 +179,14 @@ def _contains(cells: pa.ChunkedArray, character: str) -> bool:
     return any(pc.any(pc.match_substring(chunk, character)).as_py() for chunk in cells.chunks)
 
 
-def _cast(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers | None:
+def _cast(
+    cells: pa.ChunkedArray, mark: DecimalMark, to: pc.CastOptions = _TO_FLOATS
+) -> Numbers | None:
     with suppress(ValueError, IndexError):
         for text in (cells[0].as_py(), cells[-1].as_py()):  # Arrow is slow to fail on many words.
             float(0 if text is None else text.replace(mark, "."))
         if mark == ".":
-            return np.asarray(pc.call_function("cast", [cells], _TO_NUMBERS).to_numpy())
+            return np.asarray(pc.call_function("cast", [cells], to).to_numpy(), float)
         if not _contains(cells, "."):
             return _cast(pc.replace_substring(cells, ",", "."), ".")
     return None

@@ -35,7 +35,8 @@ def read_delimited(text: bytes, limits: Limits, pointer: str) -> Cells | None:
         return None
     columns = _split(text, separator, max(map(len, head)), limits, pointer)
     columns = _checked(columns, text, separator, layout, pointer)
-    return Cells(layout, columns, has_semicolons=separator == ";")
+    seems_whole = separator != ";" and b"." not in text
+    return Cells(layout, columns, has_semicolons=separator == ";", seems_whole=seems_whole)
 
 
 def read_arff(text: bytes, limits: Limits, pointer: str) -> Cells:

@@ -177,7 +177,7 @@ def open_table(
     is_contiguous = indices[-1] == len(indices) - 1  # A slice needs no copy.
     texts = [x[: len(indices)] if is_contiguous else x.take(indices) for x in cells.columns]
     columns = [
-        Column(position, name, texts[position], has_nulls=cells.has_nulls)
+        Column(position, name, texts[position], (), cells.has_nulls, cells.seems_whole)
         for position, name in enumerate(layout.names or [""] * layout.width)
     ]
     notes = [*cells.notes, *filter(None, [cells.warning])]
