@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from threading import RLock
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before its threads are limited)
 from numba import config
 from numba.core.event import Event, Listener, install_listener
 from threadpoolctl import OpenBLASController, threadpool_limits
