@@ -18,6 +18,7 @@ from benchmarks.layers import layers_of, separation, shown_of, umap_pictures
 from benchmarks.timing import report
 
 FOLDER = Path("out/pretrained")
+SEEDS = 5  # umap-learn's separation varies by a few points with its seed.
 CROPS = 60  # Of each photograph.
 
 SUBJECTS = ["The film", "Her acting", "The ending", "This album", "The dinner", "Our hotel"]
@@ -51,14 +52,14 @@ def run() -> None:
         drawn.save(FOLDER / name)
         layers, labels = layers_of(path)
         ours = shown_of(drawn.artifacts["stages.npz"])
-        for (layer, values), *pictures in zip(
-            layers.items(), ours, umap_pictures(layers.values()), strict=True
-        ):
-            true, shown, peer = (100 * separation(each, labels) for each in (values, *pictures))
-            missed = abs(shown - true) > abs(peer - true) + 2
+        peers = [umap_pictures(layers.values(), seed=seed) for seed in range(SEEDS)]
+        for (layer, values), *pictures in zip(layers.items(), ours, *peers, strict=True):
+            true, shown, *peer = (100 * separation(each, labels) for each in (values, *pictures))
+            missed = abs(shown - true) > np.abs(np.subtract(peer, true)).mean() + 2
             report(
                 f"{name}, {layer}",
-                f"separation {true:.1f}; shown {shown:.1f}; umap-learn {peer:.1f}",
+                f"separation {true:.1f}; shown {shown:.1f}; "
+                f"umap-learn {np.mean(peer):.1f} ± {np.std(peer, ddof=1):.1f}",
                 f"2 points further at most{', MISSED' if missed else ''}",
             )
 

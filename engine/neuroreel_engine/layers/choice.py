@@ -9,7 +9,7 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.layers.activations import Activations
-from neuroreel_engine.layers.embedding import embed
+from neuroreel_engine.layers.embedding import embed, neighbors_needed
 from neuroreel_engine.layers.neighbors import NEIGHBORS, nearest_rows
 from neuroreel_engine.layers.projections import Projection
 from neuroreel_engine.layers.separation import Leaves, separation, voted_share
@@ -79,7 +79,7 @@ def _neighbor_stages(activations: Activations, meter: "_Meter") -> Iterator[Stag
     for step, index, values in _whole_layers(activations):
         width, key = values.shape[1], index + (step == "output")
         if width > 2:
-            positions = embed(values, earlier, neighbors=meter.neighbors(key, values))
+            positions = embed(values, meter.neighbors(key, values), earlier)
         else:  # It fits in the picture as it is.
             whole = Projection.first_units(width, 2)
             if earlier is not None and width == 2:
@@ -112,7 +112,8 @@ class _Meter:
 
     def neighbors(self, key: int, values: Floats) -> Indices:
         if key not in self._neighbors:
-            self._neighbors[key] = nearest_rows(values, self._progress_of(key))
+            count = neighbors_needed(len(values))
+            self._neighbors[key] = nearest_rows(values, count, self._progress_of(key))
         return self._neighbors[key]
 
     def measured(self, stage: Stage, values: Floats, key: int | None = None) -> Stage:

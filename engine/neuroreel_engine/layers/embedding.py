@@ -9,12 +9,18 @@ from numba import njit
 from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.layers.neighbors import Singles, nearest_rows, normalized
+from neuroreel_engine.layers.neighbors import NEIGHBORS, Singles, normalized
 from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
 ROUNDS = 300
 # How many rows push each row in one round. Few rows can afford more, which steadies their picture.
 PAIRS, FEWEST_SAMPLES, MOST_SAMPLES = 320_000, 64, 256
+# They can also afford neighbors beyond the ten that vote. These pull less. Where a picture cannot
+# keep all ten, they fill the places with rows that were nearly as close.
+LINKS, MOST_NEIGHBORS, FAR_WEIGHT = 9000, 15, 0.4
+# A row follows its own neighbors more than the rows that follow it, as its vote does. With equal
+# forces, a picture can part the classes better than its layer.
+PULL_BACK = 0.8
 MOMENTUM = 0.85
 START_RADIUS = 6  # Forces fade beyond a distance of 1.
 # A stronger pull gathers clusters, and a weaker one keeps more of each row's neighbors. So it
@@ -23,20 +29,17 @@ FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.6
 # A tie holds each row near its earlier place, so that only what a layer changes moves. It is
 # let go halfway, or the picture would keep clusters that only the earlier layer has.
 TIE = 0.6
+WIDEST_GAP = 0.4  # Of an empty ring around the center, as a share of the median radius.
 
 
-def embed(
-    values: Floats,
-    earlier: Floats | None = None,
-    rounds: int = ROUNDS,
-    neighbors: Indices | None = None,
-) -> Floats:
-    """Return positions (n, 2) for rows (n, width), as near as they can be to `earlier` ones.
+def neighbors_needed(n_rows: int) -> int:
+    """Return how many nearest rows `embed` wants for each row. They must be a small share."""
+    return int(np.clip(min(LINKS // n_rows, n_rows // 15), NEIGHBORS, MOST_NEIGHBORS))
 
-    Pass the result of `nearest_rows` as `neighbors` if it is already known.
-    """
+
+def embed(values: Floats, neighbors: Indices, earlier: Floats | None = None) -> Floats:
+    """Return positions (n, 2) for rows (n, width), as near as they can be to `earlier` ones."""
     n_rows, generator = len(values), np.random.default_rng(0)
-    neighbors = nearest_rows(values) if neighbors is None else neighbors
     if n_rows < 2 or not (values != values[0]).any():
         return np.zeros((n_rows, 2))
     # Rows push the rows a random number of places further on, which is fair once they are shuffled.
@@ -49,24 +52,37 @@ def embed(
     # Noise parts the rows that start on one spot or one line.
     positions = START_RADIUS * start + generator.normal(0, 1e-3, start.shape)
 
-    time = np.arange(rounds) / rounds
+    time = np.arange(ROUNDS) / ROUNDS
     pulls = np.interp(time, [0, 0.3], [FIRST_PULL if is_first else LATER_PULL, LAST_PULL])
     ties = np.interp(time, [0.3, 0.6], [TIE, 0]) * (not is_first)
     n_samples = np.clip(PAIRS // n_rows, FEWEST_SAMPLES, MOST_SAMPLES)
     neighbors = places[neighbors[order]]
     # Rows that share many neighbors pull harder. A lone link between two clusters hardly pulls.
-    weights = (1 + _shared_neighbors(neighbors)) ** 0.7
+    weights = (1 + _shared_neighbors(neighbors) * NEIGHBORS / neighbors.shape[1]) ** 0.7
+    weights[:, NEIGHBORS:] *= FAR_WEIGHT
     settled = _settle(
         np.ascontiguousarray(positions, np.float32),
         np.ascontiguousarray(start, np.float32),
         ties,
         neighbors.astype(np.uint32),
-        (weights * n_rows / weights.sum() / 2).astype(np.float32),
-        generator.integers(1, n_rows, (rounds, n_samples)),
+        (weights * n_rows / weights.sum() / (1 + PULL_BACK)).astype(np.float32),
+        generator.integers(1, n_rows, (ROUNDS, n_samples)),
         pulls.astype(np.float32),
         (np.interp(time, [0.5, 1], [1, 0.05]) / pulls).astype(np.float32),
     )
-    return settled.T[places].astype(np.float64)
+    return _without_wide_gaps(settled.T[places].astype(np.float64))
+
+
+def _without_wide_gaps(positions: Floats) -> Floats:
+    """Bring in the islands that nothing pulls back. They would squeeze the other rows."""
+    radii = np.hypot(*(positions - positions.mean(axis=0)).T)
+    centered: Floats = positions - positions[radii <= np.quantile(radii, 0.9)].mean(axis=0)
+    radii = np.hypot(*centered.T)
+    order = radii.argsort()
+    gaps = np.diff(radii[order], prepend=radii.min())
+    excess = (gaps - WIDEST_GAP * np.median(radii)).clip(0).cumsum()
+    centered[order] *= (1 - excess / radii[order].clip(1e-9))[:, None]
+    return centered
 
 
 def _principal_positions(values: Floats) -> Floats:
@@ -106,7 +122,7 @@ def _settle(
     for row in range(n_rows):
         for rank in range(weights.shape[1]):
             masses[row] += weights[row, rank]
-            masses[neighbors[row, rank]] += weights[row, rank]
+            masses[neighbors[row, rank]] += PULL_BACK * weights[row, rank]
     speeds = np.zeros_like(positions)
     for round in range(len(shifts)):
         pulled = _pull(positions[0], positions[1], neighbors, weights)
@@ -136,8 +152,8 @@ def _pull(x: Singles, y: Singles, neighbors: NDArray[np.uint32], weights: Single
             dx, dy = x[other] - x[row], y[other] - y[row]
             strength = weights[row, rank] / (np.float32(1) + dx * dx + dy * dy)
             sum_x, sum_y = sum_x + strength * dx, sum_y + strength * dy
-            forces[0, other] -= strength * dx
-            forces[1, other] -= strength * dy
+            forces[0, other] -= np.float32(PULL_BACK) * strength * dx
+            forces[1, other] -= np.float32(PULL_BACK) * strength * dy
         forces[0, row] += sum_x
         forces[1, row] += sum_y
     return forces

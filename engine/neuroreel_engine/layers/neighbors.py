@@ -20,13 +20,15 @@ SPAN_EXPONENT = 48
 Singles = NDArray[np.float32]
 
 
-def nearest_rows(values: Floats, progress: Progress = no_progress) -> Indices:
-    """Return the ten nearest other rows, nearest first. Of two as near, the earlier row wins.
+def nearest_rows(
+    values: Floats, count: int = NEIGHBORS, progress: Progress = no_progress
+) -> Indices:
+    """Return the `count` nearest other rows, nearest first. Of two as near, the earlier row wins.
 
     Matrix products in float32 find the candidates, and true differences put them in order.
     """
     n_rows = len(values)
-    count, kept = min(NEIGHBORS, n_rows - 1), min(NEIGHBORS + SPARE, n_rows - 1)
+    count, kept = min(count, n_rows - 1), min(count + SPARE, n_rows - 1)
     if not count:
         return np.empty((n_rows, 0), np.intp)
     points = normalized(values)

@@ -26,7 +26,7 @@ def separation(values: Floats, labels: Indices) -> float:
 
 def voted_share(neighbors: Indices, labels: Indices) -> float:
     """Measure rows whose nearest rows are already known."""
-    return _count_voted(labels[neighbors], labels) / len(labels)
+    return _count_voted(labels[neighbors[:, :NEIGHBORS]], labels) / len(labels)
 
 
 @dataclass(frozen=True, eq=False)
