@@ -1,13 +1,13 @@
 """The places where the rows rest on their way through a network, and the projection of each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
-from neuroreel_engine.layers.activations import Activations, LayerStep, NamedLayer
+from neuroreel_engine.layers.activations import Activations, LayerStep
 from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
 # An affine map may be shown as a matrix and then a shift. The output stage shows the last layer
@@ -90,18 +90,6 @@ def linear_stages(
         yield stage("output", projection)
 
 
-def output_stage(activations: Activations, earlier: Stage | None = None) -> Stage:
-    """Return only the flat output stage, turned to look like an `earlier` one of the same rows."""
-    assert activations.output, "An output stage needs the output layer."
-    layers, rows = activations.layers, rows_to_fit(activations.n_rows)
-    *_, values = activations.of_rows(rows)
-    projection, last = Projection.deciding(activations.output.weights, values), len(layers) - 1
-    if earlier and values.shape[1] > 2:
-        projection = projection.aligned(values, earlier.positions[rows])
-    (positions,) = _project(layers, activations.of_rows, activations.n_rows, [(last, projection)])
-    return Stage("output", last, positions, projection)
-
-
 def project_inputs(activations: Activations, stages: Sequence[Stage], inputs: Floats) -> Floats:
     """Return where each stage shows new inputs, shape (n_stages, n, dimensions)."""
     forward = activations.forward
@@ -110,25 +98,14 @@ def project_inputs(activations: Activations, stages: Sequence[Stage], inputs: Fl
         return np.empty((len(stages), 0, stages[0].positions.shape[1]))
     if not forward or len(projections) < len(stages):
         raise ValueError("New inputs need a network that can be run, and linear projections.")
-    layers = activations.layers
-    return _project(layers, lambda rows: forward(inputs[rows]), len(inputs), projections)
-
-
-def _project(
-    layers: Sequence[NamedLayer],
-    of_rows: Callable[[slice], Iterator[Floats]],
-    n_rows: int,
-    projections: Sequence[tuple[int, Projection]],
-) -> Floats:
-    """Apply each projection to the layer whose index is given with it."""
-    positions = np.empty((len(projections), n_rows, projections[0][1].axes.shape[1]))
-    block = max(BLOCK_VALUES // max(layer.width for layer in layers), 256)
-    for start in range(0, n_rows, block):
+    positions = np.empty((len(stages), len(inputs), stages[0].positions.shape[1]))
+    block = max(BLOCK_VALUES // max(layer.width for layer in activations.layers), 256)
+    for start in range(0, len(inputs), block):
         rows = slice(start, start + block)
-        for index, values in enumerate(of_rows(rows)):
-            for stage, (layer, projection) in enumerate(projections):
+        for index, values in enumerate(forward(inputs[rows])):
+            for number, (layer, projection) in enumerate(projections):
                 if layer == index:
-                    positions[stage, rows] = projection(values)
+                    positions[number, rows] = projection(values)
     return positions
 
 

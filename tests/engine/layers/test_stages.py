@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
 from neuroreel_engine.layers.activations import Activations, NamedLayer, OutputLayer
 from neuroreel_engine.layers.choice import choose_stages
 from neuroreel_engine.layers.projections import Projection
-from neuroreel_engine.layers.stages import output_stage, project_inputs
+from neuroreel_engine.layers.stages import project_inputs
 
 
 def flat_data(n_rows=200):
@@ -85,13 +84,3 @@ def test_recorded_layers_cannot_show_new_inputs():
     activations = Activations.recorded({"input": flat_data()})
     with pytest.raises(ValueError, match="a network that can be run"):
         project_inputs(activations, choose_stages(activations), flat_data())
-
-
-def test_an_output_stage_is_turned_to_match_the_one_before():
-    points, stage, positions = flat_data(), None, []
-    for width in 4, 7:
-        weights = embedded(np.eye(2), width)
-        stage = output_stage(one_affine_layer(points, weights, np.zeros(width), weights.T), stage)
-        positions.append(stage.positions)
-    np.testing.assert_allclose(pdist(positions[0]), pdist(points), atol=1e-8)
-    np.testing.assert_allclose(*positions, atol=1e-8)
