@@ -111,6 +111,39 @@ def test_a_head_of_one_output_decides_between_two_classes(end, threshold):
     assert_close(record(model, FLAT, odd).layers["logits"], evaluated(logit, FLAT))
 
 
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (1, 2), (-1, 1)])
+def test_one_output_that_fits_its_labels_is_parted_halfway_between_them(low, high):
+    labels = torch.where(LABELS % 2 == 1, high, low)
+    design = functional.pad(FLAT, (0, 1), value=1).numpy()
+    weights = torch.tensor(np.linalg.lstsq(design, labels.numpy())[0]).float()
+    model = nn.Linear(64, 1)
+    model.load_state_dict({"weight": weights[None, :-1], "bias": weights[-1:]})
+    expected = share((evaluated(model, FLAT)[:, 0] > (low + high) / 2) == (labels == high))
+    assert record(model, FLAT, labels).accuracy == expected
+
+
+def test_a_model_that_draws_random_numbers_leaves_the_random_state_alone():
+    model = nn.Linear(64, 3)
+    model.register_forward_hook(lambda _, taken, given: given + torch.randn_like(given))
+    before = torch.get_rng_state()
+    record(model, FLAT)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+@pytest.mark.parametrize("pack", [lambda h, z: (h, z), lambda h, z: {"out": z, "features": h}])
+def test_the_logits_are_found_beside_the_features_that_they_are_made_from(mlp, pack):
+    class Both(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.body, self.head = mlp[:-1], mlp[-1]
+
+        def forward(self, x):
+            features = self.body(x)
+            return pack(functional.normalize(features), self.head(features))
+
+    assert record(Both(), FLAT, LABELS).accuracy == share(evaluated(mlp, FLAT).argmax(1) == LABELS)
+
+
 def test_a_value_is_kept_before_the_next_module_overwrites_it(mlp):
     layers = record(mlp, IMAGES, layers=[mlp[2], "LeakyReLU (3)"]).layers
     before = evaluated(mlp[:3], IMAGES)
@@ -290,6 +323,7 @@ def test_features_and_fitted_numbers_get_no_accuracy(mlp):
         (FLAT, {"layers": ["fc9"]}, "no layer 'fc9' .* It has: 'input', '0', '1'"),
         (FLAT, {"classes": ["a", "b"]}, "must have 10 different names"),
         (FLAT.index_fill(0, torch.tensor(7), torch.nan), {}, "index 7 has NaN .* 'input'"),
+        ([(FLAT[0], LABELS[0])] * 4, {}, "pairs in a DataLoader"),
         (["a sentence", "another"], {}, "output of its tokenizer"),
     ],
 )

@@ -110,13 +110,14 @@ def to_numpy(value: Any) -> Array:
 
 def to_numbers(value: Any) -> Array:
     """Return an array of numbers, also from a DataFrame whose columns differ in type."""
-    array = to_numpy(value)
     try:
+        array = to_numpy(value)
         return array if array.dtype.kind in "biuf" else array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise RecordingError(
             f"X must hold numbers, in rows of one length ({error}). Give what the model itself "
-            "takes: for text, the output of its tokenizer, with padding."
+            "takes: for text, the output of its tokenizer, with padding. Put a list of "
+            "(row, label) pairs in a DataLoader, and a list of batches in iter()."
         ) from None
 
 

@@ -75,6 +75,17 @@ class Flow:
             value = self.operations[value].sources[0]
         return value
 
+    def final(self, outputs: Sequence[int | None]) -> int:
+        """Choose among a model's outputs: the first, unless more weights make another from it.
+
+        So `return features, logits` gives the logits, as `return logits, features` does.
+        """
+        ends, chosen = [self._last_weighted(output or 0) for output in outputs], 0
+        for index, end in enumerate(ends):
+            if ends[chosen] in self._ancestors(end):
+                chosen = index
+        return chosen
+
     def logits(self, output: int) -> int:
         """Go back past a final softmax or sigmoid, which would crush each class into a dot."""
         last = self.operations[self.origin(output)]
@@ -127,6 +138,18 @@ class Flow:
             chosen += [each for each in steps if each.block and each.value < last.value][-1:]
             chosen += [last] if depth < depths[output] or last.block else []
         return _thinned(chosen, MOST_LAYERS - 2)
+
+    def _last_weighted(self, value: int) -> int:
+        while value and not self.operations[value].weighted:
+            value = max(self.operations[value].sources)
+        return value
+
+    def _ancestors(self, value: int) -> set[int]:
+        found = set(self.operations[value].sources)
+        for earlier in range(value - 1, 0, -1):
+            if earlier in found:
+                found.update(self.operations[earlier].sources)
+        return found
 
     def _depths(self) -> list[int]:
         return list(accumulate(int(each.weighted) for each in self.operations))

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import expit
 
 from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array, to_numpy
 from neuroreel.recording.network import Head
+from neuroreel_engine.layers.scores import r_squared
 
 MOST_UNNAMED_CLASSES = 100  # A wider output, with no labels to check it by, is taken for features.
 
@@ -21,6 +23,18 @@ class Answers:
     predictions: Array | None = None
     targets: Array | None = None
     note: str = ""
+
+    @property
+    def n_right(self) -> int | None:
+        if self.labels is None or self.predictions is None:
+            return None
+        return int((self.labels == self.predictions).sum())
+
+    @property
+    def r2(self) -> float | None:
+        if self.targets is None or self.predictions is None:
+            return None
+        return r_squared(self.targets, self.predictions)
 
 
 def one_per_row(y: Any) -> Array | None:
@@ -69,8 +83,7 @@ def interpret(labels: Array | None, answers: Array | None, head: Head) -> Answer
 
     best = answers
     if head.width == 1:
-        probabilities = not head.linear and answers.min() >= 0 and answers.max() <= 1
-        best = (answers > (0.5 if probabilities else 0)).astype(np.int64)
+        best = (answers > _threshold(answers, labels, head)).astype(np.int64)
     names = None if head.classes is None else checked(np.array(head.classes))
     if labels is None:
         scores = head.squashed or (head.linear and 1 < head.width <= MOST_UNNAMED_CLASSES)
@@ -78,6 +91,23 @@ def interpret(labels: Array | None, answers: Array | None, head: Head) -> Answer
             return Answers(predictions=names[best])
         return Answers(predictions=best if scores else None)
     return _matched(labels, best, max(head.width, 2), names, head)
+
+
+def _threshold(scores: Array, labels: Array | None, head: Head) -> float:
+    """Return where a single output parts two classes.
+
+    It is a probability, a logit, or a fit of the labels by squared error. Of the last two, take
+    the reading that is nearer to the labels.
+    """
+    if not head.linear and scores.min() >= 0 and scores.max() <= 1:
+        return 0.5
+    if labels is None or len(classes := np.unique(labels)) > 2:
+        return 0
+    low, high = classes if labels.dtype.kind == "i" and len(classes) == 2 else (0, 1)
+    is_high = labels == (high if labels.dtype.kind == "i" else classes[-1])
+    as_fit, as_logit = (scores.astype(np.float64) - low) / (high - low), expit(scores)
+    is_fit = np.square(as_fit - is_high).sum() < np.square(as_logit - is_high).sum()
+    return float(low + high) / 2 if is_fit else 0
 
 
 def _matched(labels: Array, best: Array, count: int, names: Array | None, head: Head) -> Answers:

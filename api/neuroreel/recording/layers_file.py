@@ -26,6 +26,7 @@ class Recording:
     rows: Array  # Which rows of X these are.
     total_rows: int
     total_right: int | None = None
+    r2: float | None = None  # Of all the rows of X, in a regression.
     labels: Array | None = None
     predictions: Array | None = None
     targets: Array | None = None
@@ -51,7 +52,8 @@ class Recording:
 
     def __repr__(self) -> str:
         widths = {name: values.shape[1] for name, values in self.layers.items()}
-        summary = f"Recording(rows={len(self.rows)}, layers={widths}, accuracy={self.accuracy})"
+        score = f"accuracy={self.accuracy}" if self.r2 is None else f"r2={self.r2}"
+        summary = f"Recording(rows={len(self.rows)}, layers={widths}, {score})"
         return "\n".join([summary, *self.notes])
 
     def _write(self, file: IO[bytes]) -> None:

@@ -74,7 +74,8 @@ class OnnxNetwork:
         self.columns = len(self.types) > 1 and hasattr(sample.first, "columns")
         flow, values = _flow(model.graph, list(self.types) if self.columns else [self.main])
 
-        self.scores, self.decision = _outputs(model.graph)
+        scores, self.decision = _outputs(model.graph)
+        self.scores = scores[flow.final([values.get(name) for name in scores])]
         output = values.get(self.scores, 0)
         logits = next(name for name, value in values.items() if value == flow.logits(output))
         titles = _titles(model.graph, values)
@@ -212,8 +213,8 @@ def _titles(graph: Any, values: dict[str, int]) -> dict[str, str]:
     return titles
 
 
-def _outputs(graph: Any) -> tuple[str, str | None]:
-    """Return the name of the scores, and of the classes if the graph decides them itself."""
+def _outputs(graph: Any) -> tuple[list[str], str | None]:
+    """Return the names of what may be scores, and of the classes if the graph gives them."""
     kinds = onnx.TensorProto
     types = {each.name: each.type.tensor_type for each in graph.output}
     floats = (kinds.FLOAT, kinds.DOUBLE, kinds.FLOAT16)
@@ -228,7 +229,7 @@ def _outputs(graph: Any) -> tuple[str, str | None]:
         if each.elem_type in (kinds.INT64, kinds.INT32, kinds.STRING)
         and all(size.dim_value == 1 for size in each.shape.dim[1:])
     ]
-    return LOGITS if LOGITS in scores else scores[0], next(iter(decisions), None)
+    return [LOGITS] if LOGITS in scores else scores, next(iter(decisions), None)
 
 
 def _session(model: Any, outputs: list[str]) -> Any:

@@ -71,9 +71,6 @@ def record(
     labels = found.labels if labels is None else labels
     _check_lengths(found.total_rows, labels, row_names)
     answers = interpret(labels, found.answers, head)
-    right = None
-    if answers.labels is not None and answers.predictions is not None:
-        right = int((answers.labels == answers.predictions).sum())
     renamed = {name: layer_name(name) for name in kept}
     classifies = answers.targets is None and (answers.predictions is not None or head.classes)
     if classifies and (head.linear or head.squashed) and OUTPUT not in (layers or ()):
@@ -87,7 +84,8 @@ def record(
         layers={renamed[name]: values for name, values in kept.items()},
         rows=found.rows,
         total_rows=found.total_rows,
-        total_right=right,
+        total_right=answers.n_right,
+        r2=answers.r2,
         labels=sampled(answers.labels),
         predictions=sampled(answers.predictions),
         targets=sampled(answers.targets),

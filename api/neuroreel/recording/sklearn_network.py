@@ -37,7 +37,7 @@ class SklearnNetwork:
 
     def __init__(self, model: Any, sample: Inputs, layers: Sequence[Any] | None) -> None:
         self.model = model
-        *steps, (_, self.mlp) = _steps("", getattr(model, "best_estimator_", model))
+        *steps, (_, self.mlp) = _steps("", model)
         if not isinstance(self.mlp, MLPClassifier | MLPRegressor):
             raise RecordingError(
                 f"A {type(self.mlp).__name__} has no layers. Give an MLPClassifier, an "
@@ -88,6 +88,10 @@ class SklearnNetwork:
 
 
 def _steps(name: str, model: Any) -> list[tuple[str, Any]]:
+    # A search, or a scaler of the targets, keeps its fitted model under one of these names.
+    for attribute in "best_estimator_", "regressor_":
+        if hasattr(model, attribute):
+            return _steps(name, getattr(model, attribute))
     if not isinstance(model, Pipeline):
         return [(f"{name} step" if name in (INPUT, OUTPUT, LOGITS) else name, model)]
     prefix = f"{name}__" if name else ""

@@ -38,7 +38,8 @@ def default_layers(
 ) -> list[str]:
     def is_block(place: Place) -> bool:
         listed = place.module.rpartition(".")[2].isdigit()
-        return listed and not place.taken and any(True for _ in modules[place.module].children())
+        parts = dict(modules[place.module].named_children()).keys() - {"parametrizations"}
+        return listed and not place.taken and bool(parts)
 
     flow, candidates = trace.flow, []
     for value, group in groupby(named, lambda name: trace.places[named[name]].value):

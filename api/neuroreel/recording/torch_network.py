@@ -17,7 +17,16 @@ from neuroreel.recording.network import INPUT, OUTPUT, Head, Reading, batch_rows
 from neuroreel.recording.padding import real_tokens, within
 from neuroreel.recording.pooling import Layout, row_axis
 from neuroreel.recording.torch_layers import default_layers, layer_names, name_places, title
-from neuroreel.recording.torch_trace import Place, Seen, Trace, hooked, main_tensor, shape_of, trace
+from neuroreel.recording.torch_trace import (
+    Place,
+    Seen,
+    Trace,
+    float_tensors,
+    hooked,
+    main_tensor,
+    shape_of,
+    trace,
+)
 
 
 def unwrapped(model: Any) -> Any:
@@ -29,12 +38,12 @@ def unwrapped(model: Any) -> Any:
 
 @contextmanager
 def evaluating(model: Any) -> Iterator[None]:
-    """Switch off dropout and gradients, and afterwards give each module its own mode back."""
+    """Switch off dropout and gradients. Afterwards, put back each mode and the random state."""
     modes = [(module, module.training) for module in model.modules()]
     try:
         with suppress(NotImplementedError):  # A model from `torch.export` has only one mode.
             model.eval()
-        with torch.no_grad():
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
             yield
     finally:
         with suppress(NotImplementedError):
@@ -89,7 +98,8 @@ class TorchNetwork:
             name: Layout.of(flow, seen[place].value, seen[place].shape, axes[place], padded)
             for name, place in self.places.items()
         }
-        output = Seen(shape_of(main_tensor(traced.output)), traced.output_value)
+        output = Seen(shape_of(traced.output), traced.output_value)
+        self.output_index = traced.output_index
         axis = _output_axis(traced, fewer) or 0
         self.layouts.setdefault(OUTPUT, Layout.of(flow, output.value, output.shape, axis, padded))
         self.head = self._head(traced, output.shape, axis)
@@ -113,7 +123,7 @@ class TorchNetwork:
                 layers[name] = _pooled(main_tensor(held), self.layouts[name], real)
 
         with hooked({place.module: self.modules[place.module] for place in names}, keep):
-            output = main_tensor(self.model(*inputs.args, **inputs.kwargs))
+            output = [*float_tensors(self.model(*inputs.args, **inputs.kwargs))][self.output_index]
         if missing := [name for name in self.places if name not in layers]:
             raise RecordingError(
                 f"The layer {missing[0]!r} does not run for every row. "
@@ -148,6 +158,10 @@ class TorchNetwork:
         if found:
             return found[0]
         if errors:
+            errors[0].add_note(
+                "Neuroreel gave the model three rows of X, from along its first axis. If the model "
+                "needs all rows at once, as a graph network does, save its layers with np.savez."
+            )
             raise errors[0]
         raise RecordingError(
             "The model's output has no floating-point values for each row of X. "
@@ -174,7 +188,7 @@ class TorchNetwork:
         lengths = [length for index, length in enumerate(shape) if index != axis and length > 1]
         config = getattr(self.model, "config", None)
         # A Hugging Face model has a head only if it returns logits.
-        headless = hasattr(traced.output, "to_tuple") and "logits" not in traced.output
+        headless = hasattr(traced.returned, "to_tuple") and "logits" not in traced.returned
         if len(lengths) > 1 or headless:
             return Head()
         width, names = prod(lengths), getattr(config, "id2label", None) or {}
@@ -216,16 +230,16 @@ class TorchNetwork:
 
 
 def _output_axis(traced: Trace, fewer: Trace) -> int | None:
-    outputs = main_tensor(traced.output), main_tensor(fewer.output)
-    return None if outputs[0] is None else row_axis(*map(shape_of, outputs))
+    if traced.output is None:
+        return None
+    return row_axis(shape_of(traced.output), shape_of(fewer.output))
 
 
 def _agree(traced: Trace, fewer: Trace, axis: int) -> bool:
     """Tell whether leaving out the first row left the others' outputs as they were."""
-    outputs = main_tensor(traced.output), main_tensor(fewer.output)
-    if is_packed(outputs[0]):
+    if is_packed(traced.output):
         return True
-    three, two = (np.moveaxis(to_numpy(output), axis, 0) for output in outputs)
+    three, two = (np.moveaxis(to_numpy(each.output), axis, 0) for each in (traced, fewer))
     return three[1:].shape == two.shape and np.allclose(three[1:], two, rtol=1e-3, atol=1e-4)
 
 

@@ -36,7 +36,9 @@ class Seen:
 class Trace:
     flow: Flow
     places: dict[Place, Seen]  # In running order.
-    output: Any
+    returned: Any
+    output_index: int  # Which of the returned `float_tensors` is the output.
+    output: Any  # That tensor. None if there is none.
     output_value: int | None
 
 
@@ -48,8 +50,11 @@ def trace(model: Any, modules: Mapping[str, Any], inputs: Inputs) -> Trace:
             places[place] = Seen(shape_of(tensor), tracer.value_of(tensor))
 
     with hooked(modules, note), tracer:
-        output = main_tensor(returned := model(*inputs.args, **inputs.kwargs))
-    return Trace(tracer.flow, places, returned, tracer.value_of(output))
+        returned = model(*inputs.args, **inputs.kwargs)
+    outputs = [*float_tensors(returned)] or [None]
+    values = [tracer.value_of(output) for output in outputs]
+    index = tracer.flow.final(values)
+    return Trace(tracer.flow, places, returned, index, outputs[index], values[index])
 
 
 @contextmanager
@@ -74,22 +79,25 @@ def hooked(modules: Mapping[str, Any], visit: Callable[[Place, Any], None]) -> I
 
 
 def main_tensor(held: Any) -> Any:
-    """Return the logits, or else the first tensor of floats, in whatever a module returned."""
-    if is_packed(held):
-        return held
-    if isinstance(held, torch.Tensor):
-        return held if held.is_floating_point() else None
+    return next(float_tensors(held), None)
+
+
+def float_tensors(held: Any) -> Iterator[Any]:
+    """Yield the tensors of floats in whatever a module returned, any "logits" first."""
     if is_dataclass(held) and not isinstance(held, Mapping):
         held = vars(held)
-    elif hasattr(held, "_asdict"):
+    elif hasattr(held, "_asdict") and not is_packed(held):
         held = held._asdict()
     if isinstance(held, Mapping):
         held = [held.get("logits"), *held.values()]
-    if not isinstance(held, list | tuple):
-        return None
-    found = (tensor for tensor in map(main_tensor, held) if tensor is not None)
+    if is_packed(held):
+        yield held
+    elif isinstance(held, list | tuple):
+        for each in held:
+            yield from float_tensors(each)
     # A single number is a loss.
-    return next((tensor for tensor in found if is_packed(tensor) or tensor.ndim), None)
+    elif isinstance(held, torch.Tensor) and held.is_floating_point() and held.ndim:
+        yield held
 
 
 def shape_of(tensor: Any) -> tuple[int, ...]:

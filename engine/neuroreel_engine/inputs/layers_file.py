@@ -26,6 +26,7 @@ from neuroreel_engine.specs.layers import GRID_PREFIX, RESERVED, ROW_ARRAYS, VER
 
 POINTER = "/layers/upload"
 HOW_TO_WRITE = 'Write one with np.savez("layers.npz", labels=y, input=X, hidden=h, logits=z).'
+CORRECT_IT = "Correct it, or leave it out."
 NUMBERS, TEXT = "biuf", "US"  # Kinds of dtype.
 LARGEST_VALUE = 1e100  # Squares and sums of such numbers are still finite.
 LONGEST_HEADER = 4096
@@ -100,7 +101,9 @@ class LayersFile:
             self.refuse(
                 f"{quote(name)} must have {what} for each row, "
                 f"but is {dtype.name} of shape {shape}",
-                "For one-hot rows or probabilities, save their .argmax(axis=1).",
+                "For one-hot rows or probabilities, save their .argmax(axis=1)."
+                if prod(shape[1:]) != 1
+                else "Convert it with .astype.",
             )
         if dtype.kind in NUMBERS:
             return self.numbers(name).ravel()
@@ -115,14 +118,18 @@ class LayersFile:
             self.limits.enforce("max_name_length", longest, POINTER)
         return texts.astype(f"U{min(texts.itemsize // 4, self.limits.max_name_length)}")
 
-    def count(self, name: str) -> int | None:
-        """Return a reserved array that holds one whole number, if the file has it."""
+    def number(self, name: str) -> float | None:
+        """Return a reserved array that holds one number, if the file has it."""
         if name not in self.members:
             return None
-        _, shape, dtype = self.members[name]
-        if prod(shape) != 1 or dtype.kind not in NUMBERS or self.numbers(name).item() % 1:
-            self.refuse(f"{quote(name)} is not one whole number", "Correct it, or leave it out.")
-        return int(self._read(name).item())
+        if prod(self.members[name].shape) != 1:
+            self.refuse(f"{quote(name)} is not one number", CORRECT_IT)
+        return float(self.numbers(name).item())
+
+    def count(self, name: str) -> int | None:
+        if (number := self.number(name)) is not None and number % 1:
+            self.refuse(f"{quote(name)} is not a whole number", CORRECT_IT)
+        return None if number is None else int(number)
 
     def pictures(self, rows: Indices) -> NDArray[np.uint8] | None:
         """Return these rows' pictures, shape (n, height, width) or (n, height, width, 3)."""
@@ -141,7 +148,7 @@ class LayersFile:
     def numbers(self, name: str) -> NDArray[Any]:
         """Read an array, and refuse it unless every value is finite."""
         if self.members[name].dtype.kind not in NUMBERS:
-            self.refuse(f"{quote(name)} does not hold numbers", "Correct it, or leave it out.")
+            self.refuse(f"{quote(name)} does not hold numbers", CORRECT_IT)
         values = self._read(name)
         if values.dtype.kind == "f":
             largest = min(LARGEST_VALUE, float(np.finfo(values.dtype).max))
@@ -151,7 +158,8 @@ class LayersFile:
                 self.refuse(
                     f"{quote(name)} has {'NaN' if np.isnan(value) else value} in row {place[0]} "
                     "(counted from 0)",
-                    "Leave such rows out of every array, or find why the network overflows.",
+                    "Leave such rows out of every array"
+                    + ("." if name in RESERVED else ", or find why the network overflows."),
                 )
         return values
 
@@ -221,7 +229,7 @@ def _pooling(file: LayersFile, name: str, limits: Limits) -> Pooling:
     _, shape, dtype = file.members[name]
     if dtype.kind not in NUMBERS or not shape:
         file.refuse(
-            f"{quote(name)} is {dtype.name} of shape {shape}, but a layer has numbers for each row",
+            f"{quote(name)} is {dtype.name} of shape {shape}, but a layer has rows of real numbers",
             f"Every array is a layer except {quote_all(RESERVED)}. Rename it, or leave it out.",
         )
     pooling = Pooling.of(shape[1:], is_input=not file.poolings, most=limits.max_features)

@@ -122,6 +122,21 @@ def test_a_regression_is_scored_by_r2_and_has_no_separation():
         render(arrays, ["separation.png"])
 
 
+def test_an_island_of_rows_stays_apart_but_near_the_others():
+    values = np.random.default_rng(1).normal(size=(600, 20))
+    values[:20] += 50
+    file = stages_file(render({"input": values}, projection="neighbors"))
+    island, bulk = np.split(file["shown"][0], [20])
+    assert true_nearest(file["shown"][0])[:20].max() < 20
+    island_radii, bulk_radii = (np.hypot(*(part - bulk.mean(axis=0)).T) for part in (island, bulk))
+    assert island_radii.max() < 2 * bulk_radii.max()
+
+
+def test_one_class_has_no_separation():
+    result = render(GOOD | {"labels": LABELS * 0}).result
+    assert [stage.separation for stage in result.stages] == [None, None]
+
+
 def test_a_far_outlier_does_not_squeeze_the_others(written):
     points = RNG.uniform(size=(1000, 2))
     points[0] = 500
@@ -177,11 +192,12 @@ def with_nan():
         ({"logits": with_nan()}, '"logits" has NaN in row 17'),
         ({"logits": np.array([[1], [2, 3]], object)}, "pickled Python objects"),
         ({"labels": np.eye(12)[LABELS]}, "argmax"),
-        ({"labels": np.arange(240)}, "240 classes; the limit is 100"),
+        ({"labels": np.arange(240)}, '240 classes; the limit is 100.* call them "targets"'),
         ({"labels": np.array(["a" * 201, "b"] * 120)}, "201 characters in a name"),
         ({"labels": np.array(["\ud800", "b"] * 120)}, "broken text"),
         ({"x" * 201: INPUT}, "201 characters in a name"),
         ({"predictions": LABELS.astype(str)}, 'the "predictions" are text'),
+        ({"total_rows": 2.5}, "not a whole number"),
         ({"version": 2}, "the version is 2"),
         ({"learning_rate": 0.1}, "Every array is a layer except"),
         ({f"h{depth}": INPUT for depth in range(31)}, "33 layers in a layers file"),

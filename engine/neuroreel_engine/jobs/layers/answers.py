@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.figures.warp.dots import Flags
 from neuroreel_engine.figures.warp.warp import Score
-from neuroreel_engine.inputs.layers_file import LARGEST_VALUE, NUMBERS, POINTER, LayersFile
+from neuroreel_engine.inputs.layers_file import NUMBERS, LayersFile
+from neuroreel_engine.layers.scores import r_squared
 from neuroreel_engine.limits import Limits
 
 MOST_FRACTIONAL_CLASSES = 20  # More labels than this with fractions are a measured quantity.
@@ -35,7 +36,7 @@ def read_answers(file: LayersFile, limits: Limits) -> Answers:
     if labels is not None and targets is not None:
         file.refuse('there are both "labels" and "targets"', "Keep what the network learned.")
     if targets is not None:
-        return _with_targets(plain, targets)
+        return _with_targets(plain, targets, _total_r2(file))
     if labels is None:
         return _without_labels(plain, limits)
     if _is_quantity(labels):
@@ -43,7 +44,12 @@ def read_answers(file: LayersFile, limits: Limits) -> Answers:
         return replace(_with_targets(plain, labels), notes=(note,))
 
     answers = _with_classes(plain, labels)
-    limits.enforce("max_classes", len(answers.classes), POINTER)
+    if len(answers.classes) > limits.max_classes:
+        file.refuse(
+            f"there are {len(answers.classes):,} classes; the limit is {limits.max_classes:,}",
+            'If the "labels" are a measured quantity, call them "targets". Otherwise keep the rows '
+            "of fewer classes, or raise NEUROREEL_MAX_CLASSES.",
+        )
     if predictions is None:
         return answers
     _check_comparable(file, labels, predictions)
@@ -60,23 +66,27 @@ def _with_classes(answers: Answers, labels: NDArray[Any]) -> Answers:
     return replace(answers, labels=indices, classes=tuple(classes.tolist()))
 
 
-def _with_targets(answers: Answers, targets: NDArray[Any]) -> Answers:
+def _with_targets(
+    answers: Answers, targets: NDArray[Any], total_r2: float | None = None
+) -> Answers:
     """Score the predictions by R², if they are numbers."""
     answers, predictions = replace(answers, targets=targets.astype(float)), answers.predictions
     if predictions is None or predictions is targets or predictions.dtype.kind not in NUMBERS:
         return answers
+    if total_r2 is not None and answers.test is None:
+        return replace(answers, score=Score(total_r2, is_r2=True))
     test = np.zeros(len(targets), bool) if answers.test is None else answers.test
-    training, held_out = (_r2(targets[rows], predictions[rows]) for rows in (~test, test))
+    training, held_out = (r_squared(targets[rows], predictions[rows]) for rows in (~test, test))
     if training is None and held_out is None:
         return answers
     return replace(answers, score=Score(training, held_out, is_r2=True))
 
 
-def _r2(targets: NDArray[Any], predictions: NDArray[Any]) -> float | None:
-    targets = targets.astype(float)
-    if not len(targets) or not (variance := float(targets.var())):
-        return None
-    return max(1 - float(np.mean((targets - predictions) ** 2)) / variance, -LARGEST_VALUE)
+def _total_r2(file: LayersFile) -> float | None:
+    """Where the file holds only a sample of the rows, it may say how well all were fitted."""
+    if (r2 := file.number("total_r2")) is not None and r2 > 1:
+        file.refuse('"total_r2" is more than 1', "Correct it, or leave it out.")
+    return r2
 
 
 def _without_labels(answers: Answers, limits: Limits) -> Answers:
