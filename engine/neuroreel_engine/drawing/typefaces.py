@@ -87,6 +87,7 @@ def _font_with(char: str, bold: bool, chinese: bool) -> Path | None:
 @cache
 def _code_points(file: Path) -> frozenset[int]:
     with TTFont(file, lazy=True) as font:
+        font.setGlyphOrder([])  # The names of the glyphs are slow to read, and not needed.
         return frozenset(font.getBestCmap())
 
 
