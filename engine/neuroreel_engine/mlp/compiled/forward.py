@@ -1,4 +1,4 @@
-"""Runs a checkpoint in float32, as the trainer did. An animation needs millions of such rows."""
+"""Runs a checkpoint in float32, as the trainer did, for animations and early stopping."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from neuroreel_engine.mlp.compiled.vectors import LANES, data_pointer, elementwi
 from neuroreel_engine.mlp.model import Layer, Model
 
 BLOCK_ROWS = 64
+MOST_INPUTS = 2**18  # Points are scaled in parts of this many numbers, to bound the memory.
 LEAST_SPREAD = 1e-3  # Values that differ by less than this share show float32's rounding.
 
 
@@ -79,8 +80,11 @@ class QuickModel(Model):
         return cls(**vars(model))
 
     def logits(self, points: Floats) -> Floats:
-        logits = QuickLayers(self.layers, to_logits=True)(self.expand(self.standardize(points)))
-        return logits.astype(np.float64)
+        layers = QuickLayers(self.layers, to_logits=True)
+        rows = max(MOST_INPUTS // self.widths[0], BLOCK_ROWS)
+        parts = (points[start : start + rows] for start in range(0, len(points), rows))
+        logits = [layers(self.expand(self.standardize(part))) for part in parts]
+        return np.concatenate(logits, dtype=np.float64)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
