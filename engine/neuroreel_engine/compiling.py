@@ -6,6 +6,7 @@ Importing this module loads neither Numba nor NumPy.
 import hashlib
 import logging
 import os
+import re
 import sys
 from functools import cache
 from importlib.metadata import version
@@ -19,14 +20,14 @@ log = logging.getLogger(__name__)
 # A file of this name marks a cache folder that holds every kernel.
 FINISHED = "finished"
 
+ENGINE = Path(__file__).parent
+IMPORTS_NUMBA = re.compile(rb"\n(from|import) numba")
+# The module, and the names: on one line, or between brackets.
+ENGINE_IMPORT = re.compile(r"\nfrom neuroreel_engine([\w.]*) import (\([^)]*|.*)")
+
 
 class CacheFolderError(Exception):
     """Compiled code cannot be saved. The message says what to do."""
-
-
-def must_compile() -> bool:
-    """Tell, without importing Numba, whether the next warm-up will be a slow one."""
-    return not (_cache_folder() / FINISHED).exists()
 
 
 def make_cache_folder() -> Path:
@@ -43,7 +44,7 @@ def make_cache_folder() -> Path:
 
 
 def use_cache_folder() -> None:
-    """Tell Numba where to save compiled code. Call this before importing `kinds`."""
+    """Tell Numba where to save compiled code. Each kernel reads this when it is imported."""
     folder = make_cache_folder()
     from numba import config
 
@@ -54,9 +55,8 @@ def use_cache_folder() -> None:
 def warm_up() -> None:
     """Compile or load every kernel now, so that no job has to wait for one."""
     use_cache_folder()
-    if compiling := must_compile():
+    if compiling := not (_cache_folder() / FINISHED).exists():
         log.warning("Compiling the engine. This happens once; later starts take seconds.")
-    # Each kernel reads the cache setting when it is imported, so this import must come second.
     from neuroreel_engine import kinds
 
     kinds.warm_up()
@@ -66,13 +66,27 @@ def warm_up() -> None:
 
 @cache
 def _cache_folder() -> Path:
-    """Give each version of the kernels a folder of its own.
-
-    Numba notices changes only in a kernel's own file, not in the functions that the kernel calls.
-    """
-    engine = Path(__file__).parent
-    sources = [path.read_bytes() for path in sorted(engine.rglob("*.py"))]
-    kernels = [source for source in sources if b"numba" in source]
-    identity = repr([sys.version, version("numba"), engine, kernels]).encode()
+    """Give each version of the kernels a folder of its own."""
+    identity = repr([sys.version, version("numba"), ENGINE, kernel_sources(ENGINE)]).encode()
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("neuroreel") / "numba")
     return root / hashlib.sha256(identity).hexdigest()[:16]
+
+
+def kernel_sources(engine: Path) -> list[bytes]:
+    """Return the files that import Numba, and all that they import from the engine in turn.
+
+    Numba notices a change in a kernel's own file, but not in the functions and constants that the
+    kernel takes from others.
+    """
+    sources = {path: path.read_bytes() for path in engine.rglob("*.py")}
+    left = {path for path, source in sources.items() if IMPORTS_NUMBA.search(source)}
+    found = set()
+    while left:
+        path = left.pop()
+        found.add(path)
+        for module, names in ENGINE_IMPORT.findall(sources[path].decode()):
+            place = engine.joinpath(*module.split("."))
+            submodules = (place / f"{name}.py" for name in re.findall(r"\w+", names))
+            files = {place.with_suffix(".py"), place / "__init__.py", *submodules}
+            left |= (files & sources.keys()) - found
+    return [sources[path] for path in sorted(found)]

@@ -49,7 +49,7 @@ def run(
     out: Out,
     url: Annotated[
         str | None,
-        option("url", "URL", "A running service. Without it, one is started for the run."),
+        option("url", "URL", "A running service. Without it, the jobs run here."),
     ] = None,
     key: Key = None,
     force: Annotated[
@@ -78,7 +78,7 @@ def serve(
     with _printing_errors():
         settings = load_settings(host=host, port=port, data_dir=data_dir, workers=workers)
         with listen(settings) as listener:
-            supervise(settings, listener, announce, drain=True)
+            supervise(settings, listener, announce)
 
 
 @app.command()

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import httpx
 
+from neuroreel.client.records import messages_by_pointer
 from neuroreel.errors import (
     ERRORS_BY_STATUS,
     CorruptDownloadError,
@@ -127,11 +128,6 @@ class Connection:
         problem = response.json()
         error = ERRORS_BY_STATUS.get(status, ServiceError)
         return error(problem["detail"], status, messages_by_pointer(problem))
-
-
-def messages_by_pointer(problem: dict[str, Any]) -> dict[str, str]:
-    entries = problem.get("errors", [])
-    return {entry["pointer"]: entry["detail"] for entry in entries if entry.get("pointer")}
 
 
 def _parse(url: str) -> httpx.URL:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, TypeVar
 
-from neuroreel.client.connection import Connection, messages_by_pointer
 from neuroreel.errors import JobFailedError, NotFoundError
 from neuroreel.previews import PREVIEW_TYPES, embedded_preview
 
@@ -19,6 +18,11 @@ Record = TypeVar("Record", "Artifact", "Batch", "Job", "ProgressSnapshot", "Uplo
 def build(record: type[Record], document: Json) -> Record:
     """Make a record from JSON. Unknown fields are ignored, since a newer service may add some."""
     return record(**{each.name: document[each.name] for each in fields(record)})
+
+
+def messages_by_pointer(problem: Json) -> dict[str, str]:
+    entries = problem.get("errors", [])
+    return {entry["pointer"]: entry["detail"] for entry in entries if entry.get("pointer")}
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,8 @@ class Job:
 
     def _repr_html_(self) -> str | None:
         """Show the main picture in a notebook."""
+        from neuroreel.client.connection import Connection  # httpx is slow to import.
+
         if not self.previews:
             return None
         artifact, data = self.previews[0], io.BytesIO()

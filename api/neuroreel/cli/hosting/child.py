@@ -48,9 +48,13 @@ class Child:
         return self._process.pid
 
     @property
+    def exit_code(self) -> int | None:
+        return self._process.exitcode
+
+    @property
     def exit_reason(self) -> str | None:
         """How the child ended, or None while it runs."""
-        code = self._process.exitcode
+        code = self.exit_code
         if code is None:
             return None
         return f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"

@@ -19,7 +19,7 @@ LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @contextmanager
-def _without_traceback() -> Iterator[None]:
+def without_traceback() -> Iterator[None]:
     """Show the errors that the operator can fix as plain messages."""
     try:
         yield
@@ -41,7 +41,7 @@ def load_settings(**options: Any) -> Settings:
         raise NeuroreelError("\n".join(faults)) from None
 
 
-@_without_traceback()
+@without_traceback()
 def listen(settings: Settings) -> socket.socket:
     refuse_open_service(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -68,21 +68,21 @@ def url_of(listener: socket.socket) -> str:
 # Each part imports its own libraries, so that `serve` loads them side by side in its children.
 
 
-@_without_traceback()
+@without_traceback()
 def run_api(settings: Settings, listener: socket.socket) -> None:
     from neuroreel_api import server
 
     server.serve(settings, listener)
 
 
-@_without_traceback()
+@without_traceback()
 def run_worker(settings: Settings) -> int:
     from neuroreel_workers import worker
 
     return worker.run_worker(settings)
 
 
-@_without_traceback()
+@without_traceback()
 def run_migrations(settings: Settings) -> None:
     from neuroreel_workers.store import migrations
 

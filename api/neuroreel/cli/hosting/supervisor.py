@@ -52,10 +52,8 @@ class Part:
             self._start()
 
 
-def supervise(
-    settings: Settings, listener: socket.socket, on_ready: Callable[[str], None], *, drain: bool
-) -> None:
-    """Run until a signal says stop. With `drain`, the parts may first finish what they are doing.
+def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+    """Run until a signal says stop. The parts may then finish what they are doing.
 
     The socket stays open here, so requests queue while the API restarts, and none is refused.
     """
@@ -81,9 +79,8 @@ def supervise(
                     part.child.kill()
                 part.keep_alive()
             time.sleep(POLL_SECONDS)
-        if drain:
-            listener.close()
-            _drain(parts, settings.shutdown_seconds + EXIT_SECONDS, signals)
+        listener.close()
+        _drain(parts, settings.shutdown_seconds + EXIT_SECONDS, signals)
     finally:
         for part in parts:
             part.child.kill()

@@ -6,14 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from neuroreel.cli.running.spec_files import SpecEntry
-from neuroreel.client.client import Client
 from neuroreel.client.records import Json
 from neuroreel.errors import InvalidRequestError, NeuroreelError, SpecFileError
 from neuroreel.files import sha256_of_file
 from neuroreel.python_specs import looks_like_path, replace_uploads
+
+if TYPE_CHECKING:
+    from neuroreel.client.client import Client
 
 
 class Attachments:
@@ -26,10 +28,10 @@ class Attachments:
 
     def fingerprint(self, entry: SpecEntry) -> str:
         """Return a hash that changes with the spec, and with the name or bytes of its files."""
-        spec = _substitute(entry, lambda path: f"@{path.name}:{self._sha256(path)}")
+        spec = substitute(entry, lambda path: f"@{path.name}:{self._sha256(path)}")
         return hashlib.sha256(json.dumps(spec, sort_keys=True).encode()).hexdigest()
 
-    def upload(self, entry: SpecEntry, client: Client) -> Json:
+    def upload(self, entry: SpecEntry, client: "Client") -> Json:
         """Return the spec as the service takes it."""
 
         def send(path: Path) -> str:
@@ -44,12 +46,12 @@ class Attachments:
                 self._unused.append(self._stored[identity])
             return self._stored[identity]
 
-        return _substitute(entry, send)
+        return substitute(entry, send)
 
     def keep_uploads(self) -> None:
         self._unused.clear()
 
-    def delete_uploads(self, client: Client) -> None:
+    def delete_uploads(self, client: "Client") -> None:
         """Delete what was uploaded for a batch that was refused."""
         with suppress(NeuroreelError):
             for upload_id in self._unused:
@@ -63,11 +65,13 @@ def attached_paths(entry: SpecEntry) -> list[Path]:
         paths.append(path.resolve())
         return ""
 
-    _substitute(entry, collect)
+    substitute(entry, collect)
     return paths
 
 
-def _substitute(entry: SpecEntry, replace: Callable[[Path], str]) -> Json:
+def substitute(entry: SpecEntry, replace: Callable[[Path], object]) -> Json:
+    """Copy the spec, with `replace(path)` in the place of each attached file."""
+
     def attach(value: Any, pointer: str) -> Any:
         if not isinstance(value, str):
             return value

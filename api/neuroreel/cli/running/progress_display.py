@@ -17,14 +17,14 @@ from rich.text import Text
 
 from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.cli.terminal import printable
-from neuroreel.client.connection import messages_by_pointer
-from neuroreel.client.records import Job
+from neuroreel.client.records import Job, messages_by_pointer
 
 CONSOLE = Console(stderr=True, soft_wrap=True)
 
 
 class ProgressDisplay:
-    def __init__(self, job_count: int) -> None:
+    def __init__(self, job_count: int, *, own_thread: bool) -> None:
+        """Without a thread of its own the bar moves only on `update`, and a fork is safe."""
         self._bar = Progress(
             SpinnerColumn(),
             BarColumn(bar_width=28),
@@ -32,6 +32,7 @@ class ProgressDisplay:
             TimeElapsedColumn(),
             TextColumn("{task.description}", markup=False),
             console=CONSOLE,
+            auto_refresh=own_thread,
             transient=True,
             disable=not CONSOLE.is_terminal,
         )
@@ -48,12 +49,13 @@ class ProgressDisplay:
         if not self._bar.disable:
             self._bar.stop()
 
-    def update(self, job: Job) -> None:
+    def update(self, name: str | None, phase: str, fraction: float) -> None:
         place = f"{self._finished + 1}/{self._job_count}"
         self._bar.update(
             self._task,
-            completed=self._finished + job.progress.fraction,
-            description=printable(f"{place} {job.name}: {job.progress.stage}"),
+            completed=self._finished + fraction,
+            description=printable(f"{place} {name}: {phase}"),
+            refresh=True,
         )
 
     def finish(self, entry: SpecEntry, job: Job, kept: list[Path]) -> None:

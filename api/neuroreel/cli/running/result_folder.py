@@ -1,17 +1,21 @@
 """One job's folder under `--out`."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from neuroreel.client.client import Client
+from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.client.records import Job
 from neuroreel.files import safe_name, sha256_of_file, write_text
 
 JOB_FILE = "job.json"
 # What the last succeeded job left here: {"fingerprint": …, "files": {name: sha256}}.
 RECEIPT_FILE = ".neuroreel.json"
+
+WriteArtifacts = Callable[[Path], object]  # Takes the folder.
+Save = Callable[[SpecEntry, Job, WriteArtifacts], None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class ResultFolder:
             and all(self._is_unchanged(name, sha256) for name, sha256 in files.items())
         )
 
-    def save(self, job: Job, fingerprint: str, client: Client) -> list[Path]:
+    def save(self, job: Job, fingerprint: str, write_artifacts: WriteArtifacts) -> list[Path]:
         """Save a job. A success also removes the last job's files, unless the user edited them.
 
         A user's own file with an artifact's name is renamed. Return the new paths of such files.
@@ -50,7 +54,7 @@ class ResultFolder:
             if (path := self.path / name).is_file()
             and sha256_of_file(path) not in (sha256, earlier.get(name))
         ]
-        client.download(job, self.path)
+        write_artifacts(self.path)
         for name, sha256 in earlier.items():
             if name not in files and self._is_unchanged(name, sha256):
                 (self.path / safe_name(name)).unlink()

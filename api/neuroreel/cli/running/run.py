@@ -1,29 +1,44 @@
 """Run the specs that are not yet done, and save each job as it ends."""
 
+import gc
+import os
 import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Protocol
 
 from neuroreel.cli.running.attachments import Attachments, attached_paths
-from neuroreel.cli.running.batch import collect, submitted
 from neuroreel.cli.running.contact_sheet import (
     CONTACT_SHEET_FILE,
     is_contact_sheet,
     write_contact_sheet,
 )
 from neuroreel.cli.running.progress_display import ProgressDisplay, print_failure
-from neuroreel.cli.running.result_folder import JOB_FILE, ResultFolder
+from neuroreel.cli.running.result_folder import JOB_FILE, ResultFolder, Save, WriteArtifacts
 from neuroreel.cli.running.spec_files import SpecEntry, read_entries
 from neuroreel.cli.signals import on_stop
-from neuroreel.client.client import Client
 from neuroreel.client.records import Job
-from neuroreel.errors import NeuroreelError, SpecFileError, UnreachableError
+from neuroreel.errors import NeuroreelError, SpecFileError
 
-# The private service keeps its port open while its API restarts, so long retries do not help.
-PRIVATE_RETRY_SECONDS = 5
 SUCCESS_STATUSES = ("succeeded", "already done")
+
+
+class Jobs(Protocol):
+    """Where the jobs run: on a service, or here."""
+
+    def run(
+        self,
+        entries: list[SpecEntry],
+        attachments: Attachments,
+        save: Save,
+        display: ProgressDisplay,
+        /,
+    ) -> None:
+        """Call `save` once for each job that ends. A wrong spec raises `SpecFileError`."""
+
+    def close(self) -> None: ...
 
 
 def run_files(
@@ -33,23 +48,33 @@ def run_files(
     # Every stop signal raises KeyboardInterrupt, so that the same clean-up runs.
     on_stop(signal.default_int_handler)
     entries = read_entries(paths)
-    _check(entries, out, private=not url)
+    _check(entries, out, local=not url)
     statuses: dict[str, str] = {}  # by folder
+    fingerprints: dict[str, str] = {}
+
+    def save(entry: SpecEntry, job: Job, write_artifacts: WriteArtifacts) -> None:
+        folder = ResultFolder(out / entry.folder)
+        kept = folder.save(job, fingerprints[entry.folder], write_artifacts)
+        statuses[entry.folder] = job.status
+        display.finish(entry, job, kept)
+
     try:
         with ExitStack() as stack:
-            client = None
+            jobs = None
             for ready in _in_dependency_order(entries, out, statuses):
                 attachments, pending = Attachments(), []
-                for entry, fingerprint in [(e, attachments.fingerprint(e)) for e in ready]:
-                    if not force and ResultFolder(out / entry.folder).is_up_to_date(fingerprint):
+                fingerprints |= {entry.folder: attachments.fingerprint(entry) for entry in ready}
+                for entry in ready:
+                    folder = ResultFolder(out / entry.folder)
+                    if not force and folder.is_up_to_date(fingerprints[entry.folder]):
                         statuses[entry.folder] = "already done"
                     else:
-                        pending.append((entry, fingerprint))
+                        pending.append(entry)
                 if pending:
                     out.mkdir(parents=True, exist_ok=True)
-                    left = len(entries) - len(statuses)
-                    client = client or stack.enter_context(_connect(url, key, left))
-                    _run_batches(pending, attachments, client, out, statuses)
+                    jobs = jobs or stack.enter_context(closing(_open_jobs(url, key)))
+                    with ProgressDisplay(len(pending), own_thread=bool(url)) as display:
+                        jobs.run(pending, attachments, save, display)
     finally:
         if statuses:
             write_contact_sheet(out, [e.folder for e in entries if e.folder in statuses])
@@ -59,7 +84,7 @@ def run_files(
     return all(statuses.get(entry.folder) in SUCCESS_STATUSES for entry in entries)
 
 
-def _check(entries: list[SpecEntry], out: Path, *, private: bool) -> None:
+def _check(entries: list[SpecEntry], out: Path, *, local: bool) -> None:
     """Refuse early if a user's own file would be overwritten, or a webhook cannot be sent."""
     if out.is_file():
         raise NeuroreelError(f"{out} is a file. Give --out a folder.")
@@ -72,8 +97,8 @@ def _check(entries: list[SpecEntry], out: Path, *, private: bool) -> None:
         if taken or entry.folder.casefold() == CONTACT_SHEET_FILE:
             message = f'{folder.path} is taken by something else. Choose another "name" or --out.'
             raise SpecFileError(entry.error_message("/name", message))
-        if private and entry.spec.get("webhook"):
-            message = "A webhook needs a service that outlasts the run. Name one with --url."
+        if local and entry.spec.get("webhook"):
+            message = "Only a service sends webhooks. Name one with --url."
             raise SpecFileError(entry.error_message("/webhook", message))
 
 
@@ -105,43 +130,16 @@ def _in_dependency_order(
         yield ready
 
 
-@contextmanager
-def _connect(url: str | None, key: str | None, job_count: int) -> Iterator[Client]:
+def _open_jobs(url: str | None, key: str | None) -> Jobs:
+    """Import only the way that is used: imports take most of a short run's time."""
     if url:
-        with Client(url, key) as client:
-            yield client
-        return
-    from neuroreel.cli.hosting.private import private_service
+        from neuroreel.cli.running.service_jobs import ServiceJobs
 
-    with (
-        private_service(job_count) as (url, key),
-        Client(url, key, retry_seconds=PRIVATE_RETRY_SECONDS) as client,
-    ):
-        try:
-            yield client
-        except UnreachableError:
-            raise NeuroreelError("The run's own service stopped; the cause is above.") from None
+        return ServiceJobs(url, key)
+    # Imports make many objects and no garbage, so the collector's searches would be wasted.
+    gc.set_threshold(1_000_000)
+    # There is a process for each core, so each needs one thread. NumPy reads this on import.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    from neuroreel.cli.running.local_jobs import LocalJobs
 
-
-def _run_batches(
-    pending: list[tuple[SpecEntry, str]],
-    attachments: Attachments,
-    client: Client,
-    out: Path,
-    statuses: dict[str, str],
-) -> None:
-    pending_by_id: dict[str, tuple[SpecEntry, str]] = {}
-
-    def save(job: Job) -> None:
-        entry, fingerprint = pending_by_id[job.id]
-        kept = ResultFolder(out / entry.folder).save(job, fingerprint, client)
-        statuses[entry.folder] = job.status
-        display.finish(entry, job, kept)
-
-    with ProgressDisplay(len(pending)) as display:
-        size = len(pending)
-        while next_ones := pending[len(pending_by_id) :][:size]:
-            with submitted([entry for entry, _ in next_ones], attachments, client) as batch:
-                size = len(batch.job_ids)
-                pending_by_id.update(zip(batch.job_ids, next_ones, strict=False))
-                collect(batch, client, save, display.update)
+    return LocalJobs()

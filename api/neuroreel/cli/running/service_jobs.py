@@ -1,11 +1,14 @@
-"""Send specs as a batch, and collect each job as it ends."""
+"""Send specs to a service in batches, and collect each job as it ends."""
 
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from neuroreel.cli.running.attachments import Attachments
+from neuroreel.cli.running.progress_display import ProgressDisplay
+from neuroreel.cli.running.result_folder import Save
 from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.client.client import Client
 from neuroreel.client.records import Batch, Job, Json
@@ -17,8 +20,39 @@ THREADS = 8
 EXIT_RETRY_SECONDS = 1
 
 
+class ServiceJobs:
+    def __init__(self, url: str, key: str | None) -> None:
+        self._client = Client(url, key)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def run(
+        self,
+        entries: list[SpecEntry],
+        attachments: Attachments,
+        save: Save,
+        display: ProgressDisplay,
+    ) -> None:
+        client = self._client
+        by_id: dict[str, SpecEntry] = {}
+
+        def download(job: Job) -> None:
+            save(by_id[job.id], job, partial(client.download, job))
+
+        def show(job: Job) -> None:
+            display.update(job.name, job.progress.stage, job.progress.fraction)
+
+        size = len(entries)
+        while next_ones := entries[len(by_id) :][:size]:
+            with _submitted(next_ones, attachments, client) as batch:
+                size = len(batch.job_ids)
+                by_id.update(zip(batch.job_ids, next_ones, strict=False))
+                _collect(batch, client, download, show)
+
+
 @contextmanager
-def submitted(
+def _submitted(
     entries: list[SpecEntry], attachments: Attachments, client: Client
 ) -> Iterator[Batch]:
     """Submit as many of the first entries as fit in a batch. Cancel them after an error."""
@@ -57,7 +91,7 @@ def _submit_some(specs: list[Json], client: Client) -> Batch:
             specs = specs[: len(specs) // 2]
 
 
-def collect(
+def _collect(
     batch: Batch, client: Client, save: Callable[[Job], None], progress: Callable[[Job], None]
 ) -> None:
     """Call `save`, on another thread, once for each job that ends."""
