@@ -1,22 +1,32 @@
 """The classic job and the default one, from POST to downloaded GIF, beside both baselines."""
 
+import json
 import shutil
 import subprocess
 from itertools import count
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
 
 from benchmarks import plain_baseline, tuned_baseline
 from benchmarks.calls import CLASSIC, over_http
+from benchmarks.interfaces import KEEP_BYTECODE
 from benchmarks.timing import compare, peak_megabytes, report
-from tests.service import serving
+from tests.service import neuroreel, serving
 
 
 def seeded(job):
     """Give each round the next seed, the same for every contender."""
     seeds = count()
     return lambda: job(next(seeds))
+
+
+def without_a_service(seed):
+    with TemporaryDirectory() as folder:
+        Path(folder, "classic.json").write_text(json.dumps(CLASSIC | {"seed": seed}))
+        arguments = "run", "classic.json", "--out", "out"
+        neuroreel(*arguments, cwd=folder, env=KEEP_BYTECODE).check_returncode()
 
 
 def run() -> None:
@@ -32,11 +42,14 @@ def run() -> None:
         def tuned():
             return {"tuned baseline": seeded(tuned_baseline.classic_job)}
 
-        compare("classic-spirals over HTTP", ours(CLASSIC), tuned(), target=5, rounds=9)
+        compare("classic-spirals over HTTP", ours(CLASSIC), tuned(), target=14, rounds=9)
         plain = {"plain baseline": seeded(plain_baseline.classic_job)}
         compare("classic-spirals over HTTP", ours(CLASSIC), plain, target=50, rounds=2)
         peak = max(map(peak_megabytes, service.part("worker").children()))
         report("peak memory of the worker process", f"{peak:.0f} MB", "under 350 MB")
+
+        title = "neuroreel run of it, with no service"
+        compare(title, seeded(without_a_service), tuned(), target=1.4, rounds=7)
 
         default = {"kind": "mlp.train"}
         compare('{"kind": "mlp.train"} over HTTP', ours(default), tuned(), target=2, rounds=9)
@@ -45,7 +58,7 @@ def run() -> None:
 
         for name, target in ("warp.gif", 10), ("training.gif", 5), ("warp.webp", 3):
             alone = ours(default | {"outputs": [name]})
-            compare(f"the same for {name} alone", alone, tuned(), target, rounds=5)
+            compare(f"the same for {name} alone", alone, tuned(), target, rounds=7)
 
         if shutil.which("gifsicle"):
             gif = over_http(http, CLASSIC)["warp.gif"]
