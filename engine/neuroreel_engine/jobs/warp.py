@@ -1,6 +1,6 @@
 """The artifacts and the result of a warp, for a network of any kind."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 from neuroreel_engine.arrays import Indices
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.figures.explorer.document import write_explorer
+from neuroreel_engine.figures.explorer.rows import RowDetails
 from neuroreel_engine.figures.warp.animation import draw_warp
 from neuroreel_engine.figures.warp.dots import Dots, Flags
 from neuroreel_engine.figures.warp.separation import draw_separation
@@ -40,6 +42,7 @@ class WarpPictures:
     score: Score | None = None  # Of all the rows. By default, of those drawn.
     wrong: Flags | None = None  # For a network whose output layer is not known.
     classes: tuple[str, ...] | None = None  # Their own names, if the dots show others.
+    details: Callable[[], RowDetails] = RowDetails  # Only `warp.html` asks for them.
     _warp: Warp | None = None
 
     @property
@@ -58,6 +61,8 @@ class WarpPictures:
         warp, page = self._placed(progress_between(progress, 0, placing)), Page(self.view)
         progress = progress_between(progress, placing, 1)
         match name.split("."):
+            case "warp", "html":
+                return write_explorer(page, warp, self.rows, self.details())
             case "warp", format:
                 return draw_warp(format, page, warp, progress)
             case "stages", "npz":

@@ -42,7 +42,11 @@ class LayersRender(JobSpec):
     """How the pictures look."""
     outputs: Annotated[
         tuple[str, ...],
-        Outputs(animations=("warp",), figures=("stages", "separation"), files=("stages.npz",)),
+        Outputs(
+            animations=("warp",),
+            figures=("stages", "separation"),
+            files=("warp.html", "stages.npz"),
+        ),
     ] = ("warp.gif", "stages.png")
     """The artifacts to make."""
 

@@ -102,7 +102,7 @@ class MlpTrain(JobSpec):
         Outputs(
             animations=("warp", "training"),
             figures=(*MODEL_FIGURES, "loss"),
-            files=("model.json", "stages.npz", "history.csv"),
+            files=("warp.html", "model.json", "stages.npz", "history.csv"),
         ),
     ] = ("warp.gif", "stages.png", "model.json")
     """The artifacts to make. `model.json` is always kept."""
@@ -145,7 +145,11 @@ class MlpRender(JobSpec):
     """How the pictures look."""
     outputs: Annotated[
         tuple[str, ...],
-        Outputs(animations=("warp",), figures=MODEL_FIGURES, files=("model.json", "stages.npz")),
+        Outputs(
+            animations=("warp",),
+            figures=MODEL_FIGURES,
+            files=("warp.html", "model.json", "stages.npz"),
+        ),
     ] = ("warp.gif", "stages.png")
     """The artifacts to make."""
 

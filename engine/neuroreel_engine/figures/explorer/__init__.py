@@ -1,0 +1,1 @@
+"""`warp.html`: one file that plays a warp's timeline, and answers the pointer."""
