@@ -89,7 +89,8 @@ def _with_closing(warp: Warp, timeline: Timeline) -> list[tuple[Keyframe, float]
 def _matrix(timeline: Timeline, moment: Moment) -> Floats:
     """Moving, rotating and zooming are all affine, so a few points tell what they do to any."""
     (index, time, azimuth, _), dimensions = moment.keyframe, moment.positions.shape[1]
-    start, points = np.hsplit(np.eye(2 * dimensions + 1, 2 * dimensions), 2)
+    units: Floats = np.eye(2 * dimensions + 1, 2 * dimensions)  # The last row is the origin.
+    start, points = units[:, :dimensions], units[:, dimensions:]
     if time is not None:
         points = replace(timeline.moves[index], start=start, end=points).path()(time)
     points = moment.zoom(replace(timeline.warp, room=None).seen(points, azimuth)[0])
