@@ -19,6 +19,8 @@ from neuroreel_engine.progress import Progress, no_progress
 from neuroreel_engine.specs.warp_view import WarpView
 
 MOST_SHARE_CROSSED = 1 / 3  # More crosses than this would hide the picture.
+# The grid lies in the plane that shows the input. Rows far from that plane do not move with it.
+LEAST_VARIANCE_FOR_GRID = 0.5
 
 
 class Score(NamedTuple):
@@ -81,7 +83,8 @@ class Warp:
         labels, smooth = dots.labels if dots.classes else None, view.motion == "smooth"
         stages = choose_stages(activations, labels, view.projection, smooth, progress)
         warp = cls(activations, stages, dots, view, NO_GRID, score, wrong)
-        if activations.forward and not warp.by_neighbors:
+        is_near_grid = stages[0].variance >= LEAST_VARIANCE_FOR_GRID or view.projection != "auto"
+        if activations.forward and not warp.by_neighbors and is_near_grid:
             warp = replace(warp, grid=grid_over(activations.inputs, view.grid))
         if isinstance(view.captions, tuple):
             titles = [warp.title(stage) for stage in stages]
