@@ -37,14 +37,16 @@ class Camera:
     @classmethod
     def fit(cls, points: Floats, grid: Floats, room: Floats, widens: bool = True) -> Self:
         """Frame all but the outliers, and as much of the grid as leaves the points large."""
+        points = np.asfortranarray(points)  # NumPy is slow along many short rows.
         inliers = _within(points, *_fence(points, room))
         mean = inliers.mean(axis=0)
+        spread = inliers - mean
         # Never zoom in so far that rounding errors show.
-        size = max(np.abs(inliers - mean).max(), 1e-11 * np.abs(mean).max(), 1e-100)
+        size = max(np.abs(spread).max(), 1e-11 * np.abs(mean).max(), 1e-100)
         widens = widens and len(room) == 2
-        matrix, stretch = _widening((inliers - mean) / size) if widens else (np.eye(len(room)), 1)
+        matrix, stretch = _widening(spread / size) if widens else (np.eye(len(room)), 1)
         matrix = matrix / size
-        placed = (points - mean) @ matrix
+        placed = (matrix.T @ (points - mean).T).T
         fence = _fence(placed, room)
         low, high = bounds(_within(placed, *fence))
         if len(grid):
@@ -83,8 +85,9 @@ class Camera:
 
 
 def bounds(points: Floats) -> tuple[Floats, Floats]:
-    # By column, since NumPy is slow to reduce a tall, narrow array along its first axis.
-    return np.array([c.min() for c in points.T]), np.array([c.max() for c in points.T])
+    # NumPy is slow to reduce a tall, narrow array along its first axis.
+    columns = np.ascontiguousarray(points.T)
+    return columns.min(axis=1), columns.max(axis=1)
 
 
 def held_at_edge(pixels: Floats, room: Floats) -> Indices:
@@ -108,9 +111,8 @@ def _fence(points: Floats, room: Floats) -> tuple[Floats, Floats]:
 
 
 def _within(points: Floats, low: Floats, high: Floats) -> Floats:
-    inside = np.logical_and.reduce(
-        [(a <= c) & (c <= b) for a, c, b in zip(low, points.T, high, strict=True)]
-    )
+    columns = np.ascontiguousarray(points.T)
+    inside = ((low[:, None] <= columns) & (columns <= high[:, None])).all(axis=0)
     return points if inside.all() else points[inside]
 
 

@@ -32,7 +32,10 @@ class Grid:
 
     @cached_property
     def _pen_order(self) -> NDArray[np.intp]:
-        return np.insert(np.arange(len(self.joined)), np.flatnonzero(~self.joined) + 1, -1)
+        (ends,) = np.nonzero(~self.joined)
+        order = np.repeat(np.arange(len(self.joined)), 2 - self.joined)
+        order[ends + np.arange(1, len(ends) + 1)] = -1
+        return order
 
     def lines(self, pixels: Points) -> Points:
         """Return the grid's pixels with a row of NaN after each line."""

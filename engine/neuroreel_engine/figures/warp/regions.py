@@ -49,7 +49,7 @@ class Regions:
         regions = []
         for own in range(len(self.offsets)):
             corners: Floats = half * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
-            for rival in range(len(self.offsets)):
+            for rival in (*range(own), *range(own + 1, len(self.offsets))):
                 margin = corners @ (self.slopes[:, own] - self.slopes[:, rival])
                 margin += self.offsets[own] - self.offsets[rival]
                 # A tie goes to the earlier class, as in the model's prediction.
@@ -60,13 +60,13 @@ class Regions:
 
 def _clip(corners: Floats, margin: Floats, inside: NDArray[np.bool_]) -> Floats:
     """Keep the part of a convex polygon on one side of a line (Sutherland and Hodgman)."""
-    if inside.all() or not inside.any():
-        return corners[inside]
-    kept = []
-    for index in range(len(corners)):
-        if inside[index] != inside[index - 1]:
-            share = margin[index - 1] / (margin[index - 1] - margin[index])
-            kept.append(corners[index - 1] + share * (corners[index] - corners[index - 1]))
-        if inside[index]:
-            kept.append(corners[index])
-    return np.array(kept)
+    # There are only a few corners, so plain numbers are quicker than arrays.
+    kept, points, margins, is_inside = [], corners.tolist(), margin.tolist(), inside.tolist()
+    for index, (x, y) in enumerate(points):
+        if is_inside[index] != is_inside[index - 1]:
+            share = margins[index - 1] / (margins[index - 1] - margins[index])
+            x0, y0 = points[index - 1]
+            kept.append((x0 + share * (x - x0), y0 + share * (y - y0)))
+        if is_inside[index]:
+            kept.append((x, y))
+    return np.array(kept).reshape(-1, 2)
