@@ -18,7 +18,7 @@ from neuroreel_engine.figures.warp.separation import draw_separation
 from neuroreel_engine.figures.warp.stages import draw_stages
 from neuroreel_engine.figures.warp.warp import MOST_SHARE_CROSSED, Score, Warp
 from neuroreel_engine.layers.activations import Activations
-from neuroreel_engine.layers.choice import MOST_SEPARATION_LOST, is_true_picture
+from neuroreel_engine.layers.choice import MOST_SEPARATION_LOST, is_true_picture, separation_notes
 from neuroreel_engine.phrases import quote_all
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 from neuroreel_engine.specs.layers import StageResult
@@ -51,10 +51,10 @@ class WarpPictures:
 
     def artifact(self, name: str, progress: Progress = no_progress) -> bytes:
         """Return an output for which `is_warp_output` holds."""
-        if name.startswith("separation.") and not self.dots.classes:
+        if name.startswith("separation.") and len(self.dots.classes) < 2:
             raise InputError(
-                f'"{name}" shows how well classes are parted, and these rows have none. '
-                'Give them labels, or leave it out of "outputs".',
+                f'"{name}" shows how well classes are parted, and these rows have fewer than '
+                'two. Give them labels of two or more classes, or leave it out of "outputs".',
                 "/outputs",
             )
         placing = 0 if self._warp else PLACING_SHARE
@@ -93,6 +93,8 @@ class WarpPictures:
         if not (warp := self._warp):
             return []
         notes, untrue = [], [stage for stage in warp.stages if not is_true_picture(stage)]
+        if warp.stages[0].separation is not None:
+            notes += separation_notes(self.dots.labels)
         if untrue and warp.tells_separation:
             notes.append(
                 f"At {quote_all([*map(warp.title, untrue)])}, the picture's separation "
