@@ -52,9 +52,10 @@ class WarpPictures:
     def artifact(self, name: str, progress: Progress = no_progress) -> bytes:
         """Return an output for which `is_warp_output` holds."""
         if name.startswith("separation.") and len(self.dots.classes) < 2:
+            count = "only one" if self.dots.classes else "none"
             raise InputError(
-                f'"{name}" shows how well classes are parted, and these rows have fewer than '
-                'two. Give them labels of two or more classes, or leave it out of "outputs".',
+                f'"{name}" shows how well classes are parted, and these rows have {count}. '
+                'Give them labels of two or more classes, or leave it out of "outputs".',
                 "/outputs",
             )
         placing = 0 if self._warp else PLACING_SHARE
