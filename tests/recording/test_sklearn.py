@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from skl2onnx import to_onnx
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import make_moons
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -70,6 +70,14 @@ def test_a_regressor_has_targets_and_its_own_output():
     np.testing.assert_allclose(recording.layers["output"][:, 0], model.predict(DIGITS), atol=1e-5)
     found = result(model, DIGITS, DIGIT_LABELS)
     assert found["accuracy"] is None
+    assert found["r2"] == pytest.approx(model.score(DIGITS, DIGIT_LABELS))
+
+
+def test_a_sampled_regressor_with_scaled_targets_has_the_r2_of_all_its_rows():
+    inner = MLPRegressor(hidden_layer_sizes=(8,), max_iter=3, random_state=0)
+    model = TransformedTargetRegressor(inner, transformer=StandardScaler())
+    model.fit(DIGITS, DIGIT_LABELS)
+    found = result(model, DIGITS, DIGIT_LABELS, max_rows=40)
     assert found["r2"] == pytest.approx(model.score(DIGITS, DIGIT_LABELS))
 
 

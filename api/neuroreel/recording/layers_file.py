@@ -68,6 +68,7 @@ class Recording:
             "row_numbers": self.rows if sampled else None,
             "total_rows": self.total_rows if sampled else None,
             "total_right": self.total_right if sampled else None,
+            "total_r2": self.r2 if sampled else None,
             **self.layers,
             **{GRID_PREFIX + name: values for name, values in self.grid.items()},
         }

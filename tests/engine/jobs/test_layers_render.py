@@ -230,3 +230,11 @@ def test_a_thin_layer_is_widened_but_a_flat_input_keeps_its_proportions(written)
     render({"input": thin, "layer": thin + 1}, ["warp.gif"])
     assert "2 features" in written
     assert any(text.startswith("2 units, widened") for text in written)
+
+
+@pytest.mark.parametrize(
+    ("labels", "note"),
+    [(LABELS > 0, "One class has 91.6% of"), (np.arange(240) // 4, "fewer than 6 rows")],
+)
+def test_a_note_says_when_the_sizes_of_the_classes_decide_the_separation(labels, note):
+    assert any(note in each for each in render(GOOD | {"labels": labels}).result.notes)
