@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, Literal, TypeVar
 
 from neuroreel.errors import JobFailedError, NotFoundError
-from neuroreel.previews import PREVIEW_TYPES, embedded_preview
+from neuroreel.previews import EXPLORER, PREVIEW_TYPES, embedded_explorer, embedded_preview
 
 Json = dict[str, Any]
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -112,12 +112,19 @@ class Job:
         return json.dumps(self.document, indent=2, ensure_ascii=False)
 
     def _repr_html_(self) -> str | None:
-        """Show the main picture in a notebook."""
+        """Show the main picture in a notebook, or the explorer if the job made one."""
+        picture = "".join(
+            embedded_preview(each.name, each.media_type, self._fetch(each))
+            for each in self.previews[:1]
+        )
+        if any(each.name == EXPLORER for each in self.artifacts):
+            return embedded_explorer(self._fetch(self.artifact(EXPLORER)), picture)
+        return picture or None
+
+    def _fetch(self, artifact: Artifact) -> bytes:
         from neuroreel.client.connection import Connection  # httpx is slow to import.
 
-        if not self.previews:
-            return None
-        artifact, data = self.previews[0], io.BytesIO()
+        data = io.BytesIO()
         with closing(Connection(self.service_url, key=None, retry_seconds=0)) as connection:
             connection.fetch(artifact.url, artifact.sha256, data)
-        return embedded_preview(artifact.name, artifact.media_type, data.getvalue())
+        return data.getvalue()
