@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neuroreel.files import atomic_write, safe_name
-from neuroreel.previews import PREVIEW_TYPES, embedded_preview
+from neuroreel.previews import EXPLORER, PREVIEW_TYPES, embedded_explorer, embedded_preview
 from neuroreel.python_specs import Spec, to_json
 
 if TYPE_CHECKING:
@@ -51,6 +51,8 @@ class Run:
             for name, data in self.artifacts.items()
             if media_type(name) == preview_type
         ]
+        if EXPLORER in self.artifacts:
+            pictures[:1] = [embedded_explorer(self.artifacts[EXPLORER], *pictures[:1])]
         if not pictures:
             return None
         notes = [escape(note) for note in self.result.get("notes", [])]

@@ -14,6 +14,7 @@ from neuroreel_engine.context import Context, JobOutput, Upload
 from neuroreel_engine.drawing.text import undrawable_notes
 from neuroreel_engine.drawing.theme import theme_of
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
+from neuroreel_engine.figures.explorer.rows import RowDetails
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
 from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.inputs.layers_file import LayersFile, open_layers
@@ -110,12 +111,32 @@ def _pictures(recording: Recording, view: WarpView) -> WarpPictures:
     test, wrong = (
         None if flags is None else flags[rows] for flags in (answers.test, answers.wrong)
     )
-    classes = tuple(each if isinstance(each, str) else json.dumps(each) for each in answers.classes)
+    classes = tuple(map(_class_text, answers.classes))
     dots = Dots.of(theme, answers.labels[rows], view.names_for(classes), test)
     if answers.targets is not None:
         dots = Dots.of_targets(theme, answers.targets[rows], answers.target_name, test)
-    return WarpPictures(
-        recording.activations, dots, view, recording.row_numbers, answers.score, wrong, classes
+    details = partial(_details, recording, dict(zip(classes, dots.classes, strict=True)))
+    numbers, score = recording.row_numbers, answers.score
+    return WarpPictures(recording.activations, dots, view, numbers, score, wrong, classes, details)
+
+
+def _class_text(label: object) -> str:
+    return label if isinstance(label, str) else json.dumps(label)
+
+
+def _details(recording: Recording, shown_names: dict[str, str]) -> RowDetails:
+    answers, rows = recording.answers, recording.rows
+    predictions = None if answers.predictions is None else answers.predictions[rows].tolist()
+    if predictions and answers.targets is None:
+        predictions = [shown_names.get(text, text) for text in map(_class_text, predictions)]
+    has_labels = answers.predictions is None or answers.wrong is not None
+    targets = None if answers.target_name == "prediction" else answers.targets
+    return RowDetails(
+        names=None if recording.names is None else recording.names.tolist(),
+        predictions=predictions,
+        targets=None if targets is None else targets[rows],
+        pictures=recording.pictures,
+        has_labels=has_labels,
     )
 
 
