@@ -173,6 +173,19 @@ class Postgres(Server):
             connection.execute(f"CREATE SCHEMA {name}")
         return f"{self._url}?options=-csearch_path%3D{name}"
 
+    @contextmanager
+    def read_only(self):
+        def set_to(value):
+            with psycopg.connect(self._url, autocommit=True) as connection:
+                connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+                connection.execute("SELECT pg_reload_conf()")
+
+        set_to("on")
+        try:
+            yield
+        finally:
+            set_to("off")
+
     def fresh_database(self, encoding="UTF8"):
         name = f"test_{secrets.token_hex(6)}"
         with psycopg.connect(self._url, autocommit=True) as connection:

@@ -42,7 +42,7 @@ class Owner:
         """Call a blocking function of the store in a thread, for this owner."""
         return await run_in_threadpool(action, self.backends, self.name, *args, **kwargs)
 
-    async def store(
+    async def call_with_storage(
         self,
         action: Callable[Concatenate[Backends, str, Arguments], Result],
         /,

@@ -12,7 +12,7 @@ from neuroreel_workers.records import Status
 from neuroreel_workers.store import jobs
 from neuroreel_workers.store.backends import Backends
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 StatusAndProgress = tuple[Status, str, float]  # status, phase, fraction
 
@@ -66,7 +66,7 @@ class Poller:
                 await self._poll()
             except Exception as error:
                 if not isinstance(error, Unavailable):
-                    logger.exception("Could not look for finished jobs")
+                    log.exception("Could not look for finished jobs")
                 await asyncio.sleep(PAUSE_AFTER_FAULT)
 
     async def _pause(self) -> None:

@@ -1,6 +1,7 @@
 """Servers that the tests cannot run for real."""
 
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -8,22 +9,28 @@ from tests.servers import s3_variables
 
 
 @contextmanager
-def s3_that_answers_writes_with(status, code=""):
-    """Give the variables that reach it, and the headers of each write. Its bucket is empty."""
+def s3_that_answers_writes_with(status, code="", pause=0):
+    """Give the variables that reach it, and the headers of each write.
+
+    Its bucket lists nothing. A read pauses before its body, and for the key "late" before all.
+    """
     writes = []
 
     class Handler(BaseHTTPRequestHandler):
-        def answer(self, status=200, body=""):
+        def answer(self, status=200, body="", pause=0):
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body.encode())
+            with suppress(ConnectionError):
+                self.end_headers()
+                time.sleep(pause)
+                self.wfile.write(body.encode())
 
         def do_HEAD(self):
             self.answer()
 
         def do_GET(self):
-            self.answer(body="<ListBucketResult/>")
+            time.sleep(pause if self.path.endswith("late") else 0)
+            self.answer(body="<ListBucketResult/>", pause=pause)
 
         def do_PUT(self):
             self.rfile.read(int(self.headers["Content-Length"]))

@@ -1,22 +1,28 @@
 """A back end that is set up wrongly, or is full, is named as the cause."""
 
+import asyncio
 import secrets
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
 
+import httpx
 import psycopg
 import pytest
 
-from neuroreel_workers.errors import SetupError
+from neuroreel_api.app import create_app
+from neuroreel_workers.errors import SetupError, Unavailable
 from neuroreel_workers.queue.broker import Publisher, check_broker
 from neuroreel_workers.queue.wakeups import Wakeups
 from neuroreel_workers.settings import Settings
-from neuroreel_workers.store import attempts, jobs, migrations, uploads
+from neuroreel_workers.storage import s3
+from neuroreel_workers.store import attempts, jobs, migrations, postgres, uploads
+from neuroreel_workers.store.database import Database
 from neuroreel_workers.worker import runner
 from neuroreel_workers.worker.slots import Slot
-from tests.api.calls import connect, problem
+from tests.api.calls import problem
 from tests.faults.mocks import s3_that_answers_writes_with
 from tests.servers import PgBouncer, Redis, TlsRedis, program
 from tests.service import cluster, environment, neuroreel
@@ -53,10 +59,13 @@ def test_a_bucket_that_takes_no_file_is_named(mocked_s3, code, cause, status, mo
     assert cause in job.error.detail
     assert cause in caplog.text
     assert len(writes) <= 6
-    with cluster(worker_count=0, **place) as service, connect(service.url) as http:
-        refusal = problem(http.post("/v1/uploads", files={"file": ("a", b".")}), status)
-        assert cause in refusal["detail"]
-        assert cause in service.apis[0].log
+
+    caplog.clear()
+    with opened(place) as backends:
+        http = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(backends)))
+        reply = asyncio.run(http.post("http://localhost/v1/uploads", files={"file": ("a", b".")}))
+    assert cause in problem(reply, status)["detail"]
+    assert cause in caplog.text
 
 
 @pytest.mark.parametrize("mocked_s3", [(200,)], indirect=True)
@@ -66,6 +75,25 @@ def test_a_write_carries_no_checksum_that_the_server_did_not_ask_for(mocked_s3):
         uploads.create(backends, "ada", "a", BytesIO(b"data"))
     [headers] = writes
     assert not [name for name in headers if "checksum" in name.lower() or "trailer" in name.lower()]
+
+
+@pytest.mark.parametrize("mocked_s3", [(200, "", s3.SILENCE_SECONDS + 0.3)], indirect=True)
+def test_a_slow_bucket_is_not_taken_for_a_hung_one(mocked_s3):
+    with opened(mocked_s3[0]) as backends, ThreadPoolExecutor() as pool:
+        files = pool.map(lambda key: b"".join(backends.storage.read(key)), ["late", "prompt"])
+        assert list(files) == [b"<ListBucketResult/>"] * 2
+
+
+def test_a_slow_statement_is_not_taken_for_a_hung_database_until_its_timeout(
+    servers, tmp_path, monkeypatch
+):
+    settings = Settings(data_dir=tmp_path, database_url=servers.postgres.fresh_url())
+    with closing(Database(settings, timeout=2)) as database:
+        with database.read() as connection:
+            monkeypatch.setattr(postgres, "SILENCE_SECONDS", 0.5)
+            assert connection.exec_driver_sql("SELECT 7, pg_sleep(1.2)").scalar() == 7
+        with pytest.raises(Unavailable), database.read() as connection:
+            connection.exec_driver_sql("SELECT pg_sleep(10)")
 
 
 @pytest.mark.parametrize("pages_left", [0, 2, 8])

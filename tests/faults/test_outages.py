@@ -8,7 +8,7 @@ from neuroreel_workers import monitoring
 from neuroreel_workers.errors import Unavailable
 from tests.faults.rig import rigged
 from tests.service import wait_until
-from tests.workers.setups import empty_place, submit
+from tests.workers.setups import empty_place, stored_keys, submit
 
 LEASE_SECONDS = 2
 
@@ -33,6 +33,16 @@ def test_a_job_outlasts_the_database_being_away_for_longer_than_its_lease(rig, s
     assert not monitoring.readiness(rig.backends).database
     time.sleep(LEASE_SECONDS + 0.5)
     servers.postgres.start()
+    assert (rig.wait(trick).status, rig.read(trick).attempts) == ("succeeded", 1)
+
+
+def test_a_job_outlasts_a_database_that_takes_no_write_as_during_a_failover(rig, servers):
+    trick = rig.trick("work")
+    trick.process()
+    with servers.postgres.read_only():
+        trick.release()
+        wait_until(lambda: any(trick.id in key for key in stored_keys(rig.backends.settings)))
+        time.sleep(1.5)
     assert (rig.wait(trick).status, rig.read(trick).attempts) == ("succeeded", 1)
 
 

@@ -23,7 +23,7 @@ async def submit_batch(
     prepared = await spec_reading.read_in_background(
         spec_reading.read_batch, body, owner.backends.settings
     )
-    call = owner.store if any(job.large_spec for job in prepared.jobs) else owner.call
+    call = owner.call_with_storage if any(job.large_spec for job in prepared.jobs) else owner.call
     batch = await call(submissions.submit_batch, prepared.jobs, prepared.webhook_url, key)
     return work_response(
         await waiter.wait(batch, batches.read), location=f"{router.prefix}/{batch.id}"

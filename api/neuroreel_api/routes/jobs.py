@@ -43,7 +43,7 @@ async def submit_job(
     prepared = await spec_reading.read_in_background(
         spec_reading.read_job, body, owner.backends.settings
     )
-    call = owner.store if prepared.large_spec else owner.call
+    call = owner.call_with_storage if prepared.large_spec else owner.call
     job = await call(submissions.submit_job, prepared, key)
     return work_response(await waiter.wait(job, jobs.read), location=f"{router.prefix}/{job.id}")
 
@@ -65,7 +65,8 @@ async def get_job(job: NamedJob, waiter: RequestWaiter) -> Response:
 @router.get("/{id}/spec", responses={200: WHOLE_SPEC, **documented(404)})
 async def get_spec(owner: Caller, id: str) -> Response:
     """Read a job's whole spec, with the large parts that the job gives only as digests."""
-    return Response(await owner.store(jobs.whole_spec, id), media_type="application/json")
+    spec = await owner.call_with_storage(jobs.whole_spec, id)
+    return Response(spec, media_type="application/json")
 
 
 @router.post("/{id}/cancel", responses={200: JOB, **documented(404)})

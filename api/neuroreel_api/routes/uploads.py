@@ -32,7 +32,7 @@ FORM = {
 )
 async def create_upload(owner: Caller, file: UploadedFile) -> replies.Upload:
     """Store a file, for any number of specs to name by its id."""
-    upload = await owner.store(uploads.create, safe_file_name(file), file.file)
+    upload = await owner.call_with_storage(uploads.create, safe_file_name(file), file.file)
     return replies.Upload.model_validate(upload)
 
 

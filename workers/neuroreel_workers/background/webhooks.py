@@ -53,7 +53,7 @@ def _send_due(backends: Backends, owner: str, host: str, stop: threading.Event) 
         while not stop.is_set() and (taken := deliveries.take_due(backends, owner, host)):
             asyncio.run(_send_all(backends, taken))
     except BackendError as error:
-        log.warning("Webhooks to %s are held up: %s", host, error)
+        log.warning("Webhooks to %s are held up: %s", host, error.with_cause)
 
 
 async def _send_all(backends: Backends, taken: Sequence[DeliveryRow]) -> None:

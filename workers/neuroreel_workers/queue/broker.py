@@ -95,7 +95,7 @@ class Publisher:
 
     def publish(self, wakeups: Wakeups) -> None:
         """Send the wake-ups that wait. If none comes, see that the broker still answers."""
-        count = wakeups.take(timeout=IDLE_CHECK_SECONDS * wakeups.broker_answers)
+        count = wakeups.take(timeout=IDLE_CHECK_SECONDS if wakeups.broker_answers else 0)
         try:
             for _ in range(count):
                 self._app.send_task(WAKE_TASK, connection=self._connection, ignore_result=True)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from string import digits
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import boto3
 from botocore.config import Config
@@ -21,25 +21,31 @@ from neuroreel_workers.errors import (
 )
 from neuroreel_workers.storage.streams import Readable, stream
 
-# Workers and clients try again by themselves, so one call gives up early.
+# How long a server that still answers may take over a file.
+SLOW_SECONDS = 30
+# A server that cannot say in this time that the bucket exists is taken to hang.
+SILENCE_SECONDS = 2.5
+
+# Workers and clients try again by themselves, so one call makes few attempts.
 CONFIG = Config(
-    connect_timeout=2,
-    read_timeout=2,
+    connect_timeout=10,
+    read_timeout=SLOW_SECONDS,
     retries={"mode": "standard", "total_max_attempts": 2},
     max_pool_connections=64,
     # Many servers other than Amazon's reject the checksums that boto3 adds by default.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
-# A server may be silent for long while it makes a file durable.
-WRITE_CONFIG = CONFIG.merge(Config(connect_timeout=10, read_timeout=30))
+IMPATIENT = Config(
+    connect_timeout=SILENCE_SECONDS, read_timeout=SILENCE_SECONDS, retries={"total_max_attempts": 1}
+)
 
 
 class S3Storage:
     def __init__(self, bucket: str, prefix: str) -> None:
         session = boto3.Session()
         self._client = session.client("s3", config=CONFIG)
-        self._writer = session.client("s3", config=WRITE_CONFIG)
+        self._impatient = session.client("s3", config=CONFIG.merge(IMPATIENT))
         self._bucket = bucket
         self._prefix = prefix
         self._breaker = Breaker()
@@ -55,16 +61,15 @@ class S3Storage:
 
     def check(self) -> None:
         with self._breaker.guard(), _translated_errors():
-            self._client.head_bucket(Bucket=self._bucket)
+            self._impatient.head_bucket(Bucket=self._bucket)
 
     def put(self, key: str, file: BinaryIO) -> None:
         file.seek(0)
         with _translated_errors():
-            self._writer.put_object(Bucket=self._bucket, Key=self._full(key), Body=file)
+            self._client.put_object(Bucket=self._bucket, Key=self._full(key), Body=file)
 
     def read(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
-        with self._breaker.guard():
-            return stream(lambda: self._open(key, start, stop))
+        return stream(lambda: self._open(key, start, stop))
 
     def delete(self, folder: str) -> None:
         with _translated_errors():
@@ -89,14 +94,21 @@ class S3Storage:
 
     @contextmanager
     def _open(self, key: str, start: int, stop: int | None) -> Iterator[tuple[Readable, int]]:
-        where = {"Bucket": self._bucket, "Key": self._full(key)}
+        where: Any = {"Bucket": self._bucket, "Key": self._full(key)}
         # A range must hold at least one byte, which an empty object lacks.
         if start or stop:
             where["Range"] = f"bytes={start}-{'' if stop is None else stop - 1}"
-        with _translated_errors():
-            reply = self._client.get_object(**where)  # type: ignore[arg-type]
-            with closing(reply["Body"]) as body:
-                yield body, reply["ContentLength"] if stop is None else stop - start
+        with self._breaker.guard(), _translated_errors():
+            try:
+                reply = self._impatient.get_object(**where)
+                if reply["ContentLength"]:
+                    reply["Body"].set_socket_timeout(SLOW_SECONDS)
+            except (BotoCoreError, ClientError):
+                # A server that answers this is only slow, or has failed only once.
+                self._impatient.head_bucket(Bucket=self._bucket)
+                reply = self._client.get_object(**where)
+        with _translated_errors(), closing(reply["Body"]) as body:
+            yield body, reply["ContentLength"] if stop is None else stop - start
 
 
 @contextmanager

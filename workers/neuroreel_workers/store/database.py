@@ -17,10 +17,10 @@ from neuroreel_workers.breaker import Breaker
 from neuroreel_workers.errors import Forbidden, StorageFull, Unavailable
 from neuroreel_workers.settings import Settings
 
-TIMEOUT_SECONDS = 10
-# PostgreSQL is taken to hang if it says nothing for this long.
-SILENCE_SECONDS = 5
-PING_SECONDS = 1
+# How long to wait for SQLite's lock, and how long a frozen process keeps PostgreSQL's.
+LOCK_SECONDS = 10
+STATEMENT_SECONDS = 60
+FREE_CONNECTION_SECONDS = 5
 POSTGRES_DISK_FULL = "53100"
 # PostgreSQL's codes for a missing right and a read-only server, and SQLite's for a read-only file.
 FORBIDDEN = ("42501", "25006", sqlite3.SQLITE_READONLY)
@@ -29,7 +29,7 @@ TEMPORARY = (exc.OperationalError, exc.InterfaceError, exc.InternalError)
 NO_ROOM_BYTES = 256 * 1024
 
 # A frozen process must not keep its row locks. LOCAL, as a pooler shares sessions among clients.
-POSTGRES_BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{TIMEOUT_SECONDS}s'"
+POSTGRES_BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{LOCK_SECONDS}s'"
 
 
 class _Now(ColumnElement[float]):
@@ -55,38 +55,38 @@ NOW = _Now()
 class Database:
     """Temporary errors are raised as `Unavailable`, and a full disk as `StorageFull`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, timeout: float | None = None) -> None:
+        """`timeout` replaces the usual longest waits for a lock and for a statement."""
         embedded = URL.create("sqlite", database=str(settings.data_dir / "neuroreel.sqlite3"))
         url = make_url(settings.database_url or embedded)
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        self._engine = _sqlite_engine(url) if self.file else _postgres_engine(url)
+        self._timeout = timeout or (LOCK_SECONDS if self.file else STATEMENT_SECONDS)
+        self._engine = _sqlite_engine(url) if self.file else _postgres_engine(url, self._timeout)
         self._breaker = Breaker()
         self._closed = False
 
     @contextmanager
-    def read(self, timeout: float = SILENCE_SECONDS) -> Iterator[Connection]:
+    def read(self) -> Iterator[Connection]:
         """Each statement sees what was committed before it began."""
         try:
             with self._breaker.guard(), self._translated_errors(), self._engine.connect() as opened:
-                if not self.file:
-                    opened.connection.driver_connection.patience = timeout  # type: ignore[union-attr]
                 yield opened
         finally:
             if self._closed:  # Another thread closed the pool while this connection was in use.
                 self.close()
 
     @contextmanager
-    def write(self, timeout: float = SILENCE_SECONDS) -> Iterator[Connection]:
+    def write(self) -> Iterator[Connection]:
         """Run one transaction. It is on disk when the block ends."""
-        with self.write_lock(timeout), self.read(timeout) as connection, connection.begin():
+        with self.write_lock(), self.read() as connection, connection.begin():
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else POSTGRES_BEGIN)
             yield connection
 
     @contextmanager
-    def write_lock(self, timeout: float = SILENCE_SECONDS) -> Iterator[None]:
+    def write_lock(self) -> Iterator[None]:
         # Before 3.51.3, SQLite can corrupt a database when one connection commits while another
         # checkpoints. Checkpoints happen inside COMMIT, so a lock around it keeps them apart.
-        lock = _file_lock(Path(f"{self.file}-lock"), timeout) if self.file else nullcontext()
+        lock = _file_lock(Path(f"{self.file}-lock"), self._timeout) if self.file else nullcontext()
         with self._translated_errors(), lock:
             yield
 
@@ -123,14 +123,14 @@ def _engine(url: URL, **options: Any) -> Engine:
         url,
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
-        pool_timeout=SILENCE_SECONDS,
+        pool_timeout=FREE_CONNECTION_SECONDS,
         pool_use_lifo=True,
         **options,
     )
 
 
 def _sqlite_engine(url: URL) -> Engine:
-    engine = _engine(url, connect_args={"timeout": TIMEOUT_SECONDS}, pool_size=16, max_overflow=-1)
+    engine = _engine(url, connect_args={"timeout": LOCK_SECONDS}, pool_size=16, max_overflow=-1)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -139,9 +139,9 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def _postgres_engine(url: URL, timeout: float) -> Engine:
     # Only now, as an embedded service need not spend the time to import its driver.
-    from neuroreel_workers.store.postgres import WatchedConnection
+    from neuroreel_workers.store.postgres import watch_connections
 
     # The keep-alives notice a server that has vanished. The URL's own options come first.
     defaults = {
@@ -149,7 +149,7 @@ def _postgres_engine(url: URL) -> Engine:
         "connect_timeout": "3",
         "keepalives_idle": "5",
         "keepalives_interval": "2",
-        "tcp_user_timeout": str(TIMEOUT_SECONDS * 1000),
+        "tcp_user_timeout": "10000",
     }
     url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
     # Some hosts add this to their URLs for other drivers. Every connection here suits a pooler.
@@ -157,16 +157,7 @@ def _postgres_engine(url: URL) -> Engine:
     # A statement prepared while a table was tiny keeps scanning it when it has grown.
     unprepared = {"prepare_threshold": None}
     engine = _engine(url, connect_args=unprepared, pool_pre_ping=True, pool_size=10, max_overflow=5)
-
-    @event.listens_for(engine, "do_connect")
-    def connect(_: object, __: object, arguments: Any, options: Any) -> WatchedConnection:
-        return WatchedConnection.connect(*arguments, **options)
-
-    @event.listens_for(engine, "checkin")
-    def expect_a_quick_ping(connection: WatchedConnection | None, _: object) -> None:
-        if connection:
-            connection.patience = PING_SECONDS
-
+    watch_connections(engine, timeout)
     return engine
 
 

@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 # A pool child that has grown by more is replaced. Nothing else makes every library return memory.
 KEPT_BYTES = 256 * MIB
-PULSE_SECONDS = 0.1
+# How often Celery tells the warden that it listens for wake-ups.
+LISTENING_SECONDS = 0.1
 
 
 def run_pool(settings: Settings, pool_state: PoolState) -> None:
@@ -61,7 +62,7 @@ def run_pool(settings: Settings, pool_state: PoolState) -> None:
         backends()
         own_slot().busy, own_slot().pid = False, os.getpid()
 
-    def pulse() -> None:
+    def note_listening() -> None:
         pool_state.last_listening.value = time.monotonic()
 
     app.task(wake, name=WAKE_TASK)
@@ -78,7 +79,7 @@ def run_pool(settings: Settings, pool_state: PoolState) -> None:
         without_mingle=True,
     )
     # This timer stands still while the broker is away.
-    controller.timer.call_repeatedly(PULSE_SECONDS, pulse)
+    controller.timer.call_repeatedly(LISTENING_SECONDS, note_listening)
     controller.start()
 
 

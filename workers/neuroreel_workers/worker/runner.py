@@ -13,7 +13,6 @@ from neuroreel_engine import kinds
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_workers.errors import BackendError, Forbidden, NotFound, StorageFull, Unavailable
-from neuroreel_workers.monitoring import readiness
 from neuroreel_workers.records import Artifact, Failure
 from neuroreel_workers.store import attempts, jobs
 from neuroreel_workers.store.attempts import Claim
@@ -93,7 +92,7 @@ class Runner:
     def _retry(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Repeat a step while the storage or the database is unavailable."""
         logged, self.slot.waiting = "", True
-        errors: list[float] = []  # Their times.
+        refused_at: list[float] = []
         try:
             while True:
                 try:
@@ -102,17 +101,25 @@ class Runner:
                     if str(error) != logged:
                         logged = str(error)
                         log.warning(error.with_cause, extra={"job_id": self.claim.attempt.job_id})
-                    found = readiness(self.backends)
-                    is_up = found.database and found.storage
-                    errors = [*errors, time.monotonic()] if is_up else []
+                    refused_at = [] if self._is_outage() else [*refused_at, time.monotonic()]
                     patience = 0 if isinstance(error, Forbidden) else PATIENCE_SECONDS
-                    if len(errors) >= FEWEST_TRIES and errors[-1] - errors[0] >= patience:
+                    tries = len(refused_at)
+                    if tries >= FEWEST_TRIES and refused_at[-1] - refused_at[0] >= patience:
                         raise
                 time.sleep(RETRY_PAUSE_SECONDS)
                 if reason := self.slot.reason:
                     raise Stopped(reason)
         finally:
             self.slot.waiting = False
+
+    def _is_outage(self) -> bool:
+        """A database that takes no write, as during a failover, is no fault of this job."""
+        try:
+            attempts.renew(self.backends, self.claim.attempt, *self.slot.progress)
+            self.backends.storage.check()
+        except BackendError:
+            return True
+        return False
 
     def _retry_forever(self, record: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
         """Repeat a write until it works. If the job is to stop, the warden ends this process."""

@@ -48,6 +48,10 @@ class Slot(ctypes.Structure):
         return Attempt(self.owner.decode(), self.job_id.decode(), self.number)
 
     @property
+    def progress(self) -> tuple[str, float]:
+        return self.phase.decode(errors="ignore"), self.fraction
+
+    @property
     def reason(self) -> StopReason:
         return StopReason(self.stop_reason) if self.stop_ticket == self.ticket else StopReason.NONE
 

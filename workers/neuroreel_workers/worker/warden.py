@@ -70,12 +70,11 @@ class Warden:
     def heartbeat(self) -> None:
         """Renew leases, write progress, notice canceled jobs, and record dead children."""
         for slot, job in self._running():
-            phase = job.phase.decode(errors="ignore")
             if _status(job.job_pid) in GONE:
                 record_stop(self._backends, job.attempt, job.reason)
                 if slot.ticket == job.ticket:
                     slot.release()
-            elif not attempts.renew(self._backends, job.attempt, phase, job.fraction):
+            elif not attempts.renew(self._backends, job.attempt, *job.progress):
                 slot.ask_to_stop(job.ticket, StopReason.REVOKED)
         self._pool_state.last_heartbeat.value = time.monotonic()
         self._register()

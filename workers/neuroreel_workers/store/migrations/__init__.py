@@ -27,7 +27,8 @@ def prepare(backends: Backends) -> None:
     try:
         if not (settings.database_url and settings.broker_url and settings.storage_url):
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _upgrade(backends.database)
+        with closing(Database(settings, MIGRATION_SECONDS)) as database:
+            _upgrade(database)
         backends.storage.create()
     except OSError as error:
         raise SetupError(f"The data folder cannot be made: {error}") from error
@@ -39,9 +40,9 @@ def prepare(backends: Backends) -> None:
 
 def _upgrade(database: Database) -> None:
     if database.file:
-        with database.write_lock(MIGRATION_SECONDS), database.read() as connection:
+        with database.write_lock(), database.read() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with database.write(MIGRATION_SECONDS) as connection:
+    with database.write() as connection:
         if not database.file:
             _check_encoding(connection)
             connection.execute(text(f"SELECT pg_advisory_xact_lock({ADVISORY_LOCK})"))
