@@ -49,6 +49,15 @@ def test_each_kind_has_an_example_that_runs_and_a_typed_result(ada, document, ki
     assert not schema(document, "Job").is_valid(job | {"result": {}})
 
 
+def test_the_first_releases_jobs_and_specs_fit_the_document(document):
+    record = Path(__file__).parents[1] / "stored_data/9d45a7f/replies.json"
+    jobs = json.loads(record.read_bytes())["jobs"]
+    for name, job in jobs.items():
+        schema(document, "Job").validate(job)
+        if name != "large-spec":  # Its reply has a digest in place of the rows.
+            schema(document, "Spec").validate(job["spec"])
+
+
 def test_the_example_of_a_batch_runs(ada, document):
     [example] = examples(document, "/v1/batches").values()
     batch = ada.post("/v1/batches", json=example["value"], headers=WAIT).json()

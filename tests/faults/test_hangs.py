@@ -7,10 +7,19 @@ from datetime import datetime
 import httpx
 import pytest
 
-from tests.api.calls import connect, problem, run, submit
+from tests.api.calls import WAIT, connect, problem, run, submit
 from tests.faults.clock import FakeClock
 from tests.faults.rig import Worker
-from tests.service import Command, alive, cluster, frozen, serving, wait_for, wait_until
+from tests.service import (
+    START_SECONDS,
+    Command,
+    alive,
+    cluster,
+    frozen,
+    serving,
+    wait_for,
+    wait_until,
+)
 from tests.workers.setups import QUICK, empty_place
 
 
@@ -79,7 +88,9 @@ def test_a_service_whose_broker_is_frozen_or_away_is_not_ready(http, servers):
 def test_an_idle_process_that_freezes_is_replaced(http, service, victim):
     process = service.workers[0].family()[1 if victim == "celery" else 2]
     process.suspend()
-    run(http, QUICK)
+    path = f"/v1/jobs/{submit(http, QUICK)['id']}"
+    # A new Celery warms up first, which is slow on a busy machine.
+    wait_until(lambda: http.get(path, headers=WAIT).json()["status"] == "succeeded", START_SECONDS)
     wait_until(lambda: not alive([process]))
 
 
@@ -89,12 +100,13 @@ def test_serve_replaces_a_frozen_warden_and_a_frozen_api(tmp_path):
         for part in parts:
             part.suspend()
         wait_until(lambda: not alive(parts))
+        wait_for(f"{service.url}/readyz", [service])
         run(http, QUICK)
 
 
 def test_a_sleep_of_the_whole_machine_costs_a_job_neither_time_nor_an_attempt(tmp_path):
     clock, note, release = FakeClock(tmp_path), tmp_path / "note", tmp_path / "release"
-    settings = {"env": clock.env, "data_dir": tmp_path, "max_job_seconds": 8}
+    settings = {"env": clock.env, "data_dir": tmp_path, "max_job_seconds": 5}
     metadata = {"trick": "work", "note": str(note), "release": str(release)}
     with (
         Command("api", port=0, **settings) as api,

@@ -1,7 +1,7 @@
 """Real jobs go through two APIs and two workers while faults strike in a seeded order.
 
-Each kind of fault strikes once. With LONG_FAULT_TEST=1 there are 1,000 jobs and 50 faults, and
-FAULT_SEED picks another order.
+Each kind of fault strikes once, in one set-up or in both. With LONG_FAULT_TEST=1 each set-up gets
+1,000 jobs and 50 faults of every kind that it can have. FAULT_SEED picks another order.
 """
 
 import hashlib
@@ -181,9 +181,10 @@ class Storm:
         self.hang(self.servers.s3)
 
     def faults(self):
-        kinds = [self.kill_pool_child, self.kill_worker, self.terminate_worker, self.freeze_worker]
-        kinds += [self.kill_api, self.freeze_one_process]
+        kinds = [self.kill_pool_child, self.kill_worker, self.freeze_worker]
         kinds += [self.jump_clock, self.sleep_like_a_laptop]
+        if LONG or not self.servers:  # Each of these costs a start.
+            kinds += [self.terminate_worker, self.kill_api, self.freeze_one_process]
         outages = [self.kill_redis, self.kill_postgres, self.kill_s3]
         outages += [self.hang_redis, self.hang_postgres, self.hang_s3]
         kinds += outages if self.servers else [self.lose_wakeups]
