@@ -17,9 +17,12 @@ def s3_that_answers_writes_with(status, code="", pause=0):
     writes = []
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"  # Otherwise each write waits a second for "100 Continue".
+
         def answer(self, status=200, body="", pause=0):
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
+            self.send_header("Connection", "close")
             with suppress(ConnectionError):
                 self.end_headers()
                 time.sleep(pause)

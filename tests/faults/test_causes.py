@@ -55,13 +55,12 @@ def test_a_bucket_that_takes_no_file_is_named(mocked_s3, code, cause, status, mo
         submitted = submit(backends)
         runner.Runner(backends, Slot(), attempts.claim(backends)).run()
         job = jobs.read(backends, "ada", submitted.id)
-    assert (job.attempts, job.error.code) == (1, code)
-    assert cause in job.error.detail
-    assert cause in caplog.text
-    assert len(writes) <= 6
+        assert (job.attempts, job.error.code) == (1, code)
+        assert cause in job.error.detail
+        assert cause in caplog.text
+        assert len(writes) <= 6
 
-    caplog.clear()
-    with opened(place) as backends:
+        caplog.clear()
         http = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(backends)))
         reply = asyncio.run(http.post("http://localhost/v1/uploads", files={"file": ("a", b".")}))
     assert cause in problem(reply, status)["detail"]
