@@ -1,4 +1,4 @@
-"""Rebuild docs/gallery.md from `examples/`, and the README's two animations.
+"""Rebuild docs/gallery.md from `examples/`, and the README's animations.
 
 Run it with `.venv/bin/python` after a change to `examples/` or to the pictures.
 """
@@ -27,8 +27,17 @@ SECTIONS = {
     "classic": "The classic experiments",
 }
 SMALL = {"width": 480, "height": 360}
+BRIEF = SMALL | {"frames_per_move": 16, "frame_ms": 60}
+
+
+def example(name: str) -> dict[str, Any]:
+    return json.loads((ROOT / f"examples/{name}.json").read_bytes())
+
+
 README_ANIMATIONS = {
-    "warp.gif": {"kind": "mlp.train", "view": SMALL | {"frames_per_move": 16, "frame_ms": 60}},
+    "warp.gif": {"kind": "mlp.train", "view": BRIEF},
+    "network.gif": example("network-digits") | {"view": BRIEF},
+    "photographs.gif": example("photo-recall") | {"view": SMALL},
     "recall.gif": {
         "kind": "hopfield.recall",
         "patterns": {"name": "mnist", "digits": [2, 3, 5, 8], "per_digit": 1},
@@ -46,7 +55,8 @@ Each picture comes from the spec beside it; an animation shows one frame. To see
 ```
 
 `scripts/rebuild_gallery.py` writes this page. The digits are from MNIST, by Yann LeCun and Corinna
-Cortes (CC BY-SA 3.0).
+Cortes (CC BY-SA 3.0). The photographs have
+[their credits](../engine/neuroreel_engine/hopfield/data/README.md).
 """
 
 
@@ -56,7 +66,7 @@ def made(spec: dict[str, Any], output: str) -> bytes:
 
 def still(spec: dict[str, Any]) -> tuple[str, Image.Image]:
     """Return the spec's first figure, or else the frame that its animation rests on longest."""
-    output = max(spec["outputs"], key=lambda name: name.endswith(".png"))
+    output = max(SPEC.validate_python(spec).outputs, key=lambda name: name.endswith(".png"))
     with Image.open(BytesIO(made(spec, output))) as file:
         frames = (frame.copy() for frame in ImageSequence.Iterator(file))
         return output, max(frames, key=lambda frame: frame.info.get("duration", 0))
@@ -70,12 +80,10 @@ def listed(spec: dict[str, Any]) -> str:
 
 
 def row(path: Path) -> str:
-    spec = json.loads(path.read_bytes())
+    spec = example(path.stem)
     output, picture = still(spec)
-    picture.convert("RGB").quantize(128, dither=Image.Dither.NONE).save(
-        PICTURES / f"{path.stem}.png", optimize=True
-    )
-    image = f'<img src="gallery/{path.stem}.png" width="420" alt="{output} of {path.name}">'
+    picture.convert("RGB").save(PICTURES / f"{path.stem}.webp", quality=85, method=6)
+    image = f'<img src="gallery/{path.stem}.webp" width="420" alt="{output} of {path.name}">'
     source = f"[`{path.name}`](../examples/{path.name})\n\n```json\n{listed(spec)}\n```"
     return f"<tr><td>{image}</td><td>\n\n{source}\n\n</td></tr>\n"
 
@@ -83,7 +91,8 @@ def row(path: Path) -> str:
 shutil.rmtree(PICTURES, ignore_errors=True)
 PICTURES.mkdir()
 for name, spec in README_ANIMATIONS.items():
-    (PICTURES / name).write_bytes(made(spec, name))
+    output = "warp.gif" if spec["kind"] == "mlp.train" else "recall.gif"
+    (PICTURES / name).write_bytes(made(spec, output))
 page = INTRODUCTION
 for prefix, title in SECTIONS.items():
     rows = map(row, sorted((ROOT / "examples").glob(f"{prefix}-*.json")))
