@@ -81,6 +81,9 @@ def test_a_network_is_trained_on_the_spirals_a_drawing_and_a_table(visitor):
     visitor.click("On every change")
     visitor.click("Untangle them")
     visitor.sees("SpiralsSeparated")
+    visitor.driver.switch_to.frame(visitor.find("//iframe"))
+    visitor.find("//*[@id='caption'][contains(., 'Input')]", within="")
+    visitor.driver.switch_to.default_content()
 
     visitor.click("Draw")
     visitor.drag((-100, -80), (100, -80))

@@ -3,7 +3,7 @@ from io import BytesIO
 import pytest
 from openpyxl import Workbook
 from PIL import Image
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.web.visitor import SAMPLES, link
 
@@ -27,6 +27,7 @@ def test_one_click_untangles_the_spirals_and_the_player_shows_the_gif(visit, cli
     assert job["spec"]["dataset"]["name"] == "spirals"
     expect(visitor.report.get_by_role("heading", name="Separated", exact=True)).to_be_visible()
     expect(visitor.find("img", "The figure stages.png")).to_have_js_property("naturalWidth", 720)
+    visitor.choose("Way to show the warp", "GIF")
     scrubber = visitor.find("slider", "Frame")
     expect(scrubber).not_to_have_value("0")
 
@@ -42,6 +43,21 @@ def test_one_click_untangles_the_spirals_and_the_player_shows_the_gif(visit, cli
             scrubber.fill(str(frame))
             gif.seek(frame)
             assert visitor.frame().tobytes() == gif.convert("RGB").tobytes(), frame
+
+
+def test_the_warp_is_explored_in_a_frame_that_cannot_read_the_pages_key(visit):
+    visitor = visit(color_scheme="dark")
+    visitor.run("Untangle them")
+    explorer = visitor.page.frame_locator("iframe")
+    caption = explorer.locator("#caption")
+    expect(caption).to_contain_text("Input")
+    explorer.get_by_role("slider", name="Stage").press("End")
+    expect(caption).to_contain_text("Output")
+
+    with pytest.raises(Error, match="SecurityError"):
+        caption.evaluate("() => parent.sessionStorage.length")
+    with Image.open(BytesIO(visitor.shown("iframe").screenshot())) as picture:
+        assert picture.getpixel((30, 4))[:3] == (17, 20, 28)
 
 
 def test_with_reduced_motion_the_animation_waits_to_be_played(visit):

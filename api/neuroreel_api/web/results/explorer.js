@@ -3,18 +3,15 @@
 import { h, put } from "../dom.js";
 import { picker } from "../form/controls.js";
 import { download, serviceUrl } from "../service/api.js";
-import { theme } from "../theme.js";
 import { player } from "./player.js";
 
 /** `html` and `gif` are artifacts of a job with this `view`. There may be no GIF. */
 export function explorer(html, gif, view) {
-  // The file holds both themes. Unless the user chose the other one, it follows the page.
-  const fragment = view.theme === theme() ? "#theme=auto" : "";
   // The sandbox keeps the file away from the page's origin, and so from the key.
   const frame = h("iframe", {
     sandbox: "allow-scripts",
     title: "The warp, to explore",
-    src: serviceUrl + html.url + fragment,
+    src: serviceUrl + html.url,
   });
   frame.style.setProperty("--shape", view.height / view.width);
   const gifHolder = h("div", { hidden: true });
@@ -34,8 +31,7 @@ export function explorer(html, gif, view) {
   const footer = h(
     "div",
     { class: "ways", role: "group", "aria-label": "Way to show the warp" },
-    h("p", { class: "hint" }, "Point at a dot to see its row, and click to follow it."),
-    gif && picker("segments", "radio", ways, show),
+    picker("segments", "radio", ways, show),
   );
-  return h("div", { class: "explorer" }, frame, gifHolder, footer);
+  return h("div", { class: "explorer" }, frame, gifHolder, gif && footer);
 }
