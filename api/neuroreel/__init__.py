@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from neuroreel.client.client import Client
     from neuroreel.client.records import Artifact, Batch, Job, Upload
     from neuroreel.local.runner import Run, run
-    from neuroreel.recording.layers_file import Recording
-    from neuroreel.recording.recorder import record, show
+    from neuroreel.recording.layers_file import Recording as Recording
+    from neuroreel.recording.recorder import record as record
+    from neuroreel.recording.recorder import show as show
 
+# The recording's names are left out, so that `import *` does not load NumPy.
 __all__ = [
     "Artifact",
     "Batch",
@@ -39,16 +41,13 @@ __all__ = [
     "NeuroreelError",
     "NotAuthorizedError",
     "NotFoundError",
-    "Recording",
     "RecordingError",
     "Run",
     "ServiceError",
     "UnreachableError",
     "Upload",
     "WaitTimeoutError",
-    "record",
     "run",
-    "show",
 ]
 
 # These are imported on first use, so that `import neuroreel` and `neuroreel --help` stay quick.
@@ -74,4 +73,4 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     """Include the lazy names, so that a notebook completes them."""
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *_LAZY_MODULES})

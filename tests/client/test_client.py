@@ -178,8 +178,7 @@ HEAVY |= {"pandas", "polars"}
 
 
 def test_importing_the_client_loads_neither_server_nor_numerics():
-    loaded = modules_loaded_by("from neuroreel import Client, Job, Run, run")
-    assert loaded & {*HEAVY, "httpx"} == {"httpx"}
+    assert modules_loaded_by("from neuroreel import *") & {*HEAVY, "httpx"} == {"httpx"}
 
 
 def test_importing_the_package_loads_no_library():
