@@ -190,7 +190,9 @@ def test_ctrl_c_does_not_wait_for_a_service_that_is_away(service, client, tmp_pa
     assert faults
 
 
-def test_a_terminal_shows_a_progress_bar(service, tmp_path):
+@pytest.mark.parametrize("with_service", [True, False])
+def test_a_terminal_shows_a_progress_bar(service, tmp_path, with_service):
+    settings = {"url": service.url, "key": "lovelace"} if with_service else {}
     (tmp_path / "long.json").write_text(json.dumps(ENDLESS | {"name": "[bold]long"}))
     screen, terminal = pty.openpty()
     shown = bytearray()
@@ -204,7 +206,7 @@ def test_a_terminal_shows_a_progress_bar(service, tmp_path):
     with subprocess.Popen(
         [sys.executable, "-m", "neuroreel", "run", "long.json", "--out", "out"],
         cwd=tmp_path,
-        env=environment({"TERM": "xterm", "COLUMNS": "100"}, url=service.url, key="lovelace"),
+        env=environment({"TERM": "xterm", "COLUMNS": "100"}, **settings),
         stderr=terminal,
     ) as process:
         try:
