@@ -71,8 +71,16 @@ class Fit:
         return self.r2
 
 
+Scores = tuple[Score | Fit, Score | Fit | None]  # Of the training rows, and of any test rows.
+
+
 def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> Score | Fit:
     return (fit if model.is_regression else score)(model, data, progress)
+
+
+def evaluate_split(model: Model, data: Dataset) -> Scores:
+    test = data.test_rows()
+    return evaluate(model, data.training_rows()), evaluate(model, test) if test else None
 
 
 def squared_errors(model: Model, data: Dataset, progress: Progress = no_progress) -> Floats:

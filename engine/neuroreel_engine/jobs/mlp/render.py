@@ -36,7 +36,7 @@ def run(spec: MlpRender, context: Context) -> JobOutput:
     stretch = max_stretch(model, train)
     names = [name for name in spec.outputs if name != MODEL_FILE]
     artifacts, picture_notes, stages = pictures.draw(
-        names, model, dataset, None, spec.view, context.part(0.05, 1)
+        names, model, dataset, None, spec.view, context.part(0.05, 1), (score, test_score)
     )
     if MODEL_FILE in spec.outputs:
         artifacts[MODEL_FILE] = write_model(model)

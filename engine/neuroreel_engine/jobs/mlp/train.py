@@ -16,7 +16,7 @@ from neuroreel_engine.jobs.mlp.history_file import HISTORY_FILE, history_columns
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import evaluate, max_stretch
+from neuroreel_engine.mlp.evaluation import Scores, evaluate, max_stretch
 from neuroreel_engine.mlp.initialization import Architecture
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.optimizers import GradientDescent
@@ -43,6 +43,7 @@ class Trained:
     model: Model
     dataset: Dataset  # With its test rows marked.
     history: History | None  # None unless one of the spec's outputs shows it.
+    scores: Scores
     result: MlpTrainResult
 
 
@@ -56,7 +57,13 @@ def run(spec: MlpTrain, context: Context) -> JobOutput:
         raise InputError(message, "/training/learning_rate") from None
     names = [name for name in spec.outputs if name not in (MODEL_FILE, HISTORY_FILE)]
     artifacts, picture_notes, stages = pictures.draw(
-        names, trained.model, trained.dataset, trained.history, spec.view, context.part(0.5, 1)
+        names,
+        trained.model,
+        trained.dataset,
+        trained.history,
+        spec.view,
+        context.part(0.5, 1),
+        trained.scores,
     )
     if trained.history and HISTORY_FILE in spec.outputs:
         artifacts[HISTORY_FILE] = write_csv(history_columns(trained.history))
@@ -135,7 +142,7 @@ def train_model(spec: MlpTrain, loaded: LoadedData, progress: Progress = no_prog
         steps=best.steps,
         starts=starts,
     )
-    return Trained(model, dataset, history, result)
+    return Trained(model, dataset, history, (best.score, test_score), result)
 
 
 def training_plan(spec: MlpTrain, data: Dataset) -> TrainingPlan:

@@ -9,6 +9,7 @@ from neuroreel_engine.jobs.mlp.pictures.comparison import ComparisonPictures, Tr
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.warp import is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.evaluation import Scores
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.phrases import quote
@@ -25,11 +26,12 @@ def draw(
     history: History | None,
     view: WarpView,
     context: Context,
+    scores: Scores | None = None,
 ) -> tuple[dict[str, bytes], list[str], tuple[StageResult, ...]]:
     """Return the artifacts of these names, notes on what they leave out, and a warp's stages."""
     if not names:
         return {}, [], ()
-    pictures = ModelPictures(model, dataset, history, view)
+    pictures = ModelPictures(model, dataset, history, view, scores)
     artifacts, notes = _artifacts(pictures, names, context), _notes([pictures])
     if not any(map(is_warp_output, names)):
         return artifacts, notes, ()

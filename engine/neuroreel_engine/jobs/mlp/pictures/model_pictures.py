@@ -25,7 +25,7 @@ from neuroreel_engine.jobs.mlp.pictures.predictions import confusion_panels, reg
 from neuroreel_engine.jobs.mlp.pictures.regression import regression_panels
 from neuroreel_engine.jobs.warp import WarpPictures, is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import evaluate
+from neuroreel_engine.mlp.evaluation import Scores, evaluate_split
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.progress import Progress
@@ -40,6 +40,7 @@ class ModelPictures:
     dataset: Dataset
     history: History | None
     view: WarpView
+    known_scores: Scores | None = None  # They take a pass over all the rows.
 
     def artifact(self, name: str, progress: Progress) -> bytes:
         """Return one of a spec's outputs, such as "warp.gif". A new figure gets its case here."""
@@ -118,9 +119,8 @@ class ModelPictures:
     @cached_property
     def score(self) -> Score:
         """Of all the rows, drawn or not."""
-        model, test = self.model, self.dataset.test_rows()
-        training = evaluate(model, self.dataset.training_rows()).quality
-        return Score(training, evaluate(model, test).quality if test else None, model.is_regression)
+        training, test = self.known_scores or evaluate_split(self.model, self.dataset)
+        return Score(training.quality, test.quality if test else None, self.model.is_regression)
 
     @property
     def recorded(self) -> History:
