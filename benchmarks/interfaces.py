@@ -206,8 +206,9 @@ def start_up(folder):
     report("neuroreel --help", f"{medians({'help': ask}, rounds=7)['help']:.2f} s", "0.3 s")
 
     def ready_after(env):
+        # A new data folder each time. In a used one, the last worker still counts as ready.
         start = perf_counter()
-        with serving(folder / "data", env=KEEP_BYTECODE | env, workers=2):
+        with TemporaryDirectory() as data, serving(data, env=KEEP_BYTECODE | env, workers=2):
             return f"{perf_counter() - start:.1f} s"
 
     report("a second serve, until it is ready", ready_after({}), "4 s")
