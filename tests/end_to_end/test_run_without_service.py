@@ -68,9 +68,10 @@ def test_the_files_are_those_of_a_run_with_a_service(tmp_path):
         folder.mkdir()
         (folder / "rows.csv").write_bytes(TABLE)
         (folder / "empty.csv").write_text("x,y,label\n")
-        points = [[row % 7] for row in range(3000)]
+        points = [[row, row % 7] for row in range(3000)]
         predict = {"kind": "mlp.predict", "model": {"upload": "@out/book-2/model.json"}}
-        specs = predict | {"points": points}, from_table("@rows.csv"), from_table("@empty.csv")
+        train = from_table("") | {"dataset": {"upload": "@rows.csv", "features": ["x", "y"]}}
+        specs = predict | {"points": points}, train, from_table("@empty.csv")
         assert neuroreel(*write(folder, *specs, ANIMATED), **settings).returncode == 1
         return {path.relative_to(folder): content(path) for path in folder.glob("out/*/*")}
 
