@@ -37,7 +37,7 @@ def example(name: str) -> dict[str, Any]:
 README_ANIMATIONS = {
     "warp.gif": {"kind": "mlp.train", "view": BRIEF},
     "network.gif": example("network-digits") | {"view": BRIEF},
-    "photographs.gif": example("photo-recall") | {"view": SMALL},
+    "photographs.gif": example("photo-recall") | {"view": SMALL | {"captions": False}},
     "recall.gif": {
         "kind": "hopfield.recall",
         "patterns": {"name": "mnist", "digits": [2, 3, 5, 8], "per_digit": 1},

@@ -6,7 +6,7 @@ ENDLESS = {
     "training": {"steps": 10_000_000, "early_stop": False},
     "outputs": [],
 }
-TABLE = b"x,y,label\n" + b"".join(b"%d,%d,%c\n" % (i, i % 7, b"ab"[i > 19]) for i in range(40))
+TABLE = b"x,y,label\n" + b"".join(b"%d.5,%d,%c\n" % (i, i % 7, b"ab"[i > 19]) for i in range(40))
 
 
 def from_table(upload):
