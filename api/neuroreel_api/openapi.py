@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import FastAPI
 from pydantic import Field, TypeAdapter, create_model
-from pydantic.json_schema import JsonSchemaMode
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
+from pydantic_core.core_schema import TaggedUnionSchema
 
 from neuroreel_api import openapi_examples, replies
 from neuroreel_api.problems import Reply, documented
@@ -43,6 +44,15 @@ class WebhookEvent(Reply):
     """`job.` or `batch.`, then the status."""
     timestamp: datetime
     data: WebhookSubject
+
+
+class _SchemaGenerator(GenerateJsonSchema):
+    def tagged_union_schema(self, schema: TaggedUnionSchema) -> Json:
+        union = super().tagged_union_schema(schema)
+        # One list may fit several choices, as units are also gray levels. `oneOf` would refuse it.
+        if sum(choice.get("type") == "array" for choice in union["oneOf"]) > 1:
+            union["anyOf"] = union.pop("oneOf")
+        return union
 
 
 def _reference(name: str) -> Json:
@@ -128,7 +138,9 @@ def _schemas() -> Json:
             for reply in (replies.Batch, replies.ProgressEvent, WebhookEvent)
         ),
     ]
-    top, shared = TypeAdapter.json_schemas(roots, ref_template=REFERENCE)
+    top, shared = TypeAdapter.json_schemas(
+        roots, ref_template=REFERENCE, schema_generator=_SchemaGenerator
+    )
     schemas: Json = {name: schema for (name, _), schema in top.items()} | shared["$defs"]
     schemas["BatchRequest"]["properties"]["jobs"]["items"] = _reference("Spec")
     return schemas
