@@ -125,7 +125,8 @@ class OverlapEnergy:
         with it, and one more where it does not. So a unit's own state has no say.
         """
         changes = self._energy_changes
-        places = overlaps.astype(np.intp) + len(changes) // 2
+        places = overlaps.astype(np.intp)
+        places += len(changes) // 2 - places.max(axis=1, keepdims=True) * self.interaction.relative
         agreeing, opposed = changes[places - 1], changes[places + 1]
         self_votes = (opposed - agreeing).sum(axis=1) / 2
         updated = self._count_votes((agreeing + opposed) / 2, states, self_votes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics
-from neuroreel_engine.hopfield.energy import EnergyFunction, QuadraticEnergy
+from neuroreel_engine.hopfield.energy import EnergyFunction, OverlapEnergy, QuadraticEnergy
 from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, RuleChoice
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
@@ -42,6 +42,13 @@ class Memory:
             updated = energy.update(stored[rows], energy.products(stored[rows]), conditions, 1)
             stable[rows] = (updated == stored[rows]).all(axis=1)
         return stable
+
+    def without_own_votes(self) -> "Memory":
+        """Return a memory whose stable patterns are those that `async` updates keep in this one."""
+        if not isinstance(self.energy, OverlapEnergy) or not self.energy.interaction.votes:
+            return self
+        interaction = replace(self.energy.interaction, votes=None)
+        return replace(self, energy=replace(self.energy, interaction=interaction))
 
     def damaged(self, share: float, rng: np.random.Generator) -> "Memory":
         """Set this share of the weights to 0, in symmetric pairs. A larger share adds to them."""

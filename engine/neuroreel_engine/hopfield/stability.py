@@ -1,5 +1,6 @@
 """Which patterns a memory holds, which are too alike, and whether another rule would hold more."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,16 +22,24 @@ class Stability:
     stable: Flags  # (n_patterns,)
     better_rule: Rule | None = None
     better_count: int = 0  # how many patterns that rule keeps stable
+    only_in_sync: int = 0  # stable patterns that `async` changes, as no unit then votes for itself
 
 
-def check_stability(memory: Memory, progress: Progress = no_progress) -> Stability:
+def check_stability(
+    memory: Memory, progress: Progress = no_progress, updates: Collection[str] = ("sync", "async")
+) -> Stability:
+    """`updates` are those that the memory may be run with."""
     stable = memory.stable(progress_between(progress, 0, 0.5))
+    if memory.rule == "exponential" and "async" in updates:
+        held = memory.without_own_votes().stable(progress_between(progress, 0.5, 1))
+        return Stability(stable, only_in_sync=int((stable & ~held).sum()))
     if stable.all() or memory.rule == "exponential" or memory.damage:
         return Stability(stable)
     # A second set of weights would double the bytes of a large job. The exponential rule has none.
     patterns = memory.patterns
     other = store(patterns, "auto" if patterns.states.size <= 2**21 else "exponential")
-    count = int(other.stable(progress_between(progress, 0.5, 1)).sum())
+    tried = other if "sync" in updates else other.without_own_votes()
+    count = int(tried.stable(progress_between(progress, 0.5, 1)).sum())
     return Stability(stable, other.rule, count) if count > stable.sum() else Stability(stable)
 
 
@@ -40,7 +49,8 @@ def check_after_failure(recalls: Recalls, progress: Progress = no_progress) -> S
     updates = len(recalls.cues) + recalls.runs.steps.sum()
     affordable = patterns.count <= max(updates, CHEAP_CHECK // patterns.states.size)
     failed = not recalls.outcomes.retrieved.all()
-    return check_stability(recalls.memory, progress) if failed and affordable else None
+    update = recalls.conditions.dynamics.update
+    return check_stability(recalls.memory, progress, [update]) if failed and affordable else None
 
 
 def alike_pairs(patterns: PatternSet, most: int) -> list[tuple[int, int, int]]:

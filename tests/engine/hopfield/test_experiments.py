@@ -226,3 +226,15 @@ def test_each_place_in_the_landscape_has_what_a_recall_from_its_state_gives(rule
             run.nearest,
         )
     assert np.array_equal(land.slice.states(land.slice.wells)[:count], memory.patterns.states)
+
+
+def test_notes_count_the_patterns_that_only_their_own_votes_hold():
+    fields = {"patterns": random_patterns(60, 9), "rule": "exponential"}
+    runs = recall(cues={"noise": 0}, dynamics={"update": "async"}, **fields)
+    moved = sum(run.steps > 0 for run in runs.recalls)
+    report = train(**fields)
+    assert moved > report.count - report.stable
+    words = f'"async" updates change {moved - (report.count - report.stable)} of 60'
+    assert words in " ".join(report.notes)
+    assert words in " ".join(runs.notes)
+    assert '"async"' not in " ".join(recall(**fields).notes)

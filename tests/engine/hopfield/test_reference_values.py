@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from neuroreel_engine.hopfield import theory
+from neuroreel_engine.mlp.digits import load_digits
 from tests.engine.hopfield.running import (
     RULES,
     SIX_DIGITS,
@@ -203,6 +205,18 @@ def test_projection_recalls_100_digits_but_few_of_200():
     assert exact_share(5, hide="bottom") == 1
     assert exact_share(10, noise=0.1) == 1
     assert exact_share(20, noise=0.1) == pytest.approx(0.035, abs=0.035)
+
+
+def test_one_softmax_step_recalls_5000_digits():
+    """At 28 × 28, 99.98% come back. These are 14 × 14, where many differ in a pixel or two."""
+    digits = np.where(load_digits(500).reshape(5000, -1) > 0.5, 1, -1)
+    cues = digits * np.where(np.random.default_rng(0).random(digits.shape) < 0.1, -1, 1)
+    fields = {"rule": "exponential", "dynamics": {"max_steps": 1}}
+    ended = last_states(patterns=values(digits), cues=values(cues), **fields)
+    for rows in np.split(np.arange(5000), 10):
+        sums = softmax(cues[rows] @ digits.T.astype(float), axis=1) @ digits
+        assert (ended[rows] == np.sign(sums))[np.abs(sums) > 1e-9].all()
+    assert (ended == digits).all(axis=1).mean() > 0.93
 
 
 def test_one_softmax_step_recalls_all_the_shipped_digits():

@@ -41,6 +41,12 @@ def storage_notes(memory: Memory, stability: Stability) -> list[str]:
             f'Under "{memory.rule}" at threshold 0, an update changes {(~stable).sum():,} of '
             f"{counted(len(stable), 'stored pattern')}. {_cause(memory)}"
         )
+    if stability.only_in_sync:
+        notes.append(
+            f'Under "{memory.rule}", "async" updates change {stability.only_in_sync:,} of '
+            f'{counted(len(stable), "stored pattern")} that "sync" keeps. Only under "sync" does a '
+            "unit vote for itself, which tells apart patterns that differ in a unit or two."
+        )
     if stability.better_rule:
         notes.append(
             f'The rule "{stability.better_rule}" keeps {stability.better_count:,} of '
