@@ -94,7 +94,7 @@ class _Scene:
     def __init__(self, data: LandscapeData, rendering: Rendering) -> None:
         page, land, recall = rendering.page, data.landscape, data.recall
         self.page, self.data, self.sheet = page, data, land.slice
-        shape, self.colors = (land.side, land.side), basin_colors(page.theme)
+        shape, self.hues = (land.side, land.side), basin_colors(page.theme)
         basins = basins_of(land.outcomes, land.slice, data.n_patterns)
         self.basins, self.well_basins = (
             basins[: land.side**2].reshape(shape),
@@ -102,7 +102,14 @@ class _Scene:
         )
         self.ends = basins_of(recall.outcomes, land.slice, data.n_patterns)[data.cues]
         self.relief = Relief.of(land.energies.reshape(shape))
-        self.swatch = self.relief.shaded(Box(0, 0, 130, 130), self.basins, self.colors, page.theme)
+        self.swatch = self.relief.shaded(Box(0, 0, 130, 130), self.basins, self.hues, page.theme)
+        # The legend shows a basin as the map does.
+        self.colors = [
+            self.relief.usual_color(self.basins == basin, hue, page.theme)
+            if basin in BASIN_NAMES and basin in self.basins
+            else hue
+            for basin, hue in enumerate(self.hues)
+        ]
         self.legend: Legend = [
             *(
                 (name, self.colors[basin])
@@ -123,7 +130,7 @@ class _Scene:
 
     def paint_ground(self, surface: Surface, box: Box) -> None:
         page, inside = self.page, surface.clipped(box)
-        surface.photo(box, self.relief.shaded(box, self.basins, self.colors, page.theme))
+        surface.photo(box, self.relief.shaded(box, self.basins, self.hues, page.theme))
         for contour in self.relief.contours(box):
             inside.lines(contour, page.theme.ink, page.stroke(0.9), 0.3)
         tiles = TwoToneTiles.of(self.data.recall.patterns, page.theme)

@@ -28,6 +28,8 @@ from neuroreel_engine.hopfield.trajectories import Mixture, Trajectories
 def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
     tiles = TwoToneTiles.of(data.patterns, theme)
+    if len(data.cues) == 1 and data.outcomes.name(0) == "mixture":
+        return _mixture_figure(data, tiles, rendering)
 
     def paint(surface: Surface) -> None:
         legend = data.legend(tiles, cues_marked=False)
@@ -59,6 +61,34 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
             )
 
     return page.figure(rendering.format, paint, [theme.alarm], tiles.colors)
+
+
+def _mixture_figure(data: RecallData, tiles: TwoToneTiles, rendering: Rendering) -> bytes:
+    """Show the three parents in a row, and under them the cue and the mixture that it became."""
+    page, theme, shown = rendering.page, rendering.page.theme, data.sample(1)
+    (mixture,) = shown.replay.mixtures()
+    rendering.record_labels(mixture.labels)
+    states = np.array([*mixture.parents, shown.cues[0], shown.results[0]])
+    energies = [shown.replay.energies(state[None])[0] for state in states]
+    known = data.cues.sources is not None
+    names = [*mixture.labels, f"Cue for {shown.labels[0]}" if known else "Cue", "Mixture"]
+
+    def paint(surface: Surface) -> None:
+        legend = tiles.legend(False, data.cues.has_hidden_units)
+        line, body = paint_heading(surface, page, "A mixture and its parents", legend, 2)
+        paint_facts(surface, page, line, data.facts(shown, rendering))
+        roomy = _has_room_for_energies(page, body)
+        rows = ["Parents", "Recall"]
+        layout = TileRows.lay_out(page, body, tiles.shape, rows, 3, True, [1 + roomy, int(roomy)])
+        layout.paint_names(surface)
+        slots = [*layout.slots[0], *layout.slots[1][:2]]
+        for slot, state, name, energy in zip(slots, marks(states), names, energies, strict=True):
+            tiles.paint(surface, slot.box, state)
+            slot.caption(surface, -1, name, theme.ink, bold=True)
+            if roomy:
+                slot.caption(surface, 0, f"E = {number(energy)}", theme.muted)
+
+    return page.figure(rendering.format, paint, [], tiles.colors)
 
 
 def _lay_out_three_rows(

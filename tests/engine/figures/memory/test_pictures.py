@@ -167,7 +167,7 @@ def test_a_sample_is_stated_and_holds_a_failure(written):
 def test_every_energy_on_a_figure_is_worded_alike(written):
     job("recall", patterns={"name": "mnist"}, rule="hebb", outputs=["recall.png"])
     prefixes = [text.partition("−")[0] for _, text, _ in written if "−" in text]
-    assert len(prefixes) >= 18
+    assert len(prefixes) == 3 * sum(text == "spurious" for _, text, _ in written) >= 18
     assert len(set(prefixes)) == 1
 
 

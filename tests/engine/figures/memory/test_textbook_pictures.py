@@ -9,6 +9,8 @@ from PIL import Image
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.chart import Chart
 from neuroreel_engine.drawing.theme import THEMES
+from neuroreel_engine.figures.memory import landscape_pictures
+from neuroreel_engine.figures.memory.panels.relief import Relief
 from neuroreel_engine.figures.memory.panels.sweep_map import map_colors
 from tests.engine.hopfield.running import frames, job, random_patterns, stored, values
 
@@ -96,7 +98,20 @@ def test_a_mixture_stands_beside_its_parents(words):
     a, _, b, c, _ = stored(patterns=patterns).reshape(5, -1)
     cues = values([np.sign(a - b + c)])
     texts = words("recall", "recall.png", patterns=patterns, rule="hebb", cues=cues)
+    assert {"Mixture", "Parents", "#0", "−#2", "#3"} <= set(texts)
+    cues = values([np.sign(a - b + c), a])
+    texts = words("recall", "recall.png", patterns=patterns, rule="hebb", cues=cues)
     assert {"mixture", "its parents", "#0", "−#2", "#3"} <= set(texts)
+
+
+def test_the_landscapes_legend_has_the_colors_of_the_map(monkeypatch):
+    headings = record(monkeypatch, landscape_pictures, "paint_heading")
+    maps = record(monkeypatch, Relief, "shaded")
+    job("recall", patterns=random_patterns(3, 256), rule="hebb", outputs=["landscape.png"])
+    legend = {name: color for name, color, *_ in headings[0][0][3]}
+    picture = maps[-1][1].astype(int)
+    middle = picture[len(picture) // 2, picture.shape[1] // 2]
+    assert np.abs(middle - legend["mixture"]).max() < 25
 
 
 def test_the_landscape_marks_the_patterns_that_do_not_hold(words):

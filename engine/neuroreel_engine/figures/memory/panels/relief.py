@@ -12,6 +12,7 @@ from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.photos import Photo
 from neuroreel_engine.drawing.theme import Color, Theme
+from neuroreel_engine.hopfield.states import Flags
 
 CONTOURS = 14
 SMOOTHING = 0.03  # of the heights, as a share of the side
@@ -48,6 +49,17 @@ class Relief:
         levels = (np.arange(CONTOURS) + 0.5) / CONTOURS
         return [self.place(box, np.asarray(each)) for level in levels for each in lines(level)]
 
+    def usual_color(self, places: Flags, color: Color, theme: Theme) -> Color:
+        """Return how a basin's color looks on these places, which is paler unless they are deep."""
+        strength = np.median(self._strengths[places])
+        mixed = np.multiply(theme.background, 1 - strength) + np.multiply(color, strength)
+        red, green, blue = mixed.round().astype(int).tolist()
+        return red, green, blue
+
+    @property
+    def _strengths(self) -> Floats:
+        return 0.22 + 0.7 * self.depths
+
     def shaded(self, box: Box, basins: Indices, colors: Sequence[Color], theme: Theme) -> Photo:
         """Color each place by its basin: stronger where it is deep, and lit from the top left."""
         side, zoom = len(basins), min(1.5, MOST_PIXELS / max(box.width, box.height))
@@ -67,7 +79,7 @@ class Relief:
         hues = np.array(colors, np.float32)[present[np.argmax(weights, axis=0)]]
         slope_down, slope_across = np.gradient(self.depths, 2 / side)
         light = _read(np.tanh(-0.22 * (slope_down + slope_across)), under)[..., None]
-        strength = _read(0.22 + 0.7 * self.depths, under)[..., None]
+        strength = _read(self._strengths, under)[..., None]
         picture = np.array(theme.background, np.float32) * (1 - strength) + hues * strength
         picture += np.where(light > 0, 255 - picture, picture) * light * 0.3
         photo: Photo = picture.round().astype(np.uint8)
