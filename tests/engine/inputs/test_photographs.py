@@ -3,13 +3,14 @@
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.datasets import photos
 from neuroreel_engine.inputs.pictures import formats
 from neuroreel_engine.inputs.pictures.patterns import read_photographs
+from neuroreel_engine.inputs.pictures.photographs import is_photograph
 from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.limits import Limits
 from tests.engine.inputs.files import SAMPLES, picture, sample
@@ -62,3 +63,11 @@ def test_heic_is_read_upright_or_else_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(formats, "find_spec", lambda name: None)
     with pytest.raises(InputError, match='"heic" extra'):
         sources(upload)
+
+
+def test_deep_color_makes_a_photograph_unless_it_is_a_flat_fill():
+    retina = Image.fromarray(PHOTOS["retina"])
+    assert is_photograph(retina.crop((60, 60, 160, 160)).filter(ImageFilter.GaussianBlur(4)))
+    sign = Image.new("RGB", (200, 200), "darkblue")
+    ImageDraw.Draw(sign).ellipse((40, 40, 160, 160), "darkred", "white", 6)
+    assert not is_photograph(sign)

@@ -12,6 +12,7 @@ from neuroreel_engine.inputs.pictures.arrays import ArrayPicture, Levels
 from neuroreel_engine.inputs.pictures.decoding import Picture
 from neuroreel_engine.inputs.pictures.grayscale import as_gray
 from neuroreel_engine.inputs.pictures.photographs import (
+    LUMA,
     Bits,
     as_levels,
     cut_level,
@@ -26,7 +27,6 @@ from neuroreel_engine.phrases import quote
 
 # The longer side of the default shape, where the pictures do not share a small one.
 _TWO_TONE_SIDE, _PHOTOGRAPH_SIDE = 128, 256
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def read_photographs(
             stack, grays = empty(3), stack[:i]
             stack[:i] = grays
         is_reduced = stack.shape[3] == 1 and levels.ndim == 3
-        stack[i] = np.atleast_3d((levels @ _LUMA).clip(0, 1) if is_reduced else levels)
+        stack[i] = np.atleast_3d((levels @ LUMA).clip(0, 1) if is_reduced else levels)
     levels = stack if stack.shape[3] == 3 else stack[..., 0]
     return Photographs(levels, sources.notes("Cropped", shape))
 

@@ -11,6 +11,8 @@ from neuroreel_engine.inputs.pictures.thresholding import otsu
 
 Bits = NDArray[np.bool_]
 
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
 _JUDGED_SIDE, _LEAST_SIDE = 96, 12  # a smaller picture is too coarse to judge
 _LEAST_SHADING = 0.008
 _PAPER = 0.62  # the gray of paper in poor light
@@ -19,7 +21,19 @@ _VISIBLE, _EDGE = 0.03, 0.4
 
 
 def is_photograph(image: Image.Image) -> bool:
-    return shading(image) > _LEAST_SHADING
+    return shading(image) > _LEAST_SHADING or _has_rich_color(image)
+
+
+def _has_rich_color(image: Image.Image) -> bool:
+    """Tell whether much of the picture is in deep color that is neither a flat fill nor paper."""
+    if not image.mode.startswith("RGB") or min(image.size) < _LEAST_SIDE:
+        return False
+    shape = min(image.height, _JUDGED_SIDE), min(image.width, _JUDGED_SIDE)
+    levels = as_levels(image.resize(shape[::-1], Image.Resampling.BOX), shape, in_color=True)
+    gray = levels @ LUMA
+    is_deep = np.ptp(levels, axis=2) > np.maximum(0.4 * levels.max(axis=2), 0.02)
+    slope = ndimage.morphological_gradient(gray, 3)
+    return bool(np.mean(is_deep & (gray < _PAPER) & (slope > 0.002) & (slope < 0.1)) > 0.4)
 
 
 def shading(image: Image.Image) -> float:
