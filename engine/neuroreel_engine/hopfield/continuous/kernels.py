@@ -67,6 +67,22 @@ def robust_similarities(state: Row, stored: Row, rounded: Bytes, beta: float, sa
 
 
 @njit(cache=True, nogil=True)
+def round_to_bytes(values: Row) -> Bytes:
+    levels = np.empty(len(values), np.uint8)
+    for i in range(len(values)):
+        levels[i] = np.int32(values[i] * np.float32(255) + np.float32(0.5))
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def replace_pixels(picture: Row, chosen: NDArray[np.intp], others: Bytes) -> None:
+    """Both pictures have a row for each pixel."""
+    for pixel in chosen:
+        for channel in range(picture.shape[1]):
+            picture[pixel, channel] = np.float32(others[pixel, channel]) / np.float32(255)
+
+
+@njit(cache=True, nogil=True)
 def _as_bytes(state: Row) -> tuple[Bytes, Bytes, int]:
     """Return the rounded values, _NEAR for each visible one or else 0, and how many show."""
     levels, reaches, count = np.empty(len(state), np.uint8), np.empty(len(state), np.uint8), 0

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.continuous.kernels import compare
 from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureSet
 from neuroreel_engine.hopfield.continuous.similarities import SIMILARITIES, Dot, Robust
 from neuroreel_engine.hopfield.names import Similarity
 from neuroreel_engine.hopfield.stability import ALIKE, MOST_COMPARED
-from neuroreel_engine.hopfield.states import Flags
+from neuroreel_engine.hopfield.states import Flags, strips
 from neuroreel_engine.progress import Progress, no_progress
 
 LEAST_DEFAULT_BETA = 10_000
@@ -67,10 +67,13 @@ class ContinuousMemory:
         return stable
 
 
-def correlations(values: Levels) -> Floats:
-    """A blank picture correlates with no other."""
-    centered = values - values.mean(axis=1, keepdims=True)
-    products = centered @ centered.T
+def correlations(values: Levels, chosen: Indices) -> Floats:
+    """Compare the chosen pictures, a strip at a time. A blank one correlates with no other."""
+    means = np.array([[values[index].mean()] for index in chosen])
+    products = np.zeros((len(chosen), len(chosen)), np.float32)
+    for units in strips(len(chosen), values.shape[1]):
+        centered = values[chosen, units] - means
+        products += centered @ centered.T
     lengths = np.sqrt(products.diagonal()).clip(1e-3)
     found: Floats = (products / np.outer(lengths, lengths)).clip(-1, 1)
     np.fill_diagonal(found, 1)
@@ -81,7 +84,8 @@ def alike_pairs(pictures: PictureSet, most: int) -> list[tuple[int, int, int]]:
     """Return the closest pairs first: two positions, and in how many values they differ."""
     stored = pictures.values[:MOST_COMPARED]
     first, second = np.triu_indices(len(stored), 1)
-    tried = np.argsort(-correlations(stored)[first, second], kind="stable")[: 3 * most]
+    likeness = correlations(stored, np.arange(len(stored)))
+    tried = np.argsort(-likeness[first, second], kind="stable")[: 3 * most]
     pairs = zip(first[tried].tolist(), second[tried].tolist(), strict=True)
     counted = [(a, b, compare(stored[a], stored[b])[0]) for a, b in pairs]
     alike = [pair for pair in counted if pair[2] <= (1 - ALIKE) * pictures.n_units]

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.hopfield.continuous.kernels import distances
+from neuroreel_engine.hopfield.continuous.kernels import distances, replace_pixels, round_to_bytes
 from neuroreel_engine.hopfield.names import Tones
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags, batches
+from neuroreel_engine.hopfield.states import Flags
 
 # From 0 (black) to 1, with a pixel's channels side by side. NaN marks a hidden unit of a cue.
 Levels = NDArray[np.float32]
@@ -58,10 +58,7 @@ class PictureSet:
 
     @cached_property
     def rounded(self) -> NDArray[np.uint8]:
-        rounded = np.empty(self.values.shape, np.uint8)
-        for rows in batches(self.count, 1, self.n_units, work=2**20):
-            rounded[rows] = as_bytes(self.values[rows])
-        return rounded
+        return as_bytes(self.values)
 
     def as_pictures(self, values: Levels) -> Levels:
         """Give rows of values their height and width and, in color, their channels."""
@@ -72,8 +69,8 @@ class PictureSet:
         if np.count_nonzero(weights) == 1:
             alone: Levels = self.values[weights.argmax()]
             return alone
-        blended: Levels = (weights.astype(np.float32) @ self.values).clip(0, 1)
-        return blended
+        blended: Levels = weights.astype(np.float32) @ self.values
+        return blended.clip(0, 1, out=blended)
 
     def clearance(self, index: int) -> float:
         """Return how far a picture is from the nearest other, or from blank, as Σ|d|."""
@@ -103,9 +100,7 @@ class PictureCues:
 
 def as_bytes(values: Levels) -> NDArray[np.uint8]:
     """Round to the nearest of 256 levels."""
-    scaled = values * np.float32(255)
-    scaled += np.float32(0.5)
-    return scaled.astype(np.uint8)
+    return round_to_bytes(np.require(values, np.float32, ["C", "W"]).ravel()).reshape(values.shape)
 
 
 def noisy_copies(
@@ -128,7 +123,7 @@ def noisy_copies(
             chosen = _noisy_pixels(masks[source], noise, flips, rng)
             # As many numbers are drawn at any noise, so that more noise only adds pixels.
             random = np.frombuffer(rng.bytes(cue.size), np.uint8).reshape(cue.shape)
-            cue[chosen] = random.take(chosen, axis=0) / np.float32(255)
+            replace_pixels(cue, chosen, random)
         if hidden is not None:
             np.copyto(cue, np.nan, where=masks[source][:, None])
     labels = [pictures.labels[source] for source in sources.tolist()]

@@ -40,5 +40,5 @@ def pictures_figure(memory: ContinuousMemory, stable: Flags, rendering: Renderin
 
 def correlations_figure(pictures: PictureSet, rendering: Rendering) -> bytes:
     return likeness_figure(
-        pictures.labels, lambda chosen: correlations(pictures.values[chosen]), rendering
+        pictures.labels, lambda chosen: correlations(pictures.values, chosen), rendering
     )
