@@ -12,7 +12,8 @@ from neuroreel_engine.hopfield.dynamics import Conditions
 from neuroreel_engine.hopfield.kernels import count_agreement
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.states import Flags, States, batches, signs
-from neuroreel_engine.progress import Progress, no_progress, progress_between
+from neuroreel_engine.hopfield.threads import side_by_side
+from neuroreel_engine.progress import Progress, no_progress
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,12 @@ def settle(
         return runs
     work = 2**33 if dynamics.update == "sync" else 2**29  # visits are far slower than products
     run = _run_all_steps if conditions.thermal else _run_until_settled
-    for rows in batches(count, memory.patterns.count, memory.patterns.n_units, work):
-        part = progress_between(progress, rows.start / count, rows.stop / count)
+
+    def run_batch(rows: slice, part: Progress) -> None:
         run(_Stepper(memory, cues, conditions, runs, part), np.arange(rows.start, rows.stop))
+
+    parts = batches(count, memory.patterns.count, memory.patterns.n_units, work)
+    side_by_side(run_batch, list(parts), progress)
     return runs
 
 

@@ -34,18 +34,24 @@ def recall_pictures(
     max_steps: int,
     progress: Progress = no_progress,
     last_states: Levels | None = None,
+    curves: bool = True,
 ) -> list[Ending]:
-    """Pass `last_states`, shaped like the cues' values, to have it filled in."""
+    """Pass `last_states`, shaped like the cues' values, to have it filled in.
+
+    Without `curves`, only the cue's overlap and the last are found, which is faster.
+    """
     endings = []
     for index, run in enumerate(memory.settle(cues.compared, max_steps, progress)):
         source = None if cues.sources is None else int(cues.sources[index])
-        endings.append(_ending(memory.pictures, cues.values[index], source, run))
+        endings.append(_ending(memory.pictures, cues.values[index], source, run, curves))
         if last_states is not None:
             last_states[index] = memory.pictures.blend(run.weights[-1])
     return endings
 
 
-def _ending(pictures: PictureSet, cue: Levels, source: int | None, run: Run) -> Ending:
+def _ending(
+    pictures: PictureSet, cue: Levels, source: int | None, run: Run, curves: bool
+) -> Ending:
     weights = run.weights[-1]
     order = np.argsort(-weights, kind="stable")[:HEAVIEST].tolist()
     nearest, last = order[0], pictures.blend(weights)
@@ -53,9 +59,9 @@ def _ending(pictures: PictureSet, cue: Levels, source: int | None, run: Run) -> 
     stored = pictures.values[target]
     wrong, distance, overlap = (0, 0.0, 1.0) if weights[target] == 1 else compare(last, stored)
     cue_wrong, _, cue_overlap = compare(cue, stored)
-    between = [compare(pictures.blend(each), stored)[2] for each in run.weights[:-1]]
+    between = [compare(pictures.blend(each), stored)[2] for each in run.weights[:-1] if curves]
     energies, overlaps = run.energies, [cue_overlap, *between, overlap]
-    if not between and cue_wrong == wrong and np.abs(cue - last).max() <= SETTLED:
+    if len(run.weights) == 1 and cue_wrong == wrong and np.abs(cue - last).max() <= SETTLED:
         energies, overlaps = energies[:1], overlaps[:1]  # the only step changed nothing
 
     outcome: Outcome = "mixture"

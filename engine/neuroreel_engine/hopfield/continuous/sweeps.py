@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, product
 
 import numpy as np
@@ -12,6 +13,7 @@ from neuroreel_engine.hopfield.continuous.pictures import PictureCues
 from neuroreel_engine.hopfield.continuous.recall import recall_pictures
 from neuroreel_engine.hopfield.outcomes import SUCCESSES
 from neuroreel_engine.hopfield.sweeps import Score, SweepPlan
+from neuroreel_engine.hopfield.threads import side_by_side
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 MakeCues = Callable[[float, int], PictureCues]  # takes a noise and a trial
@@ -30,21 +32,25 @@ def score_sweep(
     points = sorted(range(len(settings)), key=settings.__getitem__)
     groups = [(at, list(same)) for at, same in groupby(points, lambda at: settings[at].noise)]
     for trial, (noise, at_noise) in product(range(trials), groups):
-        cues = make_cues(noise, trial)
-        for point in at_noise:
-            span = np.array([done, done := done + 1]) / (trials * len(settings))
-            tuned = replace(memory, beta=settings[point].beta)
-            part = progress_between(progress, *span.tolist())
-            each = [
-                (
-                    end.outcome == "exact",
-                    end.outcome in SUCCESSES,
-                    end.wrong_units,
-                    end.overlaps[-1],
-                )
-                for end in recall_pictures(tuned, cues, plan.dynamics.max_steps, part)
-            ]
-            scores[:, 0, point, trial:] = np.mean(each, axis=0)[:, None]
+        span = np.array([done, done := done + len(at_noise)]) / (trials * len(settings))
+        found = side_by_side(
+            partial(_score, make_cues(noise, trial), plan.dynamics.max_steps),
+            [replace(memory, beta=settings[point].beta) for point in at_noise],
+            progress_between(progress, *span.tolist()),
+        )
+        for point, each in zip(at_noise, found, strict=True):
+            scores[:, 0, point, trial:] = each[:, None]
     exact, retrieved, wrong, overlap = scores
     wrong /= memory.pictures.n_units
     return {"exact": exact, "retrieved": retrieved, "wrong": wrong, "overlap": overlap}
+
+
+def _score(
+    cues: PictureCues, max_steps: int, memory: ContinuousMemory, progress: Progress
+) -> Floats:
+    each = [
+        (end.outcome == "exact", end.outcome in SUCCESSES, end.wrong_units, end.overlaps[-1])
+        for end in recall_pictures(memory, cues, max_steps, progress, curves=False)
+    ]
+    means: Floats = np.mean(each, axis=0)
+    return means
