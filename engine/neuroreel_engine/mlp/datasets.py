@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices, spread_rows
-from neuroreel_engine.mlp.digits import load_digits
+from neuroreel_engine.mlp.digits import SIDE, load_digits
 from neuroreel_engine.mlp.features import Categories, input_names
 
 
@@ -26,6 +26,8 @@ class Dataset:
     targets: Floats | None = None  # (n_samples,), in the user's own units
     target: str | None = None  # The name of the targets' column.
     test: NDArray[np.bool_] | None = None  # (n_samples,): true for the rows that are held out
+    row_numbers: Indices | None = None  # (n_samples,): each row's number in the user's own data
+    picture_shape: tuple[int, int] | None = None  # If each point is a gray picture, from 0 to 1.
 
     @classmethod
     def of_targets(
@@ -61,6 +63,7 @@ class Dataset:
             labels=self.labels[rows],
             targets=None if self.targets is None else self.targets[rows],
             test=None if self.test is None else self.test[rows],
+            row_numbers=None if self.row_numbers is None else self.row_numbers[rows],
         )
 
     def sample(self, most: int) -> Self:
@@ -104,7 +107,9 @@ def generate(settings: BuiltInSet, rng: Generator) -> Dataset:
     if settings.noise:
         points += rng.normal(0, settings.noise, points.shape)
     labels = np.repeat(np.arange(len(groups)), settings.points_per_class)
-    return Dataset(points, labels, tuple(map(str, range(len(groups)))), None, numeric_classes=True)
+    classes = tuple(map(str, range(len(groups))))
+    shape = (SIDE, SIDE) if settings.name == "digits" else None
+    return Dataset(points, labels, classes, None, numeric_classes=True, picture_shape=shape)
 
 
 def _circle(angles: Floats) -> Floats:

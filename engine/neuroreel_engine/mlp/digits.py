@@ -6,7 +6,8 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 
-SAMPLES, PIXELS, LEVELS = 500, 14 * 14, 16
+SAMPLES, SIDE, LEVELS = 500, 14, 16
+PIXELS = SIDE * SIDE
 
 
 def load_digits(per_class: int) -> Floats:

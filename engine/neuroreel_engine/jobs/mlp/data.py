@@ -1,7 +1,7 @@
 """Loads the data that a spec names: a built-in set, inline points or an uploaded table."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -97,6 +97,7 @@ def _from_inline(data: InlineData, known: tuple[str, ...]) -> LoadedData:
     if not len(dropped):
         return LoadedData(dataset)
     note = f"Dropped {name_rows(dropped)}, counted from 0, for missing values."
+    dataset = replace(dataset, row_numbers=np.flatnonzero(keep))
     return LoadedData(dataset, rows_dropped=len(dropped), notes=(note,))
 
 
@@ -133,6 +134,7 @@ def _from_table(
         dataset = Dataset(table.points, table.labels, classes, features, numeric, words)
     else:
         dataset = Dataset.of_targets(table.points, table.targets, features, table.label, words)
+    dataset = replace(dataset, row_numbers=table.rows)
     return LoadedData(dataset, table.label, table.rows_dropped, tuple(table.notes))
 
 

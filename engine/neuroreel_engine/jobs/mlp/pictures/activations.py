@@ -1,10 +1,14 @@
-"""Our own network as named activations."""
+"""Our own network as named activations, and what it says of each row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.figures.explorer.rows import RowDetails
 from neuroreel_engine.layers.activations import Activations, NamedLayer, OutputLayer
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 
 
@@ -33,3 +37,17 @@ def activations_of(model: Model, inputs: Floats, predictions: Indices | None) ->
     last = model.layers[-1]
     output = OutputLayer(last.weights, last.bias, None if model.is_regression else predictions)
     return Activations.computed(tuple(layers), inputs, partial(forward, model), output)
+
+
+def row_details(model: Model, drawn: Dataset, class_names: Sequence[str]) -> RowDetails:
+    points, shape = drawn.points, drawn.picture_shape
+    return RowDetails(
+        numbers=drawn.row_numbers,
+        predictions=model.values(points)
+        if model.is_regression
+        else [class_names[label] for label in model.predict(points)],
+        targets=drawn.targets,
+        pictures=np.rint(255 * points.clip(0, 1)).astype(np.uint8).reshape(-1, *shape)
+        if shape
+        else None,
+    )

@@ -18,7 +18,7 @@ from neuroreel_engine.figures.training.units import draw_units
 from neuroreel_engine.figures.training.wiring import Wiring, draw_wiring
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
 from neuroreel_engine.figures.warp.warp import Score, Warp
-from neuroreel_engine.jobs.mlp.pictures.activations import activations_of
+from neuroreel_engine.jobs.mlp.pictures.activations import activations_of, row_details
 from neuroreel_engine.jobs.mlp.pictures.last_layer import last_layer_panel
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane, choose_planes
 from neuroreel_engine.jobs.mlp.pictures.predictions import confusion_panels, regions_panel
@@ -104,8 +104,9 @@ class ModelPictures:
     def warp_pictures(self) -> WarpPictures:
         model = self.model
         activations = activations_of(model, self.inputs, model.predict(self.drawn.points))
+        details = partial(row_details, model, self.drawn, self.dots.classes)
         return WarpPictures(
-            activations, self.dots, self.view, self.rows, self.score, classes=model.classes
+            activations, self.dots, self.view, self.rows, self.score, None, model.classes, details
         )
 
     @property
