@@ -17,7 +17,7 @@ from neuroreel_engine.figures.warp.captions import MOST_UNITS_SKETCHED
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.framing import TILT, FramedWarp
 from neuroreel_engine.figures.warp.marks import Marks, name_size
-from neuroreel_engine.figures.warp.plot import SIZES_BY_DEPTH, Plot
+from neuroreel_engine.figures.warp.plot import DEPTH_EDGES, SIZES_BY_DEPTH, Plot
 from neuroreel_engine.figures.warp.timeline import Timeline
 from neuroreel_engine.figures.warp.warp import Warp
 
@@ -82,18 +82,17 @@ def _ticks(axis: Axis, gaps: int) -> list[tuple[float, str]]:
 
 
 def _plot(warp: Warp, plot: Plot) -> dict[str, Any]:
-    view, page = warp.view, plot.page
-    has_scale = view.camera == "fixed" and view.dimensions == 2 and not warp.by_neighbors
+    page = plot.page
     return {
         "box": plot.box._asdict(),
         "dimensions": warp.stages[0].positions.shape[1],
         "radius": round(warp.dots.radius(page, plot.scale), 3),
         "stroke": round(page.stroke(1) * plot.scale**0.4, 3),
         "nameSize": name_size(page, plot.box, warp.dots),
-        "ticks": _ticks(Axis(-FIXED_WINDOW, FIXED_WINDOW), 4) if has_scale else [],
+        "ticks": _ticks(Axis(-FIXED_WINDOW, FIXED_WINDOW), 4) if warp.has_scale else [],
         "tilt": round(float(TILT), 6),
         "sizesByDepth": SIZES_BY_DEPTH,
-        "depthEdges": (np.array([-0.4, 0.01, 0.4]) * plot.room.min()).round(2).tolist(),
+        "depthEdges": (DEPTH_EDGES * plot.room.min()).round(2).tolist(),
     }
 
 

@@ -86,8 +86,7 @@ def paint_warp_axes(surface: Surface, page: Page, box: Box, warp: Warp) -> tuple
     """Paint what stands still in a warp's box. Return the caption's box, and the plot below it."""
     caption = box._replace(bottom=box.top + caption_height(page))
     box = box.inset(top=caption.height and caption.height + page.gap / 2)
-    # Only a flat view through a fixed camera has a scale to mark.
-    if warp.view.camera == "fixed" and warp.view.dimensions == 2 and not warp.by_neighbors:
+    if warp.has_scale:
         axis = Axis(-FIXED_WINDOW, FIXED_WINDOW)
         box = Chart.paint(surface, page, box, axis, axis, aspect=1, ruled=False).box
     else:

@@ -22,6 +22,7 @@ from neuroreel_engine.figures.warp.marks import (
 from neuroreel_engine.figures.warp.regions import Regions
 
 SIZES_BY_DEPTH = (0.8, 0.93, 1.07, 1.2)  # In 3-D, from the farthest dots to the nearest.
+DEPTH_EDGES = np.array([-0.4, 0.01, 0.4])  # Where those sizes change, as shares of the room.
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Plot:
 
     def _paint_dots_in_3d(self, surface: Surface, pixels: Points, depths: Floats) -> None:
         dots, order = self.dots, depths.argsort(kind="stable")
-        edges = np.searchsorted(depths[order], np.array([-0.4, 0.01, 0.4]) * self.room.min())
+        edges = np.searchsorted(depths[order], DEPTH_EDGES * self.room.min())
         for rows, size in zip(np.split(order, edges), SIZES_BY_DEPTH, strict=True):
             radius = dots.radius(self.page, self.scale) * size
             hollow = None if dots.test is None else dots.test[rows]

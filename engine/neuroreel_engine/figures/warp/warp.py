@@ -96,6 +96,11 @@ class Warp:
         return any(stage.projection is None for stage in self.stages)
 
     @property
+    def has_scale(self) -> bool:
+        """Only a flat view through a fixed camera has a scale to mark."""
+        return self.view.camera == "fixed" and self.view.dimensions == 2 and not self.by_neighbors
+
+    @property
     def tells_separation(self) -> bool:
         """In a toy set neighbors are of one class from the start, so the figure says nothing."""
         is_toy = self.activations.has_few_features and not self.by_neighbors

@@ -192,7 +192,7 @@ class Plot {
     }
   }
 
-  /** Mark the scale of a fixed camera, inside the left and the bottom edge. */
+  /** Mark the scale of a fixed camera, inside the right and the bottom edge. */
   #ticks() {
     const { over, scene } = this;
     const { width, height } = over.canvas;
@@ -200,11 +200,13 @@ class Plot {
     const color = this.palette.roles.muted;
     for (const [share, text] of scene.plot.ticks) {
       const x = share * width, y = (1 - share) * height;
-      this.#line(over, color, this.density, new Path2D(`M${x} ${height}v${-size / 3}M0 ${y}h${size / 3}`));
+      // The ticks up the plot are on the right: beside a number, one would read as a minus.
+      const ticks = new Path2D(`M${x} ${height}v${-size / 3}M${width} ${y}h${-size / 3}`);
+      this.#line(over, color, this.density, ticks);
       this.#font(size, 400, "center", "bottom", color);
       over.fillText(text, x, height - size / 2);
-      this.#font(size, 400, "left", "middle", color);
-      over.fillText(text, size / 2, y);
+      this.#font(size, 400, "right", "middle", color);
+      over.fillText(text, width - size / 2, y);
     }
   }
 

@@ -31,33 +31,41 @@ const crossStamp = (arm, width) =>
 class StampLayer {
   constructor(canvas) {
     this.context = canvas.getContext("2d");
-    this.image = new ImageData(canvas.width, canvas.height);
+    this.width = canvas.width;
+    this.height = canvas.height;
+    this.image = new ImageData(this.width, this.height);
+    this.pixels = new Int32Array(this.image.data.buffer); // Red is the lowest byte, alpha the highest.
   }
 
   clear() {
-    this.image.data.fill(0);
+    this.pixels.fill(0);
   }
 
   stamp({ half, side, covers }, x, y, color) {
-    const { data, width, height } = this.image;
+    const { pixels, width, height } = this;
     const left = Math.floor(x) - half;
     const top = Math.floor(y) - half;
     if (left >= width || top >= height || left + side <= 0 || top + side <= 0) return;
     const phase = Math.floor((y - top - half) * PHASES) * PHASES + Math.floor((x - left - half) * PHASES);
     const cover = covers[Math.min(phase, covers.length - 1)];
-    const red = color[0], green = color[1], blue = color[2];
+    const redBlue = color[0] | (color[2] << 16), green = color[1] << 8;
     const firstColumn = Math.max(-left, 0), endColumn = Math.min(side, width - left);
     for (let row = Math.max(-top, 0), end = Math.min(side, height - top); row < end; row++) {
       for (let column = firstColumn; column < endColumn; column++) {
         const alpha = cover[row * side + column];
         if (!alpha) continue;
-        const at = 4 * ((top + row) * width + left + column);
-        const total = alpha + (data[at + 3] * (255 - alpha)) / 255;
-        const share = alpha / total;
-        data[at] += (red - data[at]) * share;
-        data[at + 1] += (green - data[at + 1]) * share;
-        data[at + 2] += (blue - data[at + 2]) * share;
-        data[at + 3] = total;
+        const at = (top + row) * width + left + column;
+        const old = pixels[at];
+        if (alpha === 255 || !old) {
+          pixels[at] = (alpha << 24) | redBlue | green;
+          continue;
+        }
+        // Red and blue lie far enough apart to be blended in one product. Shares are of 256.
+        const total = alpha + (((old >>> 24) * (255 - alpha) + 255) >> 8);
+        const share = total === 255 ? alpha : ((alpha << 8) / total) | 0;
+        const outer = (Math.imul(redBlue, share) + Math.imul(old & 0xff00ff, 256 - share)) >>> 8;
+        const middle = (green * share + (old & 0xff00) * (256 - share)) >>> 8;
+        pixels[at] = (total << 24) | (outer & 0xff00ff) | (middle & 0xff00);
       }
     }
   }
