@@ -16,7 +16,8 @@ def test_an_upload_is_described_and_can_be_trained_on(ada):
     stored = upload(ada, table, "données.csv")
     described = {"name": "données.csv", "size": len(table), "sha256": sha256(table).hexdigest()}
     assert stored == described | {"id": stored["id"]}
-    job = run(ada, {"kind": "mlp.train", "dataset": {"upload": stored["id"]}, "outputs": []})
+    dataset = {"upload": stored["id"], "label": "side"}
+    job = run(ada, {"kind": "mlp.train", "dataset": dataset, "outputs": []})
     assert job["result"]["rows_used"] == 160_000
 
 
