@@ -34,7 +34,7 @@ Rows = Annotated[
 Uploads = Annotated[tuple[Id, ...], Field(min_length=1, max_length=1000, fail_fast=True)]
 Level = Annotated[float, Field(ge=-1, le=255)]
 Line = Annotated[tuple[AnyRow, ...], Field(min_length=1, fail_fast=True)]
-Color = Annotated[tuple[AnyRow, ...], Field(min_length=3, max_length=3)]
+Color = Annotated[tuple[AnyRow, ...], Field(min_length=3, max_length=3, fail_fast=True)]
 
 
 def axes(values: object) -> tuple[int, ...]:
