@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 USUAL = [
-    *("classic", "training", "comparisons", "layers", "pictures", "memory", "photos"),
-    *("tables", "interfaces", "service", "scale"),
+    *("classic", "training", "comparisons", "layers", "pictures", "explorer", "memory"),
+    *("photos", "tables", "interfaces", "service", "scale"),
 ]
 # This one downloads models, so it runs only when it is named.
 SUITES = [*USUAL, "pretrained"]

@@ -97,4 +97,5 @@ def time_pictures(title, spec, names):
     for name in names:
         stem, format = name.split(".")
         ours = partial(draw, [name], trained.model, data, history, view, context)
-        compare(f"{name}, {title}", ours, {"matplotlib": partial(peers[stem], format)}, 1, rounds=3)
+        theirs = {"matplotlib": partial(peers[stem], format)}
+        compare(f"{name}, {title}", ours, theirs, target=2 if format == "mp4" else 1, rounds=3)
