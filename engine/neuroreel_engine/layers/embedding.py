@@ -56,7 +56,8 @@ def embed(values: Floats, neighbors: Indices, earlier: Floats | None = None) -> 
     pulls = np.interp(time, [0, 0.3], [FIRST_PULL if is_first else LATER_PULL, LAST_PULL])
     ties = np.interp(time, [0.3, 0.6], [TIE, 0]) * (not is_first)
     n_samples = np.clip(PAIRS // n_rows, FEWEST_SAMPLES, MOST_SAMPLES)
-    neighbors = places[neighbors[order]]
+    # If nearly every row pulled every other, they would all end on one spot.
+    neighbors = places[neighbors[order, : max(n_rows // 4, 1)]]
     # Rows that share many neighbors pull harder. A lone link between two clusters hardly pulls.
     weights = (1 + _shared_neighbors(neighbors) * NEIGHBORS / neighbors.shape[1]) ** 0.7
     weights[:, NEIGHBORS:] *= FAR_WEIGHT

@@ -9,11 +9,11 @@ from PIL import Image
 
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context, Upload
-from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.mlp.digits import load_digits
 from neuroreel_engine.specs import SPEC
+from tests.engine.figures.warp import texts
 from tests.engine.figures.warp.pixels import frames_of
 from tests.engine.layers.test_separation import true_nearest, true_separation
 
@@ -42,15 +42,18 @@ def stages_file(output):
 
 @pytest.fixture
 def written(monkeypatch):
-    """Every text that is painted."""
-    texts, paint = [], Canvas.text
+    return texts.written(monkeypatch)
 
-    def text(self, x, y, text, *more, **named):
-        texts.append(text)
-        paint(self, x, y, text, *more, **named)
 
-    monkeypatch.setattr(Canvas, "text", text)
-    return texts
+@pytest.mark.parametrize("n_rows", [6, 12])
+def test_a_few_rows_placed_by_their_neighbors_keep_their_two_clusters_apart(n_rows):
+    labels = np.arange(n_rows) % 2
+    arrays = {"labels": labels, "input": INPUT[:n_rows] + 3 * labels[:, None]}
+    file = stages_file(render(arrays | {"tanh": np.tanh(arrays["input"])}, projection="neighbors"))
+    for shown in file["shown"]:
+        first, second = (shown[file["labels"] == label] for label in (0, 1))
+        gap = np.linalg.norm(first.mean(axis=0) - second.mean(axis=0))
+        assert gap > max(1, 2 * first.std(axis=0).max(), 2 * second.std(axis=0).max())
 
 
 def test_the_result_gives_the_separation_of_each_layer_and_of_its_picture():
