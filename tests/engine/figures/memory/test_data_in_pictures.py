@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.chart import Chart
 from neuroreel_engine.drawing.theme import THEMES
 from neuroreel_engine.figures.memory.panels.heat_map import heat_map_colors
@@ -14,6 +13,7 @@ from neuroreel_engine.figures.memory.stored_figures import (
     overlaps_of,
     weights_heat_map,
 )
+from tests.engine.figures.warp.texts import written
 from tests.engine.hopfield.running import frames, job, stored, values
 
 LIGHT = THEMES["light"]
@@ -38,14 +38,7 @@ def charts(monkeypatch):
 
 @pytest.fixture
 def texts(monkeypatch):
-    found, paint = [], Canvas.text
-
-    def record(canvas, x, y, text, *style, **options):
-        found.append(text)
-        paint(canvas, x, y, text, *style, **options)
-
-    monkeypatch.setattr(Canvas, "text", record)
-    return found
+    return written(monkeypatch)
 
 
 def draw(kind, name, **fields):
