@@ -66,7 +66,7 @@ def made(spec: dict[str, Any], output: str) -> bytes:
 
 def still(spec: dict[str, Any]) -> tuple[str, Image.Image]:
     """Return the spec's first figure, or else the frame that its animation rests on longest."""
-    output = max(SPEC.validate_python(spec).outputs, key=lambda name: name.endswith(".png"))
+    output = max(spec["outputs"], key=lambda name: name.endswith(".png"))
     with Image.open(BytesIO(made(spec, output))) as file:
         frames = (frame.copy() for frame in ImageSequence.Iterator(file))
         return output, max(frames, key=lambda frame: frame.info.get("duration", 0))

@@ -44,8 +44,7 @@ def detail(picture: Image.Image) -> float:
 
 
 def thumbnail(example: dict[str, Any], theme: str) -> Image.Image:
-    first = SPEC.validate_python(example).outputs[0]
-    output = STILLS.get(first, first)
+    output = STILLS.get(example["outputs"][0], example["outputs"][0])
     view = example.get("view", {}) | VIEW | {"theme": theme}
     spec = SPEC.validate_python(example | {"view": view, "outputs": [output]})
     with Image.open(BytesIO(run(spec).artifacts[output])) as file:

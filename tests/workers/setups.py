@@ -19,18 +19,12 @@ from tests.servers import real_servers
 SETUPS = ["embedded", "real"]
 SECRET = "whsec_c2V2ZW50ZWVuIGJ5dGVzIG9yIG1vcmUsIHBsZWFzZQ=="
 QUICK = {"kind": "hopfield.recall", "outputs": ["states.npy"]}
-SERVERS = pytest.StashKey()
 
 
 @pytest.fixture(scope="session")
-def servers(request):
-    """Each folder's conftest has its own copy of this fixture, and all share the servers."""
-    stash = request.config.stash
-    if SERVERS in stash:
-        yield stash[SERVERS]
-        return
-    with real_servers() as stash[SERVERS]:
-        yield stash[SERVERS]
+def servers():
+    with real_servers() as started:
+        yield started
 
 
 @contextmanager

@@ -160,7 +160,7 @@ def test_the_grid_of_many_features_starts_out_square_to_the_picture():
     points = np.random.default_rng(0).normal(size=(4000, 6))
     dataset = Dataset(points, np.arange(4000) % 2, ("a", "b"), None)
     model = Model(dataset.classes, None, np.zeros(6), np.ones(6), (*random_layers(0, [6, 4, 2]),))
-    warp = ModelPictures(model, dataset, None, WarpView()).warp
+    warp = ModelPictures(model, dataset, None, WarpView(projection="aligned")).warp
     pieces = np.diff(warp.stages[0].projection(warp.grid.points), axis=0)
     np.testing.assert_allclose(pieces[warp.grid.joined[:-1]].prod(axis=1), 0, atol=1e-9)
 
