@@ -5,7 +5,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api.calls import QUICK, connect, listed, problem, submit, submit_batch
+from tests.api.calls import QUICK, connect, listed, problem, run, submit, submit_batch
 from tests.servers import Postgres
 from tests.service import cluster, wait_until
 
@@ -79,10 +79,12 @@ def test_the_gallery_is_the_examples_folder(local):
     assert gallery == {path.stem: json.loads(path.read_bytes()) for path in EXAMPLES.glob("*.json")}
 
 
-def test_an_api_process_loads_neither_numba_nor_matplotlib(service, drawn):
+def test_an_api_process_loads_neither_numba_nor_matplotlib(service, ada):
     def libraries(command):
         paths = [each.path for process in command.family() for each in process.memory_maps()]
         return {name for name in ("numba", "matplotlib") for path in paths if f"/{name}/" in path}
 
+    # Draw now: the pool child that drew an earlier SVG may have been replaced.
+    run(ada, {"kind": "hopfield.recall", "outputs": ["energy.svg"]})
     assert libraries(service.workers[0]) == {"numba", "matplotlib"}
     assert libraries(service.apis[0]) == set()
