@@ -40,7 +40,8 @@ PORTS = cycle(random.sample(OWN_PORTS, len(OWN_PORTS)))
 
 
 def free_port():
-    for port in PORTS:
+    while True:
+        port = next(PORTS)
         with suppress(OSError), socket.socket() as first, socket.socket() as twin:
             first.bind(("127.0.0.1", port))
             twin.bind(("127.0.0.1", port + TWIN))
