@@ -1,4 +1,4 @@
-"""The names of array types, and the way to take a sample of rows."""
+"""The names of array types, and the two ways to pick a few of many rows."""
 
 from typing import Any
 
@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+Singles = NDArray[np.float32]
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
 
 
 def spread_rows(count: int, most: int) -> Indices:
@@ -19,3 +22,8 @@ def spread_rows(count: int, most: int) -> Indices:
         return np.arange(count)
     edges = np.arange(most + 1) * count // most
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
+
+def evenly_spaced(count: int, most: int) -> Indices:
+    """Choose at most `most` of `count` positions at even steps, with the first and the last."""
+    return np.linspace(0, count - 1, min(most, count)).round().astype(np.intp)

@@ -5,7 +5,7 @@ The regular expressions here mean the same to Python's `re` and to Arrow's RE2.
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal
 
 from neuroreel_engine.specs.mlp.data import label_text
@@ -48,6 +48,15 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """Do as `tidy` does, and also remove differences of case and of character width."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold().replace("−", "-")
+
+
+def find_words(
+    texts: Iterable[str], words: Sequence[str], loosely: Callable[[str], str] = fold
+) -> list[int]:
+    """Return each text's position among the words: as it is, or else `loosely`, or else −1."""
+    exact = {word: index for index, word in enumerate(words)}
+    loose = {loosely(word): index for word, index in exact.items()}
+    return [exact.get(text, loose.get(loosely(text), -1)) for text in texts]
 
 
 def is_number(text: str) -> bool:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Flags, evenly_spaced
 from neuroreel_engine.inputs.spelling import (
     MISSING_NUMBER,
     NUMBER,
@@ -23,7 +24,6 @@ from neuroreel_engine.inputs.spelling import (
 from neuroreel_engine.phrases import name_position
 
 Numbers = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 FEW = 20  # more distinct numbers than this are amounts, not the names of classes
 
@@ -102,7 +102,7 @@ class Column:
         return not any((part > np.floor(part)).any() for part in (values[:_SAMPLE_SIZE], values))
 
     @cached_property
-    def missing(self) -> Mask:
+    def missing(self) -> Flags:
         """Which rows have no value, if the column is read as numbers. Shape (n_rows,)."""
         values = self.plain_numbers
         return np.asarray(pc.is_null(self._folded)) if values is None else np.isnan(values)
@@ -162,9 +162,7 @@ class Column:
 
 
 def _even_sample(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if len(cells) <= _SAMPLE_SIZE:
-        return cells
-    return cells.take(np.linspace(0, len(cells) - 1, _SAMPLE_SIZE).astype(np.int64))
+    return cells.take(evenly_spaced(len(cells), _SAMPLE_SIZE))
 
 
 def _fold(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Flags, Indices
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.spelling import fold
-from neuroreel_engine.inputs.tables.columns import Column, Mask
+from neuroreel_engine.inputs.spelling import find_words
+from neuroreel_engine.inputs.tables.columns import Column
 from neuroreel_engine.inputs.tables.reader import UnlabeledTable
 from neuroreel_engine.inputs.tables.table import Table
 from neuroreel_engine.limits import Limits
@@ -18,10 +18,10 @@ from neuroreel_engine.phrases import name_rows, quote_all
 def read_points(
     table: Table,
     columns: Sequence[Column],
-    label_gaps: dict[Column, Mask],
+    label_gaps: dict[Column, Flags],
     model: Model | None,
     limits: Limits,
-) -> tuple[UnlabeledTable, Mask]:
+) -> tuple[UnlabeledTable, Flags]:
     """Also return which rows were kept. A `model` says which features have which words."""
     pointer = f"{table.pointer}/features"
     if not columns:
@@ -69,14 +69,12 @@ def _encode(
     column: Column,
     names: list[str],
     indices: Indices,
-    keep: Mask,
+    keep: Flags,
     known: tuple[str, ...],
 ) -> tuple[tuple[str, ...], Indices]:
     """Return the column's words, which are a model's if `known`, and each kept row's index."""
     words = known or tuple(sorted(names[i] for i in np.flatnonzero(np.bincount(indices[keep]))))
-    exact = {word: index for index, word in enumerate(words)}
-    loose = {fold(word): index for word, index in exact.items()}
-    found = np.array([exact.get(name, loose.get(fold(name), -1)) for name in names])[indices]
+    found = np.array(find_words(names, words))[indices]
     if (unseen := keep & (found < 0)).any():
         raise InputError(
             f"{table.name_cell(column, int(unseen.argmax()))}, which the model never saw. It knows "
@@ -86,7 +84,7 @@ def _encode(
     return words, found[keep]
 
 
-def _complete_rows(table: Table, gaps: dict[Column, Mask]) -> tuple[Mask, list[str]]:
+def _complete_rows(table: Table, gaps: dict[Column, Flags]) -> tuple[Flags, list[str]]:
     """Return which rows have a value in every column that is used, and a note on the others."""
     gaps = {column: mask for column, mask in gaps.items() if mask.any()}
     if not gaps:

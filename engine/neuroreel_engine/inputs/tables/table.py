@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Flags
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import DecimalMark, fold, is_number
 from neuroreel_engine.inputs.tables.cells import Cells
-from neuroreel_engine.inputs.tables.columns import Column, Mask, Numbers
+from neuroreel_engine.inputs.tables.columns import Column, Numbers
 from neuroreel_engine.inputs.tables.footer import find_rows
 from neuroreel_engine.inputs.tables.formats import read_cells
 from neuroreel_engine.limits import Limits
@@ -99,7 +100,7 @@ class Table:
         ]
         return [column for column in matches if column.name == name] or matches
 
-    def numbers(self, column: Column, keep: Mask) -> Numbers:
+    def numbers(self, column: Column, keep: Flags) -> Numbers:
         """Return the numbers of the rows to keep."""
         values = column.numbers(self._decimal_mark(column))[slice(None) if keep.all() else keep]
         if not np.isfinite(values).all():

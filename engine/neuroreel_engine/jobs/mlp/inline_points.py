@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.spelling import fold
+from neuroreel_engine.inputs.spelling import find_words
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.phrases import quote, quote_all
 from neuroreel_engine.specs.mlp.data import label_text
@@ -50,19 +50,15 @@ def _is_number(cell: float | str) -> bool:
 
 
 def _one_hot(cells: Cells, words: tuple[str, ...], column: int) -> Floats:
-    """Find each cell among the words: exactly, or else ignoring case and spacing."""
-    exact = {word: index for index, word in enumerate(words)}
-    loose = {fold(word): index for word, index in exact.items()}
-    indices: dict[float | str, int] = {}
-    for cell in dict.fromkeys(cells):
-        text = label_text(cell)
-        if (index := exact.get(text, loose.get(fold(text)))) is None:
+    distinct = list(dict.fromkeys(cells))
+    indices = dict(zip(distinct, find_words(map(label_text, distinct), words), strict=True))
+    for cell, index in indices.items():
+        if index < 0:
             raise InputError(
-                f"The model never saw {quote(text)}. It knows {quote_all(words)}. Correct it, or "
-                "train again with this value.",
+                f"The model never saw {quote(label_text(cell))}. It knows {quote_all(words)}. "
+                "Correct it, or train again with this value.",
                 f"/points/{cells.index(cell)}/{column}",
             )
-        indices[cell] = index
     one_hot = np.zeros((len(cells), len(words)))
     one_hot[np.arange(len(cells)), [indices[cell] for cell in cells]] = 1
     return one_hot
