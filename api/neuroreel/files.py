@@ -1,13 +1,15 @@
 """Saving files safely: plain names, atomic writes and hashes."""
 
 import hashlib
+import io
+import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, cast
 
 MAX_NAME_BYTES = 200
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -43,12 +45,17 @@ def sha256_of_file(path: Path) -> str:
 
 
 def sha256_of(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    while chunk := file.read(2**20):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def write_files(files: Mapping[str, bytes], folder: str | os.PathLike[str]) -> list[Path]:
+    paths = [Path(folder, safe_name(name)) for name in files]
+    for path, data in zip(paths, files.values(), strict=True):
+        with atomic_write(path) as file:
+            file.write(data)
+    return paths

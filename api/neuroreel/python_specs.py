@@ -14,6 +14,8 @@ from neuroreel.errors import InvalidRequestError
 
 Spec = Mapping[str, Any]
 
+FIELDS_WITH_GAPS = {"dataset": ("points", "labels", "targets"), "cues": ("values",)}
+
 
 @dataclass(frozen=True)
 class File:
@@ -87,8 +89,8 @@ def to_json(
 
 
 def _with_gaps(value: Any, name: str = "", within: str = "") -> Any:
-    """Copy a spec, with None for each NaN in the rows of a data set."""
-    if within == "dataset" and name in ("points", "labels", "targets"):
+    """Copy a spec, with None for each NaN in the rows of a data set, or in cues."""
+    if name in FIELDS_WITH_GAPS.get(within, ()):
         return _nan_as_none(value)
     if isinstance(value, list) and name in ("jobs", "runs"):
         return [_with_gaps(each) for each in value]

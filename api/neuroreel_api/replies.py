@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from neuroreel_api.problems import Cause, Problem, Reply
+from neuroreel_api.problems import Problem, Reply
 from neuroreel_workers import records
 
 
@@ -68,7 +68,7 @@ class JobSummary(Reply):
             "batch": job.batch_id,
             "done": job.done,
             "progress": job,
-            "error": job.error and _problem(job.error),
+            "error": job.error and job.error.as_problem(),
             "artifacts": [Artifact.of(artifact) for artifact in job.artifacts],
         }
         return cls.model_validate(vars(job) | derived)
@@ -129,14 +129,3 @@ class UploadPage(Reply):
     """The newest come first."""
     next_cursor: str | None
     """Pass it as `cursor` to get the next page. Null on the last."""
-
-
-def _problem(failure: records.Failure) -> Problem:
-    status, title = records.FAILURES[failure.code]
-    return Problem(
-        type=f"urn:neuroreel:failure:{failure.code}",
-        title=title,
-        status=status,
-        detail=failure.detail,
-        errors=[Cause(pointer=failure.pointer, detail=failure.detail)] if failure.pointer else [],
-    )

@@ -1,17 +1,19 @@
 """How messages, notes and captions write names, counts and shares."""
 
-from collections.abc import Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+import re
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 _MOST_LISTED = 10
 _LONGEST_QUOTE = 60
+# Controls, line breaks, overrides of direction and lone surrogates. Not the invisible joiners,
+# which Persian words and many emoji need.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Replace control characters and line breaks by spaces."""
-    return "".join(char if char.isprintable() else " " for char in text)
+    """Replace what could steer a terminal or break a line by spaces."""
+    return _UNPRINTABLE.sub(" ", text)
 
 
 def quote(text: str) -> str:
@@ -34,8 +36,8 @@ def percent(share: float) -> str:
     return f"{int(share * 1000 + 1e-6) / 10:g}%"
 
 
-def name_rows(rows: Sequence[int] | NDArray[np.int64]) -> str:
-    numbers = _join([str(row) for row in rows[:_MOST_LISTED]], len(rows))
+def name_rows(rows: Collection[object]) -> str:
+    numbers = _join([str(row) for row in islice(rows, _MOST_LISTED)], len(rows))
     return f"row {numbers}" if len(rows) == 1 else f"rows {numbers}"
 
 

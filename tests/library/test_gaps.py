@@ -20,3 +20,11 @@ def test_nan_is_refused_anywhere_else():
     with pytest.raises(neuroreel.InvalidRequestError) as refusal:
         neuroreel.run({"kind": "mlp.train", "dataset": {"name": "moons", "noise": np.nan}})
     assert list(refusal.value.fields) == ["/dataset/noise"]
+
+
+def test_nan_hides_a_unit_of_a_cue():
+    stored = np.array([[1, 0, 1, 0, 1, 0], [1, 1, 1, 0, 0, 0]])
+    cue = np.array([[1, 1, 1, np.nan, 0, np.nan]])
+    spec = {"kind": "hopfield.recall", "patterns": {"values": stored}, "cues": {"values": cue}}
+    (recall,) = neuroreel.run(spec | {"outputs": []}).result["recalls"]
+    assert (recall["outcome"], recall["nearest"]) == ("exact", 1)

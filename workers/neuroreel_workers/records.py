@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import JsonValue
 
+from neuroreel_engine.errors import InputError
 from neuroreel_engine.specs.outputs import media_type
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -38,6 +39,33 @@ class Failure:
     code: FailureCode
     detail: str
     pointer: str = ""
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        """Say why the engine raised this error."""
+        if isinstance(error, InputError):
+            return cls("invalid-input", str(error), error.pointer)
+        if isinstance(error, MemoryError):
+            return cls("out-of-memory", "The job ran out of memory. Ask for less.")
+        fault = f"The job met a fault in Neuroreel ({type(error).__name__})."
+        return cls("internal-error", f"{fault} The log has the details.")
+
+    @classmethod
+    def out_of_time(cls, seconds: float) -> Self:
+        advice = "Ask for less, or raise NEUROREEL_MAX_JOB_SECONDS."
+        return cls("time-limit", f"The job was stopped after {seconds:g} seconds. {advice}")
+
+    def as_problem(self) -> dict[str, Any]:
+        """Return the job's `error`, in the form of RFC 9457."""
+        status, title = FAILURES[self.code]
+        cause = {"pointer": self.pointer, "parameter": None, "detail": self.detail}
+        return {
+            "type": f"urn:neuroreel:failure:{self.code}",
+            "title": title,
+            "status": status,
+            "detail": self.detail,
+            "errors": [cause] if self.pointer else [],
+        }
 
 
 @dataclass(frozen=True)

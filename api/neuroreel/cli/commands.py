@@ -130,7 +130,7 @@ def list_jobs(
     """List jobs, newest first."""
     from itertools import islice
 
-    from neuroreel.cli.terminal import print_jobs
+    from neuroreel.cli.job_listing import print_jobs
 
     with _client(url, key) as client:
         print_jobs(list(islice(client.jobs(status=status, kind=kind, batch=batch), limit)))

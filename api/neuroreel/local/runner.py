@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neuroreel.files import atomic_write, safe_name
+from neuroreel.files import write_files
 from neuroreel.previews import EXPLORER, PREVIEW_TYPES, embedded_explorer, embedded_preview
 from neuroreel.python_specs import Spec, to_json
 
@@ -31,12 +31,7 @@ class Run:
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write every artifact into a folder, which is made if needed. Return the paths."""
-        paths = []
-        for name, data in self.artifacts.items():
-            paths.append(Path(folder, safe_name(name)))
-            with atomic_write(paths[-1]) as file:
-                file.write(data)
-        return paths
+        return write_files(self.artifacts, folder)
 
     def __repr__(self) -> str:
         return f"Run(kind={self._record.spec.kind!r}, artifacts={list(self.artifacts)})"

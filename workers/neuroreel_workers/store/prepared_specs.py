@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 
-from pydantic import JsonValue
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from neuroreel_engine.limits import Limits
@@ -43,15 +43,14 @@ def prepare(spec: JobSpec, limits: Limits) -> PreparedSpec:
     )
 
 
-def _shortened(spec: JobSpec) -> dict[str, JsonValue]:
-    fields = spec.model_dump(mode="json")
-    return {name: _shrink(value) for name, value in fields.items()} | {"metadata": spec.metadata}
+def _shortened(spec: JobSpec) -> dict[str, object]:
+    return {name: _shrink(value) for name, value in spec} | {"metadata": spec.metadata}
 
 
-def _shrink(value: JsonValue) -> JsonValue:
+def _shrink(value: object) -> object:
     """Replace the large arrays and strings within a value by their digests."""
-    if isinstance(value, dict):
-        return {name: _shrink(part) for name, part in value.items()}
+    if isinstance(value, BaseModel | dict):
+        return {name: _shrink(part) for name, part in dict(value).items()}
     encoded = to_json(value)
     if len(encoded) <= LARGE_PART_BYTES:
         return value

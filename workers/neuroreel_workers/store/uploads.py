@@ -1,9 +1,11 @@
 """Files that jobs read."""
 
 import hashlib
+import io
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from sqlalchemy import bindparam, insert, select
 
@@ -21,10 +23,8 @@ _UPLOAD = select(uploads).where(uploads.c.id == bindparam("id"))
 def create(backends: Backends, owner: str, name: str, file: BinaryIO) -> Upload:
     """Store all of a seekable file."""
     file.seek(0)
-    sha256 = hashlib.sha256()
-    while chunk := file.read(2**20):
-        sha256.update(chunk)
-    upload = Upload(new_id("upload"), name, file.tell(), sha256.hexdigest())
+    sha256 = hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+    upload = Upload(new_id("upload"), name, file.seek(0, os.SEEK_END), sha256)
     key = keys.upload_key(upload.id)
     with deletions.delete_unless_kept(backends, [key]):
         backends.storage.put(key, file)

@@ -11,7 +11,6 @@ from typing import ParamSpec, TypeVar
 
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context
-from neuroreel_engine.errors import InputError
 from neuroreel_workers.errors import BackendError, Forbidden, NotFound, StorageFull, Unavailable
 from neuroreel_workers.records import Artifact, Failure
 from neuroreel_workers.store import attempts, jobs
@@ -131,21 +130,14 @@ class Runner:
                 time.sleep(RETRY_PAUSE_SECONDS)
 
     def _failure(self, error: Exception) -> Failure:
-        match error:
-            case InputError():
-                return Failure("invalid-input", str(error), error.pointer)
-            case StorageFull() | Unavailable():
-                log.warning(error.with_cause, extra={"job_id": self.claim.attempt.job_id})
-                is_full = isinstance(error, StorageFull)
-                return Failure("storage-full" if is_full else "backend-error", str(error))
-            case MemoryError():
-                return Failure("out-of-memory", "The worker ran out of memory. Ask for less.")
-        log.error("The job failed.", exc_info=error, extra={"job_id": self.claim.attempt.job_id})
+        job = {"job_id": self.claim.attempt.job_id}
+        if isinstance(error, StorageFull | Unavailable):
+            log.warning(error.with_cause, extra=job)
+            is_full = isinstance(error, StorageFull)
+            return Failure("storage-full" if is_full else "backend-error", str(error))
+        if (failure := Failure.of(error)).code == "internal-error":
+            log.error("The job failed.", exc_info=error, extra=job)
         if isinstance(error, NotFound):
             detail = "A file that this job reads is missing from storage. Send it again."
             return Failure("internal-error", detail)
-        return Failure(
-            "internal-error",
-            f"The job met a fault in Neuroreel ({type(error).__name__}). The worker's log has "
-            "the details, under the job's id.",
-        )
+        return failure

@@ -13,11 +13,7 @@ def record_stop(backends: Backends, attempt: Attempt, reason: StopReason) -> Non
         case StopReason.NONE:
             attempts.lose(backends, attempt, "its process died")
         case StopReason.OUT_OF_TIME:
-            detail = (
-                f"The job was stopped after {backends.settings.max_job_seconds:g} seconds. Ask for "
-                "less, or raise NEUROREEL_MAX_JOB_SECONDS."
-            )
-            attempts.fail(backends, attempt, Failure("time-limit", detail))
+            attempts.fail(backends, attempt, Failure.out_of_time(backends.settings.max_job_seconds))
         case StopReason.HAND_BACK | StopReason.REVOKED:
             # A revoked attempt no longer holds its job, so this only deletes what it wrote.
             attempts.hand_back(backends, attempt)

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from neuroreel.cli.hosting.child import Child
-from neuroreel.cli.terminal import printable
 from neuroreel_engine.context import Context, Upload
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.phrases import printable
 from neuroreel_engine.specs import SPEC
 from neuroreel_workers.records import Failure
 from neuroreel_workers.settings import Settings
@@ -80,11 +80,7 @@ class JobProcess:
 
     def _cause_of_death(self) -> Failure:
         if self._child.exit_code == -signal.SIGALRM:
-            detail = (
-                f"The job was stopped after {self._settings.max_job_seconds:g} seconds. Ask for "
-                "less, or raise NEUROREEL_MAX_JOB_SECONDS."
-            )
-            return Failure("time-limit", detail)
+            return Failure.out_of_time(self._settings.max_job_seconds)
         detail = (
             f"The job's process {self._child.exit_reason}. If it needs much memory, ask for less."
         )
@@ -109,15 +105,10 @@ def _run_jobs(connection: Connection, settings: Settings) -> None:
             with time_limit(settings.max_job_seconds):
                 output = run_engine(SPEC.validate_json(spec_json), context)
             return Success(output.result.model_dump_json(), output.artifacts)
-        except InputError as error:
-            return Failure("invalid-input", str(error), error.pointer)
-        except MemoryError:
-            return Failure("out-of-memory", "The job ran out of memory. Ask for less.")
         except Exception as error:
-            log.exception("The job failed.")
-            return Failure(
-                "internal-error", f"The job met a fault in Neuroreel ({type(error).__name__})."
-            )
+            if (failure := Failure.of(error)).code == "internal-error":
+                log.exception("The job failed.")
+            return failure
 
     with worker_settings() as run_engine:
         while True:

@@ -19,13 +19,13 @@ from neuroreel.cli.running.result_folder import Save
 from neuroreel.cli.running.spec_files import SpecEntry
 from neuroreel.client.records import Job, Json
 from neuroreel.errors import InvalidRequestError, ServiceError, SpecFileError
-from neuroreel.files import atomic_write, safe_name
+from neuroreel.files import safe_name, write_files
 from neuroreel.local.checks import check_references, read_spec
 from neuroreel.python_specs import File, to_json
 from neuroreel_engine.compiling import make_cache_folder
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.specs.outputs import media_type
-from neuroreel_workers.records import FAILURES, Failure
+from neuroreel_workers.records import Failure
 from neuroreel_workers.store.prepared_specs import PreparedSpec, prepare
 
 # A process may die for another's greed for memory, so its job is tried again.
@@ -136,13 +136,7 @@ class LocalJobs:
         self._start(queue)  # First, so that no core waits for the disk.
         if not try_again:
             artifacts = outcome.artifacts if isinstance(outcome, Success) else {}
-            save(task.entry, job, partial(_write, artifacts))
-
-
-def _write(artifacts: dict[str, bytes], folder: Path) -> None:
-    for name, data in artifacts.items():
-        with atomic_write(folder / safe_name(name)) as file:
-            file.write(data)
+            save(task.entry, job, partial(write_files, artifacts))
 
 
 def _document(task: _Task, outcome: Success | Failure, process: JobProcess) -> Json:
@@ -152,7 +146,7 @@ def _document(task: _Task, outcome: Success | Failure, process: JobProcess) -> J
         result, artifacts, error = json.loads(outcome.result_json), outcome.artifacts, None
     else:
         status, phase, fraction = "failed", process.phase, process.fraction
-        result, artifacts, error = None, {}, _problem(outcome)
+        result, artifacts, error = None, {}, outcome.as_problem()
     return {
         "id": f"job_{uuid4().hex}",
         "kind": task.spec.kind,
@@ -179,16 +173,4 @@ def _document(task: _Task, outcome: Success | Failure, process: JobProcess) -> J
         "completed_at": _now(),
         "spec": json.loads(task.spec.shown_json),
         "result": result,
-    }
-
-
-def _problem(failure: Failure) -> Json:
-    status, title = FAILURES[failure.code]
-    cause = {"pointer": failure.pointer, "parameter": None, "detail": failure.detail}
-    return {
-        "type": f"urn:neuroreel:failure:{failure.code}",
-        "title": title,
-        "status": status,
-        "detail": failure.detail,
-        "errors": [cause] if failure.pointer else [],
     }

@@ -16,8 +16,8 @@ from rich.progress import (
 from rich.text import Text
 
 from neuroreel.cli.running.spec_files import SpecEntry
-from neuroreel.cli.terminal import printable
 from neuroreel.client.records import Job, messages_by_pointer
+from neuroreel_engine.phrases import printable
 
 CONSOLE = Console(stderr=True, soft_wrap=True)
 

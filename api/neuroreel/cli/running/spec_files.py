@@ -11,10 +11,10 @@ from typing import Any
 import webencodings
 
 from neuroreel.cli.running.json_positions import SPACE, locate, members, repeated_keys, skip
-from neuroreel.cli.terminal import printable
 from neuroreel.client.records import Json
 from neuroreel.errors import SpecFileError
 from neuroreel.files import safe_name
+from neuroreel_engine.phrases import printable
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 

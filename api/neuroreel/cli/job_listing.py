@@ -1,16 +1,9 @@
-"""What the command line prints."""
+"""The listing of jobs."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from neuroreel.client.records import Job
-
-
-def printable(text: str) -> str:
-    """Replace control characters, so that a user's text cannot give commands to the terminal."""
-    return "".join(
-        " " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text
-    )
+from neuroreel_engine.phrases import printable
 
 
 def print_jobs(jobs: Sequence[Job]) -> None:
