@@ -9,7 +9,6 @@ program is not installed.
 
 import json
 import os
-import random
 import secrets
 import shutil
 import socket
@@ -17,7 +16,6 @@ import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import cycle
 from pathlib import Path
 
 import boto3
@@ -28,24 +26,8 @@ import redis
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from tests.ports import free_port
 from tests.service import alive, frozen, wait_until
-
-# SeaweedFS also listens this far above each port that it is given.
-TWIN = 10_000
-# A port is free until its server starts, and again during an outage. So each test process has its
-# own, and takes them in turn. All are below those that the kernel hands to outgoing connections.
-PROCESS = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-OWN_PORTS = range(10_000 + PROCESS % 16, 10_000 + TWIN, 16)
-PORTS = cycle(random.sample(OWN_PORTS, len(OWN_PORTS)))
-
-
-def free_port():
-    while True:
-        port = next(PORTS)
-        with suppress(OSError), socket.socket() as first, socket.socket() as twin:
-            first.bind(("127.0.0.1", port))
-            twin.bind(("127.0.0.1", port + TWIN))
-            return port
 
 
 def program(name):

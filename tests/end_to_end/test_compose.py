@@ -15,7 +15,8 @@ from psycopg import sql
 
 from neuroreel import Client
 from tests.client.specs import ANIMATED
-from tests.servers import Postgres, Server, free_port, program
+from tests.ports import free_port
+from tests.servers import Postgres, Server, program
 from tests.service import Command, environment, neuroreel, wait_until
 
 ROOT = Path(__file__).parents[2]

@@ -16,7 +16,7 @@ from neuroreel_workers.errors import SetupError, Unavailable
 from neuroreel_workers.settings import Settings
 from neuroreel_workers.store import migrations, tables
 from neuroreel_workers.store.backends import Backends
-from tests.servers import free_port
+from tests.ports import free_port
 from tests.service import environment
 from tests.workers.setups import submit
 
