@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.compiled.backprop import activate
 from neuroreel_engine.mlp.compiled.trainer import Trainer
-from neuroreel_engine.mlp.compiled.vectors import data_pointer
+from neuroreel_engine.mlp.compiled.vectors import RUN, data_pointer
 from neuroreel_engine.mlp.model import Layer
 from neuroreel_engine.mlp.optimizers import OPTIMIZERS, GradientDescent
 from neuroreel_engine.specs.mlp.model_file import ActivationName
@@ -65,11 +65,19 @@ def test_compiled_activation_and_slope_are_within_a_millionth(name):
 
 @pytest.mark.parametrize("name", ACTIVATION_FUNCTIONS)
 def test_compiled_activation_keeps_nan_and_survives_huge_inputs(name):
-    block = np.zeros((2, 16), np.float32)
+    block = np.zeros((2, RUN), np.float32)
     block[0, :5] = np.nan, -1e15, 1e15, 1e9, 1e-30
     activate_in_place(list(ACTIVATION_FUNCTIONS).index(name), block)
     assert np.isnan(block[0, 0])
     assert np.isfinite(block[:, 1:]).all()
+
+
+def test_compiled_tanh_levels_off_at_exactly_one():
+    block = np.zeros((2, 2**18), np.float32)
+    block[0] = np.linspace(-10, 10, block.shape[1])
+    activate_in_place(list(ACTIVATION_FUNCTIONS).index("tanh"), block)
+    assert block[1].min() >= 0
+    assert_array_equal(block[:, [0, -1]], [[-1, 1], [0, 0]])
 
 
 @pytest.mark.parametrize("output", ["softmax", "sigmoid", "linear"])

@@ -1,6 +1,5 @@
-"""The trainer is compiled with 16 lanes on a processor with AVX-512, and with 8 on any other."""
+"""The kernels are compiled with 16 lanes on a processor with AVX-512, and with 8 on any other."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,26 +8,28 @@ from llvmlite.binding import get_host_cpu_features
 
 from neuroreel_engine.mlp.compiled.vectors import LANES
 
-HAS_AVX512 = get_host_cpu_features().get("avx512f", False)
-TRAINER_TESTS_WITH_EIGHT_LANES = """
+# Only the report of the processor's features changes. LLVM fits any vector to the real registers.
+TESTS_WITH_THE_OTHER_WIDTH = f"""
 import sys, pytest
+from numba.core.registry import cpu_target
+codegen = cpu_target.target_context.codegen()
+*processor, _ = codegen.magic_tuple()
+codegen.magic_tuple = lambda: (*processor, "{"-" if LANES == 16 else "+"}avx512f")
 from neuroreel_engine.mlp.compiled.vectors import LANES
-assert LANES == 8, LANES
-sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "tests/engine/mlp/test_trainer.py"]))
+assert LANES == {24 - LANES}, LANES
+files = [f"tests/engine/mlp/test_{{name}}.py" for name in ("trainer", "forward")]
+sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", *files]))
 """
 
 
 def test_the_other_tests_use_the_widest_vectors_that_the_processor_has():
-    assert (16 if HAS_AVX512 else 8) == LANES
+    assert (16 if get_host_cpu_features().get("avx512f") else 8) == LANES
 
 
-def test_the_trainer_passes_its_tests_with_eight_lanes():
-    # Numba chooses its processor once in a process. Haswell has AVX2, but not AVX-512.
-    avx2_only = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""} if HAS_AVX512 else {}
+def test_the_kernels_pass_their_tests_with_the_other_width():
     child = subprocess.run(
-        [sys.executable, "-c", TRAINER_TESTS_WITH_EIGHT_LANES],
+        [sys.executable, "-c", TESTS_WITH_THE_OTHER_WIDTH],
         cwd=Path(__file__).parents[3],
-        env=os.environ | avx2_only,
         capture_output=True,
         text=True,
         check=False,

@@ -40,6 +40,14 @@ def _exp(x: Any) -> Any:
     return n.power_of_two() * _polynomial(remainder, [1 / math.factorial(k) for k in range(7)])
 
 
+def _tanh(x: Any) -> Any:
+    """A ratio of polynomials, fitted to the least worst error. It reaches 1 at the clip."""
+    x = _clip(x, 8.1594)
+    above = _polynomial(x * x, [1, 0.13380307, 3.4947458e-3, 2.0595875e-5, 1.3337761e-8])
+    below = _polynomial(x * x, [1, 0.46713623, 2.5873745e-2, 3.284284e-4, 7.7693386e-7])
+    return x * above / below
+
+
 def _log1p(x: Any) -> Any:
     """Return log(1 + x) = 2 artanh(x / (2 + x)), for x from 0 to 1."""
     s = x / (2 + x)
@@ -77,7 +85,7 @@ APPROXIMATIONS: dict[np.ufunc, Callable[..., Any]] = {
     np.sqrt: lambda x: x.call("sqrt"),
     np.exp: _exp,
     np.log1p: _log1p,
-    np.tanh: lambda x: 1 - 2 / (1 + _exp(x + x)),
+    np.tanh: _tanh,
     np.sin: lambda x: 2 * _half_angle(x, 1) * _half_angle(x, 0),
     np.cos: _cos,
     expit: lambda x: 1 / (1 + _exp(-x)),

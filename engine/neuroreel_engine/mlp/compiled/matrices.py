@@ -1,12 +1,17 @@
-"""Matrix products and transposes on rows that are padded to whole vectors.
+"""Matrix products and transposes.
 
 A call to BLAS costs more than a small layer's whole product, so products are made here, a tile
-of registers at a time. A matrix is given by its offset in one buffer and its strides.
+of registers at a time.
+
+A matrix is cut into strips of `LANES` columns, which lie one after another in a buffer. So its rows
+are always one vector apart, and finding those of a tile costs nothing. A matrix is given as
+(offset, the number of rows in a strip). No size may be 0.
 """
 
 # Numba's code generation has no type annotations.
 # mypy: allow-untyped-calls
 
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
@@ -14,81 +19,134 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from neuroreel_engine.mlp.compiled.vectors import FLOATS, LANES, Address, intrinsic
+from neuroreel_engine.mlp.compiled.vectors import (
+    LANES,
+    Address,
+    Vector,
+    integer,
+    intrinsic,
+    loop,
+    variable,
+)
 
-# A tile is some rows by some vectors. The largest takes half of the vector registers for its sums
-# (AVX-512 has 32, and AVX2 has 16), and leaves the rest for the factors.
-TILE_ROWS = (8, 4, 2, 1) if LANES == 16 else (4, 2, 1)
-TILE_VECTORS = (2, 1)
-
-
-def _offsets(count: int) -> Any:
-    return types.UniTuple(types.intp, count)
-
-
-def _tile_loops(builder: ir.IRBuilder, total: Any, sizes: list[int]) -> Any:
-    """Cover 0 to `total` by a loop for each size, largest first. Yields (start, size) in each."""
-    start = cgutils.intp_t(0)
-    for size in sizes:
-        stop = builder.and_(total, cgutils.intp_t(-size))  # Sizes are powers of two.
-        with cgutils.for_range_slice(builder, start, stop, cgutils.intp_t(size)) as (position, _):
-            yield position, size
-        start = stop
+# The rows of a tile, by its number of strips. A whole tile has at least eight sums, so that none
+# waits for its last term. It leaves half of the registers to the factors.
+TILE_ROWS = {1: 8, 2: LANES // 2}
+MATRIX, SHAPE = types.UniTuple(types.intp, 2), types.UniTuple(types.intp, 3)
 
 
-@intrinsic
-def multiply(_: Any, buffer: Any, shape: Any, a: Any, b: Any, bias: Any, out: Any) -> Any:
-    """Set out = a · b + bias, where `shape` is (rows, depth, padded columns).
+class _Matrix:
+    def __init__(self, builder: ir.IRBuilder, buffer: Any, matrix: Any) -> None:
+        offset, rows = cgutils.unpack_tuple(builder, matrix)
+        self.start = Address(builder, buffer).at(offset)
+        self.strip_size = builder.mul(rows, integer(LANES))
 
-    `a` is (offset, row stride, column stride), so it can be read transposed. `b` and `out` are
-    (offset, row stride), and `bias` is the offset of one row.
+    def vector(self, row: Any, strip: Any) -> Address:
+        return self.start.at(strip, self.strip_size).at(row, LANES)
+
+    def number(self, row: Any, column: Any) -> Address:
+        builder, lanes = self.start.builder, integer(LANES)
+        return self.vector(row, builder.udiv(column, lanes)).at(builder.urem(column, lanes))
+
+
+def _pieces(builder: ir.IRBuilder, total: Any, most: int) -> Iterator[tuple[Any, int]]:
+    """Write a loop over pieces of `most`, and then the rest. Yields (start, size) for each size."""
+    with loop(builder, total, most) as start:
+        whole, after = builder.append_basic_block(), builder.append_basic_block()
+        sizes = builder.switch(builder.sub(total, start), whole)
+        for size in range(most, 0, -1):
+            block = whole if size == most else builder.append_basic_block()
+            sizes.add_case(integer(size), block)
+            builder.position_at_end(block)
+            yield start, size
+            builder.branch(after)
+        builder.position_at_end(after)
+
+
+def multiplier(finish: Callable[[Vector, Vector], Vector], transposed: bool = False) -> Any:
+    """Make a product for Numba code: `multiply(buffer, (rows, depth, strips), a, b, c, out)`.
+
+    It sets out = finish(a · b, c), with aᵀ for a if `transposed`. If `c` has one row, all share it.
     """
 
     def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
-        pointer, shape, a, b, bias, out = arguments
-        rows, depth, columns = cgutils.unpack_tuple(builder, shape)
-        a_start, a_row_stride, a_column_stride = cgutils.unpack_tuple(builder, a)
-        b_start, b_stride = cgutils.unpack_tuple(builder, b)
-        out_start, out_stride = cgutils.unpack_tuple(builder, out)
-        origin = Address(builder, pointer)
+        buffer, shape, *matrices = arguments
+        rows, depth, strips = cgutils.unpack_tuple(builder, shape)
+        a, b, c, out = (_Matrix(builder, buffer, matrix) for matrix in matrices)
+        shared = builder.icmp_signed("==", c.strip_size, integer(LANES))
+        c_step = builder.select(shared, integer(0), integer(LANES))
 
         def tile(top: Any, height: int, left: Any, width: int) -> None:
-            cells = list(product(range(height), range(0, width, LANES)))
-            sums = {cell: cgutils.alloca_once(builder, FLOATS) for cell in cells}
-            for i, j in cells:
-                builder.store(origin.at(bias).at(left).at(j).load().value, sums[i, j])
-            with cgutils.for_range(builder, depth) as loop:
-                a_column = origin.at(a_start).at(top, a_row_stride).at(loop.index, a_column_stride)
-                b_row = origin.at(b_start).at(left).at(loop.index, b_stride)
-                for i, j in cells:
-                    term = a_column.at(i, a_row_stride).broadcast() * b_row.at(j).load()
-                    builder.store((term + builder.load(sums[i, j])).value, sums[i, j])
-            corner = origin.at(out_start).at(top, out_stride).at(left)
-            for i, j in cells:
-                corner.at(i, out_stride).at(j).store(builder.load(sums[i, j]))
+            cells = product(range(height), range(width))
+            sums = {cell: variable(Vector.zeros(builder)) for cell in cells}
+            with loop(builder, depth) as k:
+                # A tile's height divides `LANES`, so its part of aᵀ lies in one strip.
+                column, step = (a.number(k, top), 1) if transposed else (a.number(top, k), LANES)
+                for (i, j), total in sums.items():
+                    factor = b.vector(k, left).at(j, b.strip_size).load()
+                    total.store(column.at(i, step).broadcast() * factor + total.load())
+            for (i, j), total in sums.items():
+                other = c.vector(0, left).at(j, c.strip_size).at(top, c_step).at(i, c_step)
+                place = out.vector(top, left).at(j, out.strip_size).at(i, LANES)
+                place.store(finish(total.load(), other.load()))
 
-        for left, width in _tile_loops(builder, columns, [LANES * count for count in TILE_VECTORS]):
-            for top, height in _tile_loops(builder, rows, list(TILE_ROWS)):
+        for left, width in _pieces(builder, strips, max(TILE_ROWS)):
+            for top, height in _pieces(builder, rows, TILE_ROWS[width]):
                 tile(top, height, left, width)
 
-    pair, triple = _offsets(2), _offsets(3)
-    return types.none(buffer, triple, triple, pair, types.intp, pair), generate
+    @intrinsic
+    def multiply(_: Any, buffer: Any, shape: Any, a: Any, b: Any, c: Any, out: Any) -> Any:
+        return types.none(buffer, SHAPE, MATRIX, MATRIX, MATRIX, MATRIX), generate
+
+    return multiply
 
 
 @intrinsic
-def transpose_block(_: Any, buffer: Any, source: Any, target: Any) -> Any:
-    """Transpose `LANES` × `LANES` numbers. `source` and `target` are (offset, row stride)."""
+def sum_rows(_: Any, buffer: Any, rows: Any, source: Any, target: Any) -> Any:
+    """Add up the rows of the strip at one offset, into the vector at another."""
 
     def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
-        origin, half = Address(builder, arguments[0]), LANES // 2
-        start, stride = cgutils.unpack_tuple(builder, arguments[1])
-        rows = [origin.at(start).at(i, stride).load() for i in range(LANES)]
-        # Interleaving the top half with the bottom half, repeated log₂(LANES) times, transposes.
-        zips = [[j + k for j in range(i, i + half) for k in (0, LANES)] for i in (0, half)]
-        for _ in range(half.bit_length()):
-            rows = [rows[i].shuffle(rows[i + half], lanes) for i in range(half) for lanes in zips]
-        start, stride = cgutils.unpack_tuple(builder, arguments[2])
-        for i, row in enumerate(rows):
-            origin.at(start).at(i, stride).store(row)
+        buffer, rows, source, target = arguments
+        origin, total = Address(builder, buffer), variable(Vector.zeros(builder))
+        for top, height in _pieces(builder, rows, TILE_ROWS[1]):
+            terms = [origin.at(source).at(top, LANES).at(i, LANES).load() for i in range(height)]
+            total.store(sum([*terms[1:], total.load()], terms[0]))
+        origin.at(target).store(total.load())
 
-    return types.none(buffer, _offsets(2), _offsets(2)), generate
+    return types.none(buffer, types.intp, types.intp, types.intp), generate
+
+
+@intrinsic
+def set_row(_: Any, buffer: Any, matrix: Any, row: Any, table: Any, source: Any) -> Any:
+    """Copy row `source` of an ordinary array into a row of a matrix."""
+
+    def generate(context: Any, builder: ir.IRBuilder, _: Any, arguments: Any) -> None:
+        buffer, matrix, row, array, source = arguments
+        array = context.make_array(table)(context, builder, array)
+        columns, target = builder.extract_value(array.shape, 1), _Matrix(builder, buffer, matrix)
+        with loop(builder, columns, LANES) as left:
+            numbers = Address(builder, array.data).at(source, columns).at(left)
+            target.number(row, left).store(numbers.load_first(builder.sub(columns, left)))
+
+    return types.none(buffer, MATRIX, types.intp, types.float32[:, ::1], types.intp), generate
+
+
+@intrinsic
+def transpose_square(_: Any, buffer: Any, source: Any, target: Any) -> Any:
+    """Transpose `LANES` rows of a strip, from one offset to another."""
+
+    def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
+        source, target = (Address(builder, arguments[0]).at(offset) for offset in arguments[1:])
+        rows, side = [source.at(i, LANES).load() for i in range(LANES)], LANES
+        # Swap the top right and bottom left quarters, then those of each quarter, and so on.
+        while side := side // 2:
+            upper = [j - side + LANES if j & side else j for j in range(LANES)]
+            lower = [j + side for j in upper]
+            rows = [
+                rows[i & ~side].shuffle(rows[i | side], lower if i & side else upper)
+                for i in range(LANES)
+            ]
+        for i, row in enumerate(rows):
+            target.at(i, LANES).store(row)
+
+    return types.none(buffer, types.intp, types.intp), generate

@@ -7,7 +7,8 @@ them writes one of LLVM's portable vector instructions.
 # Numba's code generation has no type annotations.
 # mypy: allow-untyped-calls
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,9 +24,9 @@ _, _, _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
 # How many float32 fit in a register: 16 with AVX-512, 8 with AVX2. Where registers are narrower, as
 # on ARM, LLVM splits each vector of 8 over several of them.
 LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
-
-FLOATS = ir.VectorType(ir.FloatType(), LANES)
-INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+# An activation is a long chain of steps that each wait for the last, so `elementwise` takes several
+# registers at once. The processor then works on one while the others wait.
+RUN = 4 * LANES
 
 # Callers leave out an intrinsic's first argument, which Numba's own annotation does not know.
 intrinsic: Callable[..., Any] = extending.intrinsic
@@ -42,15 +43,22 @@ def _operator(instruction: str, reflected: bool = False) -> Callable[["Vector", 
 
 @dataclass(frozen=True)
 class Vector:
-    """`LANES` float32 numbers in a register."""
+    """Float32 numbers that fill one register, or a few."""
 
     builder: ir.IRBuilder
-    value: Any = None
+    value: Any
 
     __add__ = __radd__ = _operator("fadd")
     __sub__, __rsub__ = _operator("fsub"), _operator("fsub", reflected=True)
     __mul__ = __rmul__ = _operator("fmul")
     __truediv__, __rtruediv__ = _operator("fdiv"), _operator("fdiv", reflected=True)
+
+    @classmethod
+    def zeros(cls, builder: ir.IRBuilder, count: int = LANES) -> "Vector":
+        return cls(builder, _floats(count)(None))
+
+    def __len__(self) -> int:
+        return len(self.value.type)
 
     def __neg__(self) -> "Vector":
         return self.wrap(self.builder.fneg(self.value))
@@ -66,14 +74,11 @@ class Vector:
         if isinstance(value, Vector):
             return value
         if isinstance(value, int | float):
-            value = FLOATS([float(value)] * LANES)
+            value = self.value.type([float(value)] * len(self))
         return Vector(self.builder, value)
 
     def call(self, name: str) -> "Vector":
-        signature = ir.FunctionType(FLOATS, [FLOATS])
-        name = f"llvm.{name}.v{LANES}f32"
-        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.wrap(self.builder.call(function, [self.value]))
+        return _call(self.builder, f"llvm.{name}.v{len(self)}f32", [self.value])
 
     def if_below(self, bound: Any, then: Any, otherwise: Any) -> "Vector":
         """Choose `then` in the lanes that are below `bound`. NaN is never below."""
@@ -83,12 +88,16 @@ class Vector:
 
     def power_of_two(self) -> "Vector":
         """Return 2 to the power of these whole numbers, by writing them into the exponent bits."""
-        low_bits = self.builder.bitcast((self + (2**23 + 127)).value, INTEGERS)
-        exponent = self.builder.shl(low_bits, INTEGERS([23] * LANES))
-        return self.wrap(self.builder.bitcast(exponent, FLOATS))
+        shifts = _integers([23] * len(self))
+        low_bits = self.builder.bitcast((self + (2**23 + 127)).value, shifts.type)
+        return self.wrap(self.builder.bitcast(self.builder.shl(low_bits, shifts), self.value.type))
 
     def shuffle(self, other: "Vector", lanes: list[int]) -> "Vector":
-        return self.wrap(self.builder.shuffle_vector(self.value, other.value, INTEGERS(lanes)))
+        return self.wrap(self.builder.shuffle_vector(self.value, other.value, _integers(lanes)))
+
+
+def _integers(numbers: list[int]) -> Any:
+    return ir.VectorType(ir.IntType(32), len(numbers))(numbers)
 
 
 @dataclass(frozen=True)
@@ -100,25 +109,82 @@ class Address:
 
     def at(self, index: Any, stride: Any = 1) -> "Address":
         """Move on by index × stride numbers. Each is a Python or a compiled integer."""
-        factors = [cgutils.intp_t(n) if isinstance(n, int) else n for n in (index, stride)]
-        return Address(self.builder, self.builder.gep(self.pointer, [self.builder.mul(*factors)]))
+        distance = self.builder.mul(integer(index), integer(stride))
+        return Address(self.builder, self.builder.gep(self.pointer, [distance]))
 
-    def load(self) -> Vector:
-        return Vector(self.builder, self.builder.load(self._of_vector(), align=4))
+    def load(self, count: int = LANES) -> Vector:
+        return Vector(self.builder, self.builder.load(self._of_vector(count), align=4))
 
-    def store(self, vector: Any) -> None:
-        self.builder.store(Vector(self.builder).wrap(vector).value, self._of_vector(), align=4)
+    def load_first(self, count: Any) -> Vector:
+        """Read at most `count` numbers, and no memory past them. The other lanes are 0."""
+        builder, zeros = self.builder, Vector.zeros(self.builder).value
+        counts = _broadcast(builder, builder.sitofp(count, ir.FloatType()), LANES).value
+        wanted = builder.fcmp_ordered("<", zeros.type([*map(float, range(LANES))]), counts)
+        arguments = [self._of_vector(LANES), cgutils.int32_t(4), wanted, zeros]
+        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", arguments)
+
+    def store(self, vector: Vector) -> None:
+        self.builder.store(vector.value, self._of_vector(len(vector)), align=4)
 
     def broadcast(self) -> Vector:
-        return _broadcast(self.builder, self.builder.load(self.pointer))
+        return _broadcast(self.builder, self.builder.load(self.pointer), LANES)
 
-    def _of_vector(self) -> Any:
-        return self.builder.bitcast(self.pointer, FLOATS.as_pointer())
+    def _of_vector(self, count: int) -> Any:
+        return self.builder.bitcast(self.pointer, _floats(count).as_pointer())
 
 
-def _broadcast(builder: ir.IRBuilder, number: Any) -> Vector:
-    first = Vector(builder, builder.insert_element(FLOATS(None), number, cgutils.int32_t(0)))
-    return first.shuffle(first, [0] * LANES)
+def variable(start: Vector) -> Address:
+    """Return a place for a vector that changes in a loop. LLVM keeps it in a register."""
+    return Address(start.builder, cgutils.alloca_once_value(start.builder, start.value))
+
+
+def padded(count: Any, unit: int = LANES) -> Any:
+    """Round up to a multiple of `unit`."""
+    return -(-count // unit) * unit
+
+
+def _call(builder: ir.IRBuilder, name: str, arguments: list[Any]) -> Vector:
+    """Call one of LLVM's functions, whose result is like its last argument."""
+    signature = ir.FunctionType(arguments[-1].type, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return Vector(builder, builder.call(function, arguments))
+
+
+def _floats(count: int) -> Any:
+    return ir.VectorType(ir.FloatType(), count)
+
+
+def _broadcast(builder: ir.IRBuilder, number: Any, count: int) -> Vector:
+    zeros = Vector.zeros(builder, count)
+    first = zeros.wrap(builder.insert_element(zeros.value, number, cgutils.int32_t(0)))
+    return first.shuffle(first, [0] * count)
+
+
+@contextmanager
+def loop(builder: ir.IRBuilder, stop: Any, step: int = 1) -> Iterator[Any]:
+    """Write a loop from 0 to `stop`, which must be above 0. It yields the index.
+
+    LLVM is told not to unroll it: most of these loops are so short that getting ready for an
+    unrolled one would cost more than their work.
+    """
+    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    index = builder.phi(cgutils.intp_t)
+    index.add_incoming(integer(0), before)
+    yield index
+    following = builder.add(index, integer(step), flags=["nsw"])
+    index.add_incoming(following, builder.block)
+    branch = builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
+    # A loop's hints must start with themselves, which `add_metadata` cannot write.
+    hints = ir.MDValue(builder.module, [], str(len(builder.module.metadata)))
+    hints.operands = hints, builder.module.add_metadata(["llvm.loop.unroll.disable"])
+    branch.set_metadata("llvm.loop", hints)
+    builder.position_at_end(after)
+
+
+def integer(number: Any) -> Any:
+    return cgutils.intp_t(number) if isinstance(number, int) else number
 
 
 @intrinsic
@@ -132,33 +198,32 @@ def data_pointer(_: Any, array: Any) -> Any:
 
 
 def elementwise(*functions: Callable[..., tuple[Any, ...]]) -> Any:
-    """Make a loop for Numba code: `loop(choice, buffer, count, inputs, outputs)`.
+    """Make a loop for Numba code: `run(choice, buffer, count, inputs, outputs)`.
 
-    It runs `functions[choice]` over `count` numbers, a multiple of `LANES`. `outputs` is a tuple
-    of offsets into `buffer`. `inputs` holds such offsets too, or float32 constants.
+    It runs `functions[choice]` over `count` numbers, rounded up to a multiple of `RUN`. `outputs`
+    is a tuple of offsets into `buffer`. `inputs` holds such offsets too, or float32 constants.
     """
 
     def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> None:
         choice, pointer, count, inputs, outputs = arguments
         sources, targets = (cgutils.unpack_tuple(builder, row) for row in (inputs, outputs))
-        zero, step = cgutils.intp_t(0), cgutils.intp_t(LANES)
         for index, function in enumerate(functions):
             with (
                 builder.if_then(builder.icmp_signed("==", choice, choice.type(index))),
-                cgutils.for_range_slice(builder, zero, count, step) as (position, _),
+                loop(builder, count, RUN) as position,
             ):
                 here = Address(builder, pointer).at(position)
                 operands = [
-                    _broadcast(builder, source)
-                    if source.type == FLOATS.element
-                    else here.at(source).load()
+                    _broadcast(builder, source, RUN)
+                    if source.type == ir.FloatType()
+                    else here.at(source).load(RUN)
                     for source in sources
                 ]
                 for target, result in zip(targets, function(*operands), strict=False):
-                    here.at(target).store(result)
+                    here.at(target).store(operands[0].wrap(result))
 
     @intrinsic
-    def loop(_: Any, choice: Any, buffer: Any, count: Any, inputs: Any, outputs: Any) -> Any:
+    def run(_: Any, choice: Any, buffer: Any, count: Any, inputs: Any, outputs: Any) -> Any:
         return types.none(types.intp, buffer, types.intp, inputs, outputs), generate
 
-    return loop
+    return run
