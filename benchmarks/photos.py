@@ -3,6 +3,7 @@
 import io
 import tempfile
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 from PIL import Image
@@ -35,6 +36,9 @@ def run() -> None:
         Client(service.url) as client,
     ):
         over_http(photos, client, service)
+        sweep = {"kind": "hopfield.sweep", "patterns": {"name": "photos"}}
+        over_beta = partial(client.run, sweep | {"over": {"parameter": "beta"}})
+        compare("sweep of eight photographs over 25 values of β, 5 trials", over_beta, {}, rounds=1)
 
 
 def twenty_photographs():
@@ -72,30 +76,61 @@ def recall_alone(name, photos, cues):
     def ours():
         assert {end.outcome for end in recall_pictures(memory, given, 100)} == {"exact"}
 
-    def peer():
+    def peer(likelihoods):
         stored = photos.reshape(COUNT, -1)
         for cue, own in zip(cues.reshape(COUNT, -1), stored, strict=True):
-            assert np.array_equal(numpy_recall(stored, cue, memory.beta), own)
+            assert np.array_equal(numpy_recall(stored, cue, memory.beta, likelihoods), own)
 
-    compare(f"recall of twenty 512 × 512 photographs, {name}", ours, {"NumPy": peer}, rounds=3)
+    peers = {
+        "NumPy": partial(peer, all_likelihoods),
+        "NumPy with our way of skipping far pictures": partial(peer, near_likelihoods),
+    }
+    compare(f"recall of twenty 512 × 512 photographs, {name}", ours, peers, rounds=3)
 
 
-def numpy_recall(stored, state, beta):
-    """Stay in bytes, and count the differences two at a time, so that no logarithm is taken.
+def numpy_recall(stored, state, beta, likelihoods):
+    """It stops when a step returns a stored picture, which saves it the step that confirms ours.
 
-    It stops when a step returns a stored picture, which saves it the step that confirms ours.
+    It finds only the last state, and no overlaps or wrong units.
     """
     for _ in range(100):
-        similarities = np.empty(len(stored))
-        for index, picture in enumerate(stored):
-            differences = np.maximum(picture, state) - np.minimum(picture, state)
-            counts = np.bincount(differences.view(np.uint16), minlength=2**16)
-            similarities[index] = (counts @ PAIR_LOGS).max() / len(state)
+        similarities = likelihoods(stored, state, beta)
         weights = np.exp(beta * (similarities - similarities.max()))
         if weights.sum() < 1 + 1e-9:
             return stored[weights.argmax()]
         state = (weights / weights.sum() @ stored).round().astype(np.uint8)
     return state
+
+
+def differences(first, second):
+    found = np.maximum(first, second)
+    found -= np.minimum(first, second)
+    return found
+
+
+def likelihood(picture, state):
+    """Stay in bytes, and count the differences two at a time, so that no logarithm is taken."""
+    counts = np.bincount(differences(picture, state).view(np.uint16), minlength=2**16)
+    return (counts @ PAIR_LOGS).max() / len(state)
+
+
+def all_likelihoods(stored, state, beta):
+    return np.array([likelihood(picture, state) for picture in stored])
+
+
+def near_likelihoods(stored, state, beta, near=12, strip=2**16):
+    """Guess the best picture from a sample. Leave each other one at too many far values."""
+    samples = [each.reshape(*each.shape[:-1], -1, 2048)[..., ::32, :] for each in (stored, state)]
+    first = (differences(*samples) < near).sum(axis=(1, 2)).argmax()
+    found = np.full(len(stored), -np.inf)
+    found[first] = likelihood(stored[first], state)
+    allowed = len(state) * ((LOGS[0] - found[first] + 28 / beta) / (LOGS[0] - LOGS[near])).max()
+    for index in np.flatnonzero(np.isinf(found)):
+        strips = zip(stored[index].reshape(-1, strip), state.reshape(-1, strip), strict=True)
+        far = accumulate(np.count_nonzero(differences(*pair) >= near) for pair in strips)
+        if all(count <= allowed for count in far):
+            found[index] = likelihood(stored[index], state)
+    return found
 
 
 def over_http(photos, client, service):

@@ -7,9 +7,10 @@ from numba import njit
 from numpy.typing import NDArray
 from PIL import Image
 
+from neuroreel_engine.arrays import Bytes, Flags, Floats, Indices
 from neuroreel_engine.drawing.theme import Color
 
-Photo = NDArray[np.uint8]  # (height, width) in gray, or (height, width, 3) in RGB
+Photo = Bytes  # (height, width) in gray, or (height, width, 3) in RGB
 Channels = NDArray[np.int32]  # red, green and blue along one axis
 
 BLOCKY = 4  # A photograph enlarged this much shows its pixels as squares.
@@ -30,7 +31,7 @@ def is_blocky(photo: Photo, width: int, height: int) -> bool:
     return bool(width >= BLOCKY * photo.shape[1] and height >= BLOCKY * photo.shape[0])
 
 
-def scaled(photo: Photo, width: int, height: int, smooth: bool) -> NDArray[np.uint8]:
+def scaled(photo: Photo, width: int, height: int, smooth: bool) -> Bytes:
     """Return opaque RGBA, shape (height, width, 4)."""
     method = Image.Resampling.BICUBIC if smooth else Image.Resampling.NEAREST
     image = Image.fromarray(photo).resize((width, height), method, reducing_gap=2)
@@ -49,7 +50,7 @@ def fitted_colors(photos: Sequence[Photo], count: int) -> list[Color]:
     return list(dict.fromkeys([(0, 0, 0), (255, 255, 255), *map(tuple, centers.tolist())]))
 
 
-def _sampled_colors(photos: Sequence[Photo]) -> tuple[Channels, NDArray[np.float64]]:
+def _sampled_colors(photos: Sequence[Photo]) -> tuple[Channels, Floats]:
     """Return one color for each group of like pixels, shape (n, 3), and its weight."""
     generator, pairs = np.random.default_rng(0), []
     for photo in photos:
@@ -69,7 +70,7 @@ def _sampled_colors(photos: Sequence[Photo]) -> tuple[Channels, NDArray[np.float
 
 
 @njit(cache=True, nogil=True)
-def _spread_out(colors: Channels, weights: NDArray[np.float64], count: int) -> Channels:
+def _spread_out(colors: Channels, weights: Floats, count: int) -> Channels:
     """Choose colors one by one, each time the one that those so far serve worst."""
     chosen, errors = [weights.argmax()], np.full(len(colors), np.inf)
     while len(chosen) < count:
@@ -88,22 +89,22 @@ class Ditherer:
     not change in the GIF, where error diffusion would make it flicker.
     """
 
-    def __init__(self, colors: Sequence[Color], indices: NDArray[np.uint8]) -> None:
+    def __init__(self, colors: Sequence[Color], indices: Bytes) -> None:
         self._channels, self._indices = np.array(colors, np.int32).T.copy(), indices
         self._recipes = np.zeros((FIRST_GRAY_CELL + 256, INGREDIENTS), np.uint8)
         self._is_known = np.zeros(len(self._recipes), np.bool_)
 
-    def __call__(self, rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def __call__(self, rgba: Bytes) -> Bytes:
         return self._indices.take(_dither(rgba, self._channels, self._recipes, self._is_known))
 
 
 @njit(cache=True, nogil=True)
 def _dither(
-    rgba: NDArray[np.uint8],
+    rgba: Bytes,
     channels: Channels,
-    recipes: NDArray[np.uint8],
-    is_known: NDArray[np.bool_],
-) -> NDArray[np.uint8]:
+    recipes: Bytes,
+    is_known: Flags,
+) -> Bytes:
     chosen = np.empty(rgba.shape[:2], np.uint8)
     for row in range(rgba.shape[0]):
         for column in range(rgba.shape[1]):
@@ -131,7 +132,7 @@ def _color_of(cell: int) -> Color:
 
 
 @njit(cache=True, nogil=True)
-def _write_recipe(recipe: NDArray[np.uint8], color: Color, channels: Channels) -> None:
+def _write_recipe(recipe: Bytes, color: Color, channels: Channels) -> None:
     """Choose colors whose mean is near `color`. Each makes up for the error of those before it."""
     red, green, blue = color
     for place in range(INGREDIENTS):
@@ -142,7 +143,7 @@ def _write_recipe(recipe: NDArray[np.uint8], color: Color, channels: Channels) -
 
 
 @njit(cache=True, nogil=True)
-def _nearest_to_each(colors: Channels, channels: Channels) -> NDArray[np.intp]:
+def _nearest_to_each(colors: Channels, channels: Channels) -> Indices:
     return np.array([_nearest(color[0], color[1], color[2], channels) for color in colors])
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.theme import Color
 
 
@@ -23,7 +24,7 @@ class TrueColor:
     def indices(self, *colors: Color) -> NDArray[np.uint32]:
         return np.array([self.index(color) for color in colors], np.uint32)
 
-    def photo_indices(self, rgba: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    def photo_indices(self, rgba: Bytes) -> NDArray[np.uint32]:
         return rgba.view(np.uint32)[..., 0]
 
     def blends(self, *inks: Color) -> NDArray[np.uint32]:

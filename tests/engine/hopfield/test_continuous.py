@@ -13,6 +13,7 @@ from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield import datasets
 from neuroreel_engine.hopfield.continuous.pictures import PictureSet, noisy_copies
+from neuroreel_engine.hopfield.continuous.similarities import Robust
 from neuroreel_engine.jobs.hopfield.sources import load_cues, load_memories
 from neuroreel_engine.specs import SPEC
 from tests.engine.hopfield.running import frames, job, last_states, recall, stored, sweep, train
@@ -77,6 +78,25 @@ def test_robust_is_the_likelihood_under_its_best_scale(seed):
         logs = [np.log(np.exp(-d / b) / (4 * b) + 0.5) for b in (0.01, 0.05, 0.25)]
         state = softmax(beta * np.nanmean(logs, axis=2).max(axis=0)) @ patterns
     np.testing.assert_allclose(last_states(**fields), [state], atol=2e-4)
+
+
+@pytest.mark.parametrize("beta", [5, 30, 1e5])
+@pytest.mark.parametrize("hidden", [0, 0.5, 0.999])
+def test_robust_skips_only_pictures_that_would_get_no_weight(beta, hidden):
+    rng, photos = np.random.default_rng(0), np.array(list(PHOTOS.values()))[:, :130, :190] / 255
+    near = [(photos[0] + rng.normal(0, spread, photos[0].shape)) for spread in (0.002, 0.02, 0.1)]
+    pictures = PictureSet.of(np.float32([*photos, *near]).clip(0, 1), "abcdefghijk")
+    cue = pictures.values[8].copy()
+    cue[:2048] = pictures.values[3, :2048]  # the sample that guesses the best picture is misled
+    cue[rng.random(len(cue)) < hidden] = np.nan
+    d = np.abs(pictures.values - cue, dtype=float)
+    logs = [np.log(np.exp(-d / b) / (4 * b) + 0.5) for b in (0.01, 0.05, 0.25)]
+    expected = np.nanmean(logs, axis=2).max(axis=0)
+    found = next(Robust(pictures).match_cues(cue[None], beta)).similarities
+    skipped = np.isinf(found)
+    np.testing.assert_allclose(found[~skipped], expected[~skipped], atol=2e-5)
+    assert softmax(beta * expected)[skipped].sum() < 1e-11
+    assert skipped.any() == (beta > 5)
 
 
 def overlapping_crops(count=200, side=48):

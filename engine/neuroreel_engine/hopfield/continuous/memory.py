@@ -1,18 +1,19 @@
 """Pictures stored under the continuous rule, and how a cue settles among them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices, Singles
 from neuroreel_engine.hopfield.continuous.kernels import compare
-from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureSet
-from neuroreel_engine.hopfield.continuous.similarities import SIMILARITIES, Dot, Robust
+from neuroreel_engine.hopfield.continuous.pictures import PictureSet
+from neuroreel_engine.hopfield.continuous.similarities import SIMILARITIES, Dot, Match, Robust
 from neuroreel_engine.hopfield.names import Similarity
 from neuroreel_engine.hopfield.stability import ALIKE, MOST_COMPARED
-from neuroreel_engine.hopfield.states import Flags, strips
+from neuroreel_engine.hopfield.states import strips
 from neuroreel_engine.progress import Progress, no_progress
 
 LEAST_DEFAULT_BETA = 10_000
@@ -20,7 +21,7 @@ SETTLED = 1e-5  # a step that moves no more of the weight than this changes noth
 
 
 @dataclass(frozen=True)
-class Run:
+class Trajectory:
     """After a step the state is a blend of the stored pictures, so its weights describe it."""
 
     weights: list[Floats]  # after each step
@@ -43,18 +44,26 @@ class ContinuousMemory:
         return cls(pictures, beta, name, SIMILARITIES[name](pictures))
 
     def settle(
-        self, cues: Levels, max_steps: int, progress: Progress = no_progress
-    ) -> Iterator[Run]:
+        self, cues: Singles, max_steps: int, progress: Progress = no_progress
+    ) -> Iterator[Trajectory]:
         for index, match in enumerate(self.measure.match_cues(cues, self.beta)):
-            weights: list[Floats] = []
-            energies, settled = [match.energy], False
-            while not settled and len(weights) < max_steps:
-                progress(index / len(cues))
-                weights.append(match.weights)
-                match = self.measure.match_blend(match.weights, self.beta)
-                energies.append(match.energy)
-                settled = np.abs(match.weights - weights[-1]).sum() <= 2 * SETTLED
-            yield Run(weights, energies, settled)
+            yield self.follow(match, max_steps, partial(progress, index / len(cues)))
+
+    def follow(self, cue: Match, max_steps: int, on_step: Callable[[], None]) -> Trajectory:
+        weights, energy = cue.weights_and_energy(self.beta)
+        steps: list[Floats] = []
+        energies, settled = [energy], False
+        while not settled and len(steps) < max_steps:
+            on_step()
+            steps.append(weights)
+            weights, energy = self._update(weights)
+            energies.append(energy)
+            settled = np.abs(weights - steps[-1]).sum() <= 2 * SETTLED
+        return Trajectory(steps, energies, settled)
+
+    def _update(self, weights: Floats) -> tuple[Floats, float]:
+        """Return the next weights, and the energy of the blend that these make."""
+        return self.measure.match_blend(weights, self.beta).weights_and_energy(self.beta)
 
     def stable(self, progress: Progress = no_progress) -> Flags:
         """Mark the pictures that one update leaves as they are."""
@@ -62,12 +71,12 @@ class ContinuousMemory:
         stable = np.empty(len(stored), np.bool_)
         for index in range(len(stored)):
             progress(index / len(stored))
-            match = self.measure.match_blend(np.eye(1, len(stored), index)[0], self.beta)
-            stable[index] = not compare(self.pictures.blend(match.weights), stored[index])[0]
+            weights, _ = self._update(np.eye(1, len(stored), index)[0])
+            stable[index] = not compare(self.pictures.blend(weights), stored[index])[0]
         return stable
 
 
-def correlations(values: Levels, chosen: Indices) -> Floats:
+def correlations(values: Singles, chosen: Indices) -> Floats:
     """Compare the chosen pictures, a strip at a time. A blank one correlates with no other."""
     means = np.array([[values[index].mean()] for index in chosen])
     products = np.zeros((len(chosen), len(chosen)), np.float32)

@@ -1,4 +1,7 @@
-"""Gray or color patterns, and the cues that are made from them."""
+"""Gray or color patterns, and the cues that are made from them.
+
+Values go from 0 (black) to 1, with a pixel's channels side by side. NaN is hidden.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,28 +10,23 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Bytes, Flags, Floats, Indices, Singles
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.continuous.kernels import distances, replace_pixels, round_to_bytes
 from neuroreel_engine.hopfield.names import Tones
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags
-
-# From 0 (black) to 1, with a pixel's channels side by side. NaN marks a hidden unit of a cue.
-Levels = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class PictureSet:
-    values: Levels  # (count, n_units)
+    values: Singles  # (count, n_units)
     shape: tuple[int, int]
     labels: Sequence[str]
     _clearances: dict[int, float] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, pictures: Levels, labels: Sequence[str]) -> Self:
+    def of(cls, pictures: Singles, labels: Sequence[str]) -> Self:
         """Take an array of shape (count, height, width), or (count, height, width, 3)."""
         count, height, width = pictures.shape[:3]
         return cls(
@@ -57,19 +55,19 @@ class PictureSet:
         return "color" if self.channels == 3 else "gray"
 
     @cached_property
-    def rounded(self) -> NDArray[np.uint8]:
+    def rounded(self) -> Bytes:
         return as_bytes(self.values)
 
-    def as_pictures(self, values: Levels) -> Levels:
+    def as_pictures(self, values: Singles) -> Singles:
         """Give rows of values their height and width and, in color, their channels."""
         return values.reshape(*values.shape[:-1], *self.shape, *[3] * (self.channels == 3))
 
-    def blend(self, weights: Floats) -> Levels:
+    def blend(self, weights: Floats) -> Singles:
         """Return Xᵀw."""
         if np.count_nonzero(weights) == 1:
-            alone: Levels = self.values[weights.argmax()]
+            alone: Singles = self.values[weights.argmax()]
             return alone
-        blended: Levels = weights.astype(np.float32) @ self.values
+        blended: Singles = weights.astype(np.float32) @ self.values
         return blended.clip(0, 1, out=blended)
 
     def clearance(self, index: int) -> float:
@@ -83,24 +81,29 @@ class PictureSet:
 
 @dataclass(frozen=True)
 class PictureCues:
-    values: Levels  # (count, n_units)
+    values: Singles  # (count, n_units)
     labels: Sequence[str]
     sources: Indices | None = None  # the picture that each should bring back, if that is known
     has_answers: bool = True  # a random start has no right answer
-    unpainted: Levels | None = None  # the values, with what looks like paint hidden
+    unpainted: Singles | None = None  # the values, with what looks like paint hidden
 
     @property
-    def compared(self) -> Levels:
+    def compared(self) -> Singles:
         """The values that the first step compares with the stored pictures."""
         return self.values if self.unpainted is None else self.unpainted
+
+    def source(self, index: int) -> int | None:
+        return None if self.sources is None else int(self.sources[index])
 
     def __len__(self) -> int:
         return len(self.values)
 
 
-def as_bytes(values: Levels) -> NDArray[np.uint8]:
+def as_bytes(values: Singles) -> Bytes:
     """Round to the nearest of 256 levels."""
-    return round_to_bytes(np.require(values, np.float32, ["C", "W"]).ravel()).reshape(values.shape)
+    levels = np.empty(values.shape, np.uint8)
+    round_to_bytes(np.require(values, np.float32, ["C", "W"]).ravel(), levels.ravel())
+    return levels
 
 
 def noisy_copies(

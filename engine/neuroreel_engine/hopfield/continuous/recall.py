@@ -1,12 +1,13 @@
-"""Run cues through a continuous memory, and record how each recall ended."""
+"""Trajectory cues through a continuous memory, and record how each recall ended."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from neuroreel_engine.arrays import Singles
 from neuroreel_engine.hopfield.continuous.kernels import compare
-from neuroreel_engine.hopfield.continuous.memory import SETTLED, ContinuousMemory, Run
-from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureCues, PictureSet
+from neuroreel_engine.hopfield.continuous.memory import SETTLED, ContinuousMemory, Trajectory
+from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet
 from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.progress import Progress, no_progress
 
@@ -19,8 +20,15 @@ class Ending:
     nearest: int  # the picture with the most weight
     target: int  # the picture to compare with: the source, or else the nearest
     wrong_units: int
+    overlap: float  # the correlation with the target
+
+
+@dataclass(frozen=True)
+class Recalled(Ending):
+    """An ending, and the way to it."""
+
     energies: list[float]  # of the cue, and then after each step
-    overlaps: list[float]  # likewise: the correlation with the target
+    overlaps: list[float]  # likewise
     heaviest: dict[int, float]  # the largest weights, by position
 
     @property
@@ -33,37 +41,23 @@ def recall_pictures(
     cues: PictureCues,
     max_steps: int,
     progress: Progress = no_progress,
-    last_states: Levels | None = None,
-    curves: bool = True,
-) -> list[Ending]:
-    """Pass `last_states`, shaped like the cues' values, to have it filled in.
-
-    Without `curves`, only the cue's overlap and the last are found, which is faster.
-    """
-    endings = []
+    last_states: Singles | None = None,
+) -> list[Recalled]:
+    """Pass `last_states`, shaped like the cues' values, to have it filled in."""
+    recalls = []
     for index, run in enumerate(memory.settle(cues.compared, max_steps, progress)):
-        source = None if cues.sources is None else int(cues.sources[index])
-        endings.append(_ending(memory.pictures, cues.values[index], source, run, curves))
+        recalls.append(_recalled(memory.pictures, cues.values[index], cues.source(index), run))
         if last_states is not None:
             last_states[index] = memory.pictures.blend(run.weights[-1])
-    return endings
+    return recalls
 
 
-def _ending(
-    pictures: PictureSet, cue: Levels, source: int | None, run: Run, curves: bool
-) -> Ending:
+def ending_of(pictures: PictureSet, source: int | None, run: Trajectory) -> Ending:
     weights = run.weights[-1]
-    order = np.argsort(-weights, kind="stable")[:HEAVIEST].tolist()
-    nearest, last = order[0], pictures.blend(weights)
+    nearest, last = int(weights.argmax()), pictures.blend(weights)
     target = nearest if source is None else source
     stored = pictures.values[target]
     wrong, distance, overlap = (0, 0.0, 1.0) if weights[target] == 1 else compare(last, stored)
-    cue_wrong, _, cue_overlap = compare(cue, stored)
-    between = [compare(pictures.blend(each), stored)[2] for each in run.weights[:-1] if curves]
-    energies, overlaps = run.energies, [cue_overlap, *between, overlap]
-    if len(run.weights) == 1 and cue_wrong == wrong and np.abs(cue - last).max() <= SETTLED:
-        energies, overlaps = energies[:1], overlaps[:1]  # the only step changed nothing
-
     outcome: Outcome = "mixture"
     if not run.settled:
         outcome = "step_limit"
@@ -75,8 +69,21 @@ def _ending(
         other_wrong, other_distance, _ = compare(last, pictures.values[nearest])
         if not other_wrong or _is_close(pictures, nearest, other_distance):
             outcome = "other_pattern"
-    heaviest = {at: float(weights[at]) for at in order if weights[at] > SETTLED}
-    return Ending(outcome, nearest, target, wrong, energies, overlaps, heaviest)
+    return Ending(outcome, nearest, target, wrong, overlap)
+
+
+def _recalled(pictures: PictureSet, cue: Singles, source: int | None, run: Trajectory) -> Recalled:
+    ending, (*earlier, last) = ending_of(pictures, source, run), run.weights
+    stored = pictures.values[ending.target]
+    cue_wrong, _, cue_overlap = compare(cue, stored)
+    between = [compare(pictures.blend(weights), stored)[2] for weights in earlier]
+    energies, overlaps = run.energies, [cue_overlap, *between, ending.overlap]
+    may_be_still = not earlier and cue_wrong == ending.wrong_units
+    if may_be_still and np.abs(cue - pictures.blend(last)).max() <= SETTLED:
+        energies, overlaps = energies[:1], overlaps[:1]  # the only step changed nothing
+    order = np.argsort(-last, kind="stable")[:HEAVIEST].tolist()
+    heaviest = {at: float(last[at]) for at in order if last[at] > SETTLED}
+    return Recalled(**vars(ending), energies=energies, overlaps=overlaps, heaviest=heaviest)
 
 
 def _is_close(pictures: PictureSet, index: int, distance: float) -> bool:

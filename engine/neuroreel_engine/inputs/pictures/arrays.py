@@ -2,7 +2,6 @@
 
 import io
 import math
-import tokenize
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from neuroreel_engine.arrays import Singles
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.patterns import squarest_shape
+from neuroreel_engine.inputs.npy import read_header
 from neuroreel_engine.inputs.pictures.sizes import Shape
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
-
-Levels = NDArray[np.float32]  # from 0 (black) to 1: (height, width), or (height, width, 3)
 
 NPY_MAGIC = b"\x93NUMPY"
 WHITES = (1, 255, 4095, 65_535)  # Numbers are read on the least of these scales that holds them.
@@ -27,7 +26,7 @@ class ArrayPicture:
     """One picture of an array. It has the methods of a `Picture`."""
 
     name: str
-    levels: Levels  # NaN is hidden
+    levels: Singles  # (height, width) or (height, width, 3), from 0 (black) to 1; NaN is hidden
     is_two_tone: bool  # whether the whole array holds only off and on
 
     def measure(self, limits: Limits) -> Shape:
@@ -108,17 +107,12 @@ def white_of(highest: float) -> float:
 
 def _read_npy(name: str, data: bytes, pointer: str) -> NDArray[Any]:
     """View the file's own bytes, so that a false header cannot ask for memory."""
-    file = io.BytesIO(data)
     try:
-        is_first = np.lib.format.read_magic(file) == (1, 0)
-        read = (
-            np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0
-        )
-        shape, is_fortran, dtype = read(file)
+        shape, is_fortran, dtype, start = read_header(io.BytesIO(data))
         if dtype.kind in "biuf":
-            flat = np.frombuffer(data, dtype, math.prod(shape), file.tell())
+            flat = np.frombuffer(data, dtype, math.prod(shape), start)
             return flat.reshape(shape, order="F" if is_fortran else "C")
-    except (ValueError, OverflowError, SyntaxError, tokenize.TokenError) as error:
+    except (ValueError, OverflowError) as error:
         raise InputError(
             f"{quote(name)} is damaged or cut short. Save it and upload it again.", pointer
         ) from error

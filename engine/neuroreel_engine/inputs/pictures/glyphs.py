@@ -1,25 +1,24 @@
 """Turns the characters of a text into patterns of on and off."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
 from neuroreel_engine.drawing.text import text_mask, undrawable_notes
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.pictures.patterns import Patterns
-from neuroreel_engine.inputs.pictures.sizes import Shape, centered, scaled
+from neuroreel_engine.inputs.pictures.patterns import ReadPatterns
+from neuroreel_engine.inputs.pictures.sizes import Shape, centered, scaled_shape
 from neuroreel_engine.inputs.spelling import tidy
 from neuroreel_engine.phrases import quote, quote_all
+from neuroreel_engine.progress import Progress, no_progress
 
 
 def text_patterns(
     text: str,
     shape: Shape,
     pointer: str = "",
-    progress: Callable[[float], None] = lambda done: None,
-) -> Patterns:
+    progress: Progress = no_progress,
+) -> ReadPatterns:
     """Draw each distinct character, all at one size and on one baseline."""
     characters = list(dict.fromkeys(tidy(text).replace(" ", "")))
     # A glyph must fit the shorter side, but a narrow glyph can be twice as tall as it is wide.
@@ -53,12 +52,12 @@ def text_patterns(
     bits = np.zeros((len(glyphs), *shape), bool)
     for i, glyph in enumerate(glyphs):
         progress((1 + i / len(glyphs)) / 2)
-        height, width = scaled(glyph.shape, scale)
+        height, width = scaled_shape(glyph.shape, scale)
         coverage = np.asarray(
             Image.fromarray(glyph).resize((width, height), Image.Resampling.HAMMING)
         )
         bits[i][centered((height, width), shape)] = coverage > 0.45 * coverage.max()
-    return Patterns(bits, list(masks), notes)
+    return ReadPatterns(bits, list(masks), notes)
 
 
 def _inked_span(is_inked: ArrayLike) -> slice:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageStat
 from scipy.ndimage import binary_erosion
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.inputs.pictures.thresholding import THUMBNAIL_SIDE, border
 
 _BACKDROPS = (255, 0, 128)  # gray levels to put behind transparency, in order of preference
@@ -31,7 +32,7 @@ def _thumbnail(image: Image.Image) -> Image.Image:
     return image.reduce(max(1, min(image.size) // THUMBNAIL_SIDE))
 
 
-def _backdrop_color(pixels: NDArray[np.uint8]) -> tuple[int, ...]:
+def _backdrop_color(pixels: Bytes) -> tuple[int, ...]:
     """Choose the color to put behind RGBA pixels, so that the foreground is visible on it."""
     alpha = pixels[..., 3]
     opaque = alpha > alpha.max() // 2
@@ -78,7 +79,7 @@ def _similarity(image: Image.Image, background: NDArray[np.int16]) -> Image.Imag
 
 
 def _share_similar(
-    colors: NDArray[np.uint8],
+    colors: Bytes,
     color: NDArray[np.int16] | np.int16,
     tolerance: int = _COLOR_TOLERANCE,
 ) -> float:

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
+from neuroreel_engine.arrays import Flags, Singles
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.pictures.arrays import ArrayPicture, Levels
+from neuroreel_engine.inputs.pictures.arrays import ArrayPicture
 from neuroreel_engine.inputs.pictures.decoding import Picture
 from neuroreel_engine.inputs.pictures.grayscale import as_gray
 from neuroreel_engine.inputs.pictures.photographs import (
     LUMA,
-    Bits,
     as_levels,
     cut_level,
     cut_like_stored,
@@ -30,32 +30,34 @@ _TWO_TONE_SIDE, _PHOTOGRAPH_SIDE = 128, 256
 
 
 @dataclass(frozen=True)
-class Patterns:
-    bits: Bits  # (n_patterns, height, width)
+class ReadPatterns:
+    bits: Flags  # (n_patterns, height, width)
     names: list[str]
     notes: list[str]
-    cuts: Levels | None = None  # for photographs: the level at which each was cut
+    cuts: Singles | None = None  # for photographs: the level at which each was cut
 
 
 @dataclass(frozen=True)
-class Cues:
+class ReadCues:
     """A picture of other proportions is read twice: with margins (`bits`), and cropped."""
 
-    bits: Bits
-    covered: Bits  # False in the margins
-    cropped: Bits  # the picture's center, with no margins
-    hidden: Bits
-    may_be_inverted: Bits  # (n_cues,). Noise can change which tone fills most of a border.
+    bits: Flags
+    covered: Flags  # False in the margins
+    cropped: Flags  # the picture's center, with no margins
+    hidden: Flags
+    may_be_inverted: Flags  # (n_cues,). Noise can change which tone fills most of a border.
     notes: list[str]
 
 
 @dataclass(frozen=True)
-class Photographs:
-    levels: Levels  # (n_pictures, height, width), or (n_pictures, height, width, 3)
+class ReadPhotographs:
+    levels: Singles  # (n_pictures, height, width), or (n_pictures, height, width, 3)
     notes: list[str]
 
 
-def read_drawings(sources: Sources, shape: Shape | None = None, invert: bool = False) -> Patterns:
+def read_drawings(
+    sources: Sources, shape: Shape | None = None, invert: bool = False
+) -> ReadPatterns:
     """Whatever fills most of a border is off, unless `invert`."""
     shape = shape or sources.default_shape(_TWO_TONE_SIDE)
     sources.check_size(math.prod(shape))
@@ -65,12 +67,12 @@ def read_drawings(sources: Sources, shape: Shape | None = None, invert: bool = F
         inner = fitted(sources.sizes[i], shape)
         bits[i][centered(inner, shape)] = _marks(picture, sources.decode(picture, inner), inner)
     blank = np.flatnonzero(~bits.any(axis=(1, 2))).tolist()
-    return Patterns(
+    return ReadPatterns(
         bits ^ invert, sources.labels(), sources.notes("Added margins to", shape, blank)
     )
 
 
-def read_drawn_cues(sources: Sources, shape: Shape) -> Cues:
+def read_drawn_cues(sources: Sources, shape: Shape) -> ReadCues:
     """The caller chooses each cue's sign, and whether to use it with margins or cropped."""
     sources.check_size(math.prod(shape))
     bits, covered, cropped, hidden = np.zeros((4, len(sources.sizes), *shape), bool)
@@ -86,7 +88,7 @@ def read_drawn_cues(sources: Sources, shape: Shape) -> Cues:
             hidden[i] = np.isnan(as_levels(image, shape, in_color=False, hide=True))
     blank = np.flatnonzero(~bits.any(axis=(1, 2))).tolist()
     notes = sources.notes("Cropped or added margins to", shape, blank)
-    return Cues(bits, covered, cropped, hidden, are_files, notes)
+    return ReadCues(bits, covered, cropped, hidden, are_files, notes)
 
 
 def read_photographs(
@@ -94,12 +96,12 @@ def read_photographs(
     shape: Shape | None = None,
     tones: Literal["auto", "gray", "color"] = "auto",
     are_cues: bool = False,
-) -> Photographs:
+) -> ReadPhotographs:
     """With `auto` all are in color if one is. The transparent parts of cues become NaN."""
     shape = shape or sources.default_shape(_PHOTOGRAPH_SIDE)
     count, n_pixels = len(sources.sizes), math.prod(shape)
 
-    def empty(channels: int) -> Levels:
+    def empty(channels: int) -> Singles:
         sources.check_size(n_pixels * channels)
         sources.limits.enforce("max_job_bytes", 4 * count * n_pixels * channels, sources.pointer)
         return np.empty((count, *shape, channels), np.float32)
@@ -118,18 +120,20 @@ def read_photographs(
         is_reduced = stack.shape[3] == 1 and levels.ndim == 3
         stack[i] = np.atleast_3d((levels @ LUMA).clip(0, 1) if is_reduced else levels)
     levels = stack if stack.shape[3] == 3 else stack[..., 0]
-    return Photographs(levels, sources.notes("Cropped", shape))
+    return ReadPhotographs(levels, sources.notes("Cropped", shape))
 
 
-def cut_photographs(sources: Sources, shape: Shape | None = None, invert: bool = False) -> Patterns:
+def cut_photographs(
+    sources: Sources, shape: Shape | None = None, invert: bool = False
+) -> ReadPatterns:
     """Dark is on, unless `invert`."""
     read = read_photographs(sources, shape or sources.default_shape(_TWO_TONE_SIDE), "gray")
     cuts = np.array([cut_level(gray) for gray in read.levels], np.float32)
     bits = (read.levels <= cuts[:, None, None]) ^ invert
-    return Patterns(bits, sources.labels(), read.notes, -cuts if invert else cuts)
+    return ReadPatterns(bits, sources.labels(), read.notes, -cuts if invert else cuts)
 
 
-def cut_cues(sources: Sources, stored: Bits, cuts: Levels) -> Cues:
+def cut_cues(sources: Sources, stored: Flags, cuts: Singles) -> ReadCues:
     """Read cues for photographs that were cut to two tones. Negative `cuts` mark inverted ones."""
     read, invert = read_photographs(sources, stored.shape[1:], "gray", True), np.signbit(cuts[0])
     dark, bits = stored ^ invert, np.empty(read.levels.shape, bool)
@@ -137,12 +141,12 @@ def cut_cues(sources: Sources, stored: Bits, cuts: Levels) -> Cues:
         sources.progress(1.0)
         bits[i] = cut_like_stored(gray, dark, np.abs(cuts)) ^ invert
     hidden = np.isnan(read.levels)
-    return Cues(bits, np.ones_like(bits), bits, hidden, np.zeros(len(bits), bool), read.notes)
+    return ReadCues(bits, np.ones_like(bits), bits, hidden, np.zeros(len(bits), bool), read.notes)
 
 
 def _marks(
     picture: Picture | ArrayPicture, image: Image.Image, shape: Shape, crop: bool = False
-) -> Bits:
+) -> Flags:
     if isinstance(picture, ArrayPicture):  # Numbers say themselves which units are on.
         return as_levels(image, shape, in_color=False) > 0.5
     gray = as_gray(image)

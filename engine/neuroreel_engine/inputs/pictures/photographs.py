@@ -1,15 +1,13 @@
 """Tells a photograph from a drawing, fits it to a shape, finds paint, and cuts it to two tones."""
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from neuroreel_engine.inputs.pictures.arrays import Levels, white_of
+from neuroreel_engine.arrays import Flags, Singles
+from neuroreel_engine.inputs.pictures.arrays import white_of
 from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop, fitted
 from neuroreel_engine.inputs.pictures.thresholding import otsu
-
-Bits = NDArray[np.bool_]
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -63,7 +61,7 @@ def shading(image: Image.Image) -> float:
     return float(min(shares)) / used
 
 
-def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = False) -> Levels:
+def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = False) -> Singles:
     """Crop the picture to the proportions of `shape`, and scale it to that.
 
     A transparent part is white or, with `hide`, NaN. The image has mode F, L, RGB or RGBA.
@@ -81,13 +79,13 @@ def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = Fal
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     if image.mode.startswith("RGB"):
         image = image.convert("RGB" if in_color else "L")
-    levels: Levels = np.divide(np.asarray(image), np.float32(white), dtype=np.float32)
+    levels: Singles = np.divide(np.asarray(image), np.float32(white), dtype=np.float32)
     if hidden is not None:
         levels[hidden] = np.nan
     return levels.clip(0, 1, out=levels) if image.mode == "F" else levels
 
 
-def without_paint(levels: Levels) -> Levels:
+def without_paint(levels: Singles) -> Singles:
     """Hide areas of pure black or white, unless little else is left.
 
     Such paint matches a stored night sky perfectly, and would outvote the blurred rest of a JPEG.
@@ -101,17 +99,17 @@ def without_paint(levels: Levels) -> Levels:
     return kept
 
 
-def has_color(levels: Levels) -> bool:
+def has_color(levels: Singles) -> bool:
     """A gray picture in a color file may be off by a level or two."""
     return levels.ndim == 3 and bool((np.abs(levels[..., ::2] - levels[..., 1:2]) > 0.01).any())
 
 
-def cut_level(gray: Levels) -> float:
+def cut_level(gray: Singles) -> float:
     """Return the level that best parts a photograph into dark, which is on, and light."""
     return otsu(gray)[0] if np.ptp(gray) else 0.5
 
 
-def cut_like_stored(gray: Levels, stored: Bits, cuts: Levels) -> Bits:
+def cut_like_stored(gray: Singles, stored: Flags, cuts: Singles) -> Flags:
     """Cut a cue at the level of the stored photograph that it then agrees with most.
 
     Paint is flat, so flat areas have no say in the choice, and do not change how the rest is read.
@@ -122,5 +120,5 @@ def cut_like_stored(gray: Levels, stored: Bits, cuts: Levels) -> Bits:
         np.count_nonzero((seen <= cut) == bits[counted])
         for bits, cut in zip(stored, cuts, strict=True)
     ]
-    dark: Bits = gray <= cuts[np.argmax(agreement)]
+    dark: Flags = gray <= cuts[np.argmax(agreement)]
     return dark

@@ -9,10 +9,10 @@ Shape = tuple[int, int]  # height, width
 
 def fitted(size: Sequence[float], shape: Shape) -> Shape:
     """Return the largest part of `shape` that has the proportions of `size`."""
-    return scaled(size, min(shape[0] / size[0], shape[1] / size[1]))
+    return scaled_shape(size, min(shape[0] / size[0], shape[1] / size[1]))
 
 
-def scaled(size: Sequence[float], scale: float) -> Shape:
+def scaled_shape(size: Sequence[float], scale: float) -> Shape:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import grey_closing
 
+from neuroreel_engine.arrays import Flags, Floats, Singles
 from neuroreel_engine.inputs.pictures.sizes import Shape
 
-Brightness = NDArray[np.float32]  # (height, width)
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 THUMBNAIL_SIDE = 128  # the lighting and the border are judged on a copy about this large
@@ -18,7 +18,7 @@ _MIN_CONTRAST = 6  # of 255; a smaller range is only the noise of blank paper
 _RIM_PARTS = 20  # a scanner's dark edge is at most 1/20 of the picture's side
 
 
-def binarize(gray: Image.Image, shape: Shape) -> NDArray[np.bool_]:
+def binarize(gray: Image.Image, shape: Shape) -> Flags:
     """Resize the picture to `shape`, and return True for the foreground.
 
     Otsu's threshold separates dark from light. The one that fills most of the border is background.
@@ -55,7 +55,7 @@ def border(values: NDArray[Scalar]) -> NDArray[Scalar]:
     return values[is_border]
 
 
-def _resample(gray: Image.Image, shape: Shape) -> Brightness:
+def _resample(gray: Image.Image, shape: Shape) -> Singles:
     return np.asarray(gray.resize(shape[::-1], Image.Resampling.BOX))
 
 
@@ -64,7 +64,7 @@ def _has_midtones(gray: Image.Image) -> bool:
     return bool(((brightness > brightness.min()) & (brightness < brightness.max())).any())
 
 
-def _has_scanner_edge(brightness: Brightness) -> bool:
+def _has_scanner_edge(brightness: Singles) -> bool:
     """Tell whether a thin dark band runs along one or two sides, with blank paper inside it."""
     rim_height, rim_width = (side // _RIM_PARTS for side in brightness.shape)
     dark = brightness <= otsu(brightness)[0]
@@ -82,7 +82,7 @@ def _without_rim(gray: Image.Image) -> Image.Image:
     )
 
 
-def otsu(brightness: Brightness) -> tuple[float, float]:
+def otsu(brightness: Singles) -> tuple[float, float]:
     """Return Otsu's threshold, and the share of the variance that is between dark and light."""
     low, spread = float(brightness.min()), float(np.ptp(brightness))
     if spread == 0:
@@ -97,7 +97,7 @@ def otsu(brightness: Brightness) -> tuple[float, float]:
     return low + level * spread / 255, between.max() / (weights @ centered**2)
 
 
-def _estimate_lighting(brightness: Brightness) -> Brightness:
+def _estimate_lighting(brightness: Singles) -> Singles:
     """Return the uneven light on photographed paper, or zeros if none is found."""
     # Erasing thin strokes leaves the paper. Use it if its edges are much softer than the strokes'.
     for sign in (1, -1):  # dark strokes on light, then light strokes on dark
@@ -110,21 +110,21 @@ def _estimate_lighting(brightness: Brightness) -> Brightness:
     return quadratic if is_clearer else np.zeros_like(brightness)
 
 
-def _steepest_step(brightness: Brightness) -> float:
+def _steepest_step(brightness: Singles) -> float:
     return max(float(np.abs(np.diff(brightness, axis=axis)).max(initial=0)) for axis in (0, 1))
 
 
-def _erase_strokes(brightness: Brightness) -> Brightness:
+def _erase_strokes(brightness: Singles) -> Singles:
     """Fill in what is dark and narrow, by a morphological closing."""
     radius = max(brightness.shape) // 16
     height, width = brightness.shape
-    closed: Brightness = grey_closing(
+    closed: Singles = grey_closing(
         np.pad(brightness, radius, "edge"), 2 * radius + 1, mode="nearest"
     )
     return closed[radius : radius + height, radius : radius + width]
 
 
-def _fit_quadratic(brightness: Brightness) -> Brightness:
+def _fit_quadratic(brightness: Singles) -> Singles:
     """Fit a quadratic function of x and y to the border, and return its value at each pixel."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in brightness.shape), indexing="ij")
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
@@ -133,5 +133,5 @@ def _fit_quadratic(brightness: Brightness) -> Brightness:
     # Fit again without the worst fifth, where the foreground may touch the border.
     residuals = np.abs(known_terms @ coefficients - known)
     close = residuals <= np.quantile(residuals, 0.8)
-    quadratic: NDArray[np.float64] = terms @ np.linalg.lstsq(known_terms[close], known[close])[0]
+    quadratic: Floats = terms @ np.linalg.lstsq(known_terms[close], known[close])[0]
     return quadratic.astype(np.float32)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Singles
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.photos import Photo
@@ -15,14 +15,14 @@ from neuroreel_engine.drawing.surface import Painter, Surface
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.figures.memory.layouts import Slot, TileShape, count_that_fits
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.continuous.pictures import Levels, PictureSet, as_bytes
+from neuroreel_engine.hopfield.continuous.pictures import PictureSet, as_bytes
 
 CHECKS = 24  # across a picture, in the checkerboard that stands for hidden pixels
 CHECK_GRAYS = np.array([0.62, 0.78], np.float32)
 MOST_BARS = 12
 
 
-def photo_of(pictures: PictureSet, values: Levels) -> Photo:
+def photo_of(pictures: PictureSet, values: Singles) -> Photo:
     """Show hidden pixels as a checkerboard, since any plain gray could be part of a picture."""
     picture = pictures.as_pictures(values)
     if np.isnan(values.sum()):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, evenly_spaced
 from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.photos import Photo
@@ -22,7 +22,6 @@ from neuroreel_engine.figures.memory.continuous.panels import (
 from neuroreel_engine.figures.memory.continuous.recall_data import RecallData
 from neuroreel_engine.figures.memory.panels.heading import Counter, paint_heading
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.states import evenly_spaced
 
 MOST_CUES, MOST_STEPS = 4, 8
 FADE_FRAMES = 8  # for one cue; each step gets its share, and at least one

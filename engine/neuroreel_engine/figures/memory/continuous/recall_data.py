@@ -4,23 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Flags, Floats, evenly_spaced
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.figures.memory.captions import continuous_facts, outcome_wordings, score_fact
 from neuroreel_engine.figures.memory.layouts import Slot
 from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues
-from neuroreel_engine.hopfield.continuous.recall import Ending
+from neuroreel_engine.hopfield.continuous.recall import Recalled
 from neuroreel_engine.hopfield.outcomes import SUCCESSES
-from neuroreel_engine.hopfield.states import Flags, evenly_spaced
 
 
 @dataclass(frozen=True)
 class RecallData:
     memory: ContinuousMemory
     cues: PictureCues
-    endings: list[Ending]
+    endings: list[Recalled]
     max_steps: int
     settings: list[str]  # facts for the caption
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from neuroreel_engine.arrays import evenly_spaced
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.page import Page
@@ -22,7 +23,6 @@ from neuroreel_engine.figures.memory.recall_charts import (
     histogram_figure,
 )
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.states import evenly_spaced
 
 MOST_COLUMNS = 8
 

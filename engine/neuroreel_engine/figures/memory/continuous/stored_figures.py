@@ -1,5 +1,6 @@
 """The figures of a gray or color memory: its pictures, and how alike they are."""
 
+from neuroreel_engine.arrays import Flags
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.memory.captions import continuous_facts
@@ -10,7 +11,6 @@ from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.figures.memory.stored_figures import likeness_figure
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory, correlations
 from neuroreel_engine.hopfield.continuous.pictures import PictureSet
-from neuroreel_engine.hopfield.states import Flags
 
 
 def pictures_figure(memory: ContinuousMemory, stable: Flags, rendering: Rendering) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, evenly_spaced
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.photos import Photo
 from neuroreel_engine.drawing.surface import Surface
@@ -27,7 +27,6 @@ from neuroreel_engine.figures.memory.sweep_animation import DURATION, END_PAUSE
 from neuroreel_engine.figures.memory.sweep_data import SweepData, theory_legend
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.sweeps import MakeCues
-from neuroreel_engine.hopfield.states import evenly_spaced
 from neuroreel_engine.hopfield.sweeps import Setting
 
 MOST_FRAMES, MOST_RESULTS = 120, 6

@@ -13,7 +13,7 @@ from neuroreel_engine.figures.memory.continuous.recall_animation import recall_a
 from neuroreel_engine.figures.memory.continuous.recall_data import RecallData
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues
-from neuroreel_engine.hopfield.continuous.recall import Ending, recall_pictures
+from neuroreel_engine.hopfield.continuous.recall import Recalled, recall_pictures
 from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.outcomes import OUTCOMES, SUCCESSES
 from neuroreel_engine.jobs.csv_output import write_csv
@@ -75,7 +75,7 @@ def run(spec: HopfieldRecall, memory: ContinuousMemory, read: Notes, context: Co
     return JobOutput(result, artifacts)
 
 
-def _listed(memory: ContinuousMemory, cues: PictureCues, ending: Ending) -> Recall:
+def _listed(memory: ContinuousMemory, cues: PictureCues, ending: Recalled) -> Recall:
     labels, known = memory.pictures.labels, cues.sources is not None
     return Recall(
         outcome=ending.outcome,
@@ -94,11 +94,11 @@ def _listed(memory: ContinuousMemory, cues: PictureCues, ending: Ending) -> Reca
     )
 
 
-def _overlaps(ending: Ending) -> list[float]:
+def _overlaps(ending: Recalled) -> list[float]:
     return [round(overlap, 6) for overlap in ending.overlaps]
 
 
-def _csv(memory: ContinuousMemory, cues: PictureCues, endings: list[Ending]) -> bytes:
+def _csv(memory: ContinuousMemory, cues: PictureCues, endings: list[Recalled]) -> bytes:
     return write_csv(
         {
             "cue": np.arange(len(cues)),
