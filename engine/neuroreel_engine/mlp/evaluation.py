@@ -143,18 +143,16 @@ def max_stretch(model: Model, data: Dataset) -> float:
     numbers_per_point = len(jacobians) * max(model.widths[1:])
     affordable = min(2**28 // (work_per_point + 1), 2**18 // numbers_per_point)
     x = model.expand(model.standardize(data.sample(max(1, affordable)).points))
+    jacobians = jacobians[:, None]  # (rank, n_samples, units)
     for index, layer in enumerate(model.hidden):
         z = layer.affine(x)
         x = layer.activate(z)
-        derivatives = np.broadcast_to(
-            ACTIVATION_FUNCTIONS[layer.activation].derivative(z, x), z.shape
-        )
+        derivatives = ACTIVATION_FUNCTIONS[layer.activation].derivative(z, x)
         if index:
             jacobians = np.tensordot(jacobians, layer.weights, 1)
-        jacobians = jacobians * derivatives[:, None]  # (n_samples, rank, units)
+        jacobians = jacobians * derivatives
     # The Frobenius norm is never below the largest singular value, so it rules most points out.
-    norms = np.sqrt(np.einsum("nij,nij->n", jacobians, jacobians))
-    lower_bound = np.linalg.norm(jacobians[norms.argmax()], 2)
-    return float(
-        np.linalg.norm(jacobians[norms > lower_bound], 2, axis=(1, 2)).max(initial=lower_bound)
-    )
+    norms = np.sqrt(np.einsum("inj,inj->n", jacobians, jacobians))
+    lower_bound = np.linalg.norm(jacobians[:, norms.argmax()], 2)
+    largest = np.linalg.norm(jacobians[:, norms > lower_bound], 2, axis=(0, 2))
+    return float(largest.max(initial=lower_bound))

@@ -34,6 +34,11 @@ class Layer:
         return z
 
     def activate(self, z: Floats) -> Floats:
+        if self.activation == "tanh":
+            # Imported late, since reading a table for a model must not load Numba.
+            from neuroreel_engine.mlp.compiled.tanh import tanh
+
+            return tanh(z)
         is_softmax = self.activation == "softmax"
         y: Floats = (
             softmax(z, axis=-1) if is_softmax else ACTIVATION_FUNCTIONS[self.activation].value(z)

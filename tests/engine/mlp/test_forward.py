@@ -1,10 +1,13 @@
 """The compiled forward pass agrees with the model's own float64."""
 
+import math
+
 import numpy as np
 import pytest
 
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.compiled.forward import QuickLayers, QuickModel
+from neuroreel_engine.mlp.compiled.tanh import tanh
 from neuroreel_engine.mlp.model import Layer, Model
 
 
@@ -40,3 +43,11 @@ def test_what_float32_cannot_hold_is_computed_in_float64(scale):
     np.testing.assert_allclose(
         QuickModel.of(model).logits(points), model.logits(points), rtol=1e-12
     )
+
+
+def test_the_float64_tanh_is_right_to_fifteen_digits_at_any_size():
+    sizes = np.concatenate([np.geomspace(1e-300, 1e300, 2000), np.linspace(0, 25, 20_000)])
+    z = np.stack([sizes, -sizes]).T
+    np.testing.assert_allclose(tanh(z), [[*map(math.tanh, row)] for row in z], rtol=1e-15, atol=0)
+    assert abs(tanh(z)).max() == 1
+    np.testing.assert_array_equal(tanh(np.array([np.nan, np.inf, -np.inf])), [np.nan, 1, -1])
