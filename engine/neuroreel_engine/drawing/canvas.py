@@ -1,9 +1,9 @@
 """A surface of pixels: every frame, and every PNG."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Any, Self
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,13 +45,16 @@ class Canvas:
         return cls(palette, pixels, Box(0, 0, width, height))
 
     def copy(self) -> Self:
-        return replace(self, pixels=self.pixels.copy())
+        return type(self)(self.palette, self.pixels.copy(), self.clip, self._text_mask)
 
     def fade(self, other: "Canvas", n_frames: int) -> Iterator[Frame]:
         """Yield the frames of a cross-fade from this picture to another, without the two ends."""
         shares = [step / (n_frames + 1) for step in range(1, n_frames + 1)]
         if isinstance(self.palette, TrueColor):
-            yield from (Frame(raster.cross_fade(self.pixels, other.pixels, s)) for s in shares)
+            for share in shares:
+                pixels = np.empty_like(self.pixels)
+                raster.cross_fade(self.pixels, other.pixels, share, pixels)
+                yield Frame(pixels)
             return
         # Each distinct pair of palette indices is mixed once, not once for each pixel.
         pairs = self.pixels.astype(np.intp) << 8 | other.pixels
@@ -68,23 +71,24 @@ class Canvas:
         surface.image(box, self.pixels[top:bottom, left:right], colors)
 
     def clipped(self, box: Box) -> Self:
-        return replace(self, clip=self._visible(box))
+        return type(self)(self.palette, self.pixels, self._visible(box), self._text_mask)
 
     def fill(self, box: Box, color: Color) -> None:
         left, top, right, bottom = self._visible(box)
         self.pixels[top:bottom, left:right] = self.palette.index(color)
 
     def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
-        left, top, right, bottom = self._visible(box)
-        rows = _cells_under(top - box.top, bottom - box.top, box.height, cells.shape[0])
-        columns = _cells_under(left - box.left, right - box.left, box.width, cells.shape[1])
+        left, top, right, bottom = visible = self._visible(box)
         indices = self.palette.indices(*colors)
-        if cells.shape == (len(rows), len(columns)) == (box.height, box.width):
-            checked = np.require(cells, np.uint16, ["C", "W"])
+        if visible == box and cells.shape == (box.height, box.width):
+            checked = np.require(cells, np.uint16, "CW")
             if checked.max(initial=0) >= len(colors):
                 raise ValueError("Each cell needs a color.")
             raster.paint_cells(self.pixels, int(left), int(top), checked, indices)
-        elif len(rows) < len(cells):
+            return
+        rows = _cells_under(top - box.top, bottom - box.top, box.height, cells.shape[0])
+        columns = _cells_under(left - box.left, right - box.left, box.width, cells.shape[1])
+        if len(rows) < len(cells):
             self.pixels[top:bottom, left:right] = indices.take(cells[rows].take(columns, axis=1))
         else:
             self.pixels[top:bottom, left:right] = indices.take(cells).take(columns, axis=1)[rows]
@@ -97,28 +101,23 @@ class Canvas:
             self.pixels[top:bottom, left:right] = self.palette.photo_indices(rgba)[part]
 
     def polygon(self, points: ArrayLike, color: Color, opacity: float = 1) -> None:
-        corners = np.asarray(points, np.float64)
-        box = self._around(corners, 0)
-        if box.width and box.height:
-            shifted = _points(corners - (box.left, box.top))
-            mask = raster.polygon_mask(shifted, int(box.width), int(box.height), float(opacity))
-            self._paint_mask(box.left, box.top, mask, color)
+        corners = _points(points)
+        left, top, *_ = box = self._around(corners, 0)
+        steps, blends = np.zeros((box.height, box.width + 2), np.int16), self.palette.blends(color)
+        raster.add_edges(_shifted(corners, box), steps)
+        raster.paint_steps(self.pixels, int(left), int(top), steps, _share(opacity), blends)
 
     def lines(self, points: ArrayLike, color: Color, width: float, opacity: float = 1) -> None:
-        corners, width, opacity = _points(points), float(width), min(max(float(opacity), 0.0), 1.0)
+        corners, width, opacity = _points(points), float(width), _share(opacity)
         if isinstance(self.palette, Palette):
             blends = self.palette.blends(color)
             raster.paint_lines(self.pixels, self._bounds, corners, width, opacity, blends)
-        elif len(finite := corners[np.isfinite(corners).all(axis=1)]):
+        elif (finite := corners[:, np.isfinite(corners).all(axis=0)]).size:
             # Through a mask, or else the joints would be painted twice.
-            left, top, *_ = box = self._around(finite, width)
-            mask, bounds = (
-                np.zeros((box.height, box.width), np.uint8),
-                (0, 0, box.width, box.height),
-            )
-            shifted = _points(corners - (left, top))
-            raster.paint_lines(mask, bounds, shifted, width, opacity, LARGER_COVERAGE)
-            self._paint_mask(left, top, mask, color)
+            box = self._around(finite, width)
+            mask, whole = np.zeros((box.height, box.width), np.uint8), (0, 0, box.width, box.height)
+            raster.paint_lines(mask, whole, _shifted(corners, box), width, opacity, LARGER_COVERAGE)
+            self._paint_mask(box.left, box.top, mask, color)
 
     def dots(
         self,
@@ -130,10 +129,10 @@ class Canvas:
     ) -> None:
         centers, radius = _points(points), float(radius)
         inks, rings = (
-            np.zeros(len(centers), np.uint8) if each is None else each.astype(np.uint8)
+            np.zeros(centers.shape[1], np.uint8) if each is None else each.astype(np.uint8)
             for each in (labels, None if hollow is None else hollow != 0)
         )
-        if not len(inks) == len(rings) == len(centers) or inks.max(initial=0) >= len(colors):
+        if not len(inks) == len(rings) == centers.shape[1] or inks.max(initial=0) >= len(colors):
             raise ValueError("Each dot needs a label, and each label a color.")
         stamps, blends = raster.disc_stamps(radius), self.palette.blends(*colors)
         raster.paint_dots(self.pixels, self._bounds, centers, inks, rings, radius, stamps, blends)
@@ -155,13 +154,13 @@ class Canvas:
     def _paint_mask(self, left: int, top: int, mask: NDArray[np.uint8], color: Color) -> None:
         raster.paint_mask(self.pixels, self._bounds, left, top, mask, self.palette.blends(color))
 
-    @property
+    @cached_property
     def _bounds(self) -> raster.Clip:
         left, top, right, bottom = map(int, self.clip)
         return left, top, right, bottom
 
-    def _around(self, points: NDArray[np.floating[Any]], margin: float) -> Box:
-        low, high = np.floor(points.min(axis=0) - margin), np.ceil(points.max(axis=0) + margin)
+    def _around(self, points: raster.Points, margin: float) -> Box:
+        low, high = np.floor(points.min(axis=1) - margin), np.ceil(points.max(axis=1) + margin)
         return self._visible(Box(*map(int, low), *map(int, high)))
 
     def _visible(self, box: Box) -> Box:
@@ -172,7 +171,16 @@ class Canvas:
 
 
 def _points(points: ArrayLike) -> raster.Points:
-    return np.require(points, np.float32, ["C", "W"]).reshape(-1, 2)
+    return np.asarray(points).reshape(-1, 2).T.astype(np.float32, "C")
+
+
+def _shifted(points: raster.Points, box: Box) -> raster.Points:
+    """Count from the box's top left corner."""
+    return points - np.array([[box.left], [box.top]], np.float32)
+
+
+def _share(opacity: float) -> float:
+    return min(max(float(opacity), 0.0), 1.0)
 
 
 def _cells_under(start: int, stop: int, n_pixels: int, n_cells: int) -> NDArray[np.intp]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy import uintp
 from numpy.typing import NDArray
 
@@ -19,10 +20,12 @@ from neuroreel_engine.drawing.surface import ring_width
 
 Bytes = NDArray[np.uint8]
 Blends = NDArray[np.uint8] | NDArray[np.uint32]
-Points = NDArray[np.float32]
+Points = NDArray[np.float32]  # (2, n): each x, and then each y
 Clip = tuple[int, int, int, int]
 
 SUBPIXELS = 4
+# A joint is not rounded if the line is this thin, and its edge opens by less than this many pixels.
+THIN, NARROW_GAP = 2, 0.3
 
 
 @lru_cache(maxsize=32)
@@ -39,8 +42,8 @@ def disc_stamps(radius: float) -> Bytes:
     return (np.array([disc, disc - hole]) * FULL).round().astype(np.uint8)
 
 
-@njit(cache=True, nogil=True)
-def mixed(start: Any, end: Any, share: Any) -> Any:
+@register_jitable
+def _mixed(start: Any, end: Any, share: Any) -> Any:
     """Return the true color that is `share` ÷ 256 of the way. Two channels are mixed at a time."""
     start, end, share, pair = np.int64(start), np.int64(end), np.int64(share), 0x00FF00FF
     even = (start & pair) * (256 - share) + (end & pair) * share + 0x00800080
@@ -48,10 +51,10 @@ def mixed(start: Any, end: Any, share: Any) -> Any:
     return np.uint32(even >> 8 & pair | odd & pair << 8)
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _painted(before: Any, blends: Any, ink: Any, coverage: Any) -> Any:
     if blends.ndim == 1:  # Numba decides this when it compiles.
-        return mixed(before, blends[ink], np.int64(coverage) * 256 // FULL)
+        return _mixed(before, blends[ink], np.int64(coverage) * 256 // FULL)
     return blends[ink, coverage, before]
 
 
@@ -69,8 +72,8 @@ def paint_dots(
     left, top, right, bottom = clip
     side = stamps.shape[3]
     last = (0, 0, -1, 0)
-    for point in range(len(points)):
-        x, y = points[point, 0] - radius, points[point, 1] - radius
+    for point in range(points.shape[1]):
+        x, y = points[0, point] - radius, points[1, point] - radius
         if not (left - side < x < right and top - side < y < bottom):
             continue
         fine_x, fine_y, label = floor(x * SUBPIXELS), floor(y * SUBPIXELS), int(labels[point])
@@ -89,56 +92,91 @@ def paint_dots(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def paint_lines(
-    pixels: Pixels, clip: Clip, points: Points, width: float, opacity: float, blends: Blends
+    pixels: Pixels, clip: Clip, points: Points, width: float, opacity: float, blends: Bytes
 ) -> None:
-    left, top, right, bottom = clip
-    reach = width / 2 + 0.5
-    for point in range(len(points) - 1):
+    """Walk along each piece's longer axis, u, and paint the few pixels across it, along v."""
+    flat, reach, stop_cap = pixels.ravel(), width / 2 + 0.5, width / 2 + 0.5
+    for point in range(points.shape[1] - 1):
+        # How far a round cap reaches past each end.
+        cap0, stop_cap = stop_cap, 0 if _is_gentle_joint(points, point + 1, width) else reach
         # Shifted by half a pixel, so that pixel centers are whole numbers.
-        x0, y0 = points[point, 0] - 0.5, points[point, 1] - 0.5
-        dx, dy = points[point + 1, 0] - 0.5 - x0, points[point + 1, 1] - 0.5 - y0
-        if not np.isfinite(dx + dy):
+        u0, v0, cap1 = points[0, point] - 0.5, points[1, point] - 0.5, stop_cap
+        u1, v1 = points[0, point + 1] - 0.5, points[1, point + 1] - 0.5
+        if not abs(u1 - u0) + abs(v1 - v0) < np.inf:
             continue
-        inverse_squared_length = 1 / (dx * dx + dy * dy + 1e-12)
-        inverse_dy = 1 / dy if abs(dy) > 1e-9 else 1e9
-        first_row = min(max(min(y0, y0 + dy) - reach, top), bottom)
-        last_row = max(min(max(y0, y0 + dy) + reach, bottom - 1), top - 1)
-        for row in range(ceil(first_row), floor(last_row) + 1):
-            # Only the part of the segment within reach of this row can touch it.
-            xa = x0 + dx * min(max((row - reach - y0) * inverse_dy, 0), 1)
-            xb = x0 + dx * min(max((row + reach - y0) * inverse_dy, 0), 1)
-            first = min(max(min(xa, xb) - reach, left), right)
-            last = max(min(max(xa, xb) + reach, right - 1), left - 1)
-            for column in range(ceil(first), floor(last) + 1):
-                px, py = column - x0, row - y0
-                along = min(max((px * dx + py * dy) * inverse_squared_length, 0), 1)
-                distance = sqrt((px - along * dx) ** 2 + (py - along * dy) ** 2)
-                coverage = min(max(reach - distance, 0), 1) * opacity
-                at = uintp(row), uintp(column)
-                pixels[at] = _painted(pixels[at], blends, 0, uintp(coverage * FULL + 0.5))
+        (u_low, v_low, u_high, v_high), u_step, v_step = clip, 1, pixels.shape[1]
+        if abs(v1 - v0) > abs(u1 - u0):
+            u0, v0, u1, v1, u_step, v_step = v0, u0, v1, u1, v_step, u_step
+            v_low, u_low, v_high, u_high = clip
+        if u1 < u0:
+            u0, v0, cap0, u1, v1, cap1 = u1, v1, cap1, u0, v0, cap0
+        slope = (v1 - v0) / (u1 - u0 + 1e-12)
+        secant = sqrt(1 + slope * slope)
+        cosine, n_across = 1 / secant, int(2 * reach * secant) + 1
+        first = ceil(min(max(u0 - cap0, u_low), u_high))
+        for u in range(first, floor(min(max(u1 + cap1, u_low - 1), u_high - 1)) + 1):
+            middle, is_near_cap = v0 + slope * (u - u0), not u0 + cap0 <= u <= u1 - cap1
+            edge = ceil(min(max(middle - reach * secant, v_low), v_high))
+            for v in range(edge, min(edge + n_across, v_high)):
+                distance = abs(v - middle) * cosine
+                if is_near_cap and cap0 and u - u0 + slope * (v - v0) < 0:
+                    distance = sqrt((u - u0) ** 2 + (v - v0) ** 2)
+                elif is_near_cap and cap1 and u - u1 + slope * (v - v1) > 0:
+                    distance = sqrt((u - u1) ** 2 + (v - v1) ** 2)
+                coverage = int(min(max(reach - distance, 0), 1) * (opacity * FULL) + 0.5)
+                at = uintp(u * u_step + v * v_step)
+                flat[at] = blends[0, uintp(coverage), flat[at]]
+
+
+@register_jitable
+def _is_gentle_joint(points: Points, at: int, width: float) -> bool:
+    """Tell whether the two pieces that meet at this point need no caps there."""
+    if width > THIN or at + 1 == points.shape[1]:
+        return False
+    x0, y0 = points[0, at] - points[0, at - 1], points[1, at] - points[1, at - 1]
+    x1, y1 = points[0, at + 1] - points[0, at], points[1, at + 1] - points[1, at]
+    is_narrow: bool = abs(x0 * y1 - y0 * x1) * (width + 1) / 2 < NARROW_GAP * (x0 * x1 + y0 * y1)
+    return is_narrow and (abs(x0) < abs(y0)) == (abs(x1) < abs(y1))
 
 
 @njit(cache=True, nogil=True)
-def polygon_mask(corners: Points, width: int, height: int, opacity: float) -> Bytes:
-    """Return coverage from 0 to 255. An edge adds or removes some, for all pixels to its right."""
-    steps = np.zeros((height, width + 2), np.int16)
-    for corner in range(len(corners)):
-        x0, y0 = corners[corner - 1, 0], corners[corner - 1, 1] * SUBPIXELS - 0.5
-        x1, y1 = corners[corner, 0], corners[corner, 1] * SUBPIXELS - 0.5
+def add_edges(corners: Points, steps: NDArray[np.int16]) -> None:
+    """Add up how much a polygon's coverage, from 0 to 256, changes at each pixel along its row.
+
+    `steps` has two spare columns.
+    """
+    height, width = steps.shape[0], steps.shape[1] - 2
+    for corner in range(corners.shape[1]):
+        x0, y0 = corners[0, corner - 1], corners[1, corner - 1] * SUBPIXELS - 0.5
+        x1, y1 = corners[0, corner], corners[1, corner] * SUBPIXELS - 0.5
         first, last = max(min(y0, y1), 0), min(max(y0, y1), height * SUBPIXELS)
         step = 256 // SUBPIXELS if y1 > y0 else -256 // SUBPIXELS
         for line in range(ceil(first), ceil(last)):
             x = min(max(x0 + (line - y0) * (x1 - x0) / (y1 - y0), 0), width)
-            later = round(step * (x % 1))
+            later = round(step * (x - int(x)))
             steps[line // SUBPIXELS, int(x)] += step - later
             steps[line // SUBPIXELS, int(x) + 1] += later
-    mask, full = np.empty((height, width), np.uint8), round(255 * opacity)
-    for row in range(height):
-        total = 0
-        for column in range(width):
-            total += steps[row, column]
-            mask[row, column] = min(abs(total), 256) * full >> 8
-    return mask
+
+
+@njit(cache=True, nogil=True)
+def paint_steps(
+    pixels: Pixels, x0: int, y0: int, steps: NDArray[np.int16], opacity: float, blends: Blends
+) -> None:
+    """Paint what `add_edges` gave, in runs of one coverage. All of it must be visible."""
+    width, solid = steps.shape[1] - 2, _painted(0, blends, 0, FULL)
+    for row in range(len(steps)):
+        total = stop = 0
+        while stop < width:
+            start, total, stop = stop, total + steps[row, stop], stop + 1
+            while stop < width and not steps[row, uintp(stop)]:
+                stop += 1
+            coverage = int(min(abs(total), 256) / 256 * opacity * FULL + 0.5)
+            for column in range(start, stop if coverage else start):
+                at = uintp(y0 + row), uintp(x0 + column)
+                if coverage == FULL:
+                    pixels[at] = solid
+                else:
+                    pixels[at] = _painted(pixels[at], blends, 0, uintp(coverage))
 
 
 @njit(cache=True, nogil=True)
@@ -161,10 +199,8 @@ def paint_cells(pixels: Pixels, x0: int, y0: int, cells: NDArray[np.uint16], ink
 
 
 @njit(cache=True, nogil=True)
-def cross_fade(start: Pixels, end: Pixels, share: float) -> Pixels:
+def cross_fade(start: Pixels, end: Pixels, share: float, pixels: Pixels) -> None:
     """Mix two pictures in true color."""
-    pixels = np.empty_like(start)
     for row in range(len(pixels)):
         for column in range(pixels.shape[1]):
-            pixels[row, column] = mixed(start[row, column], end[row, column], round(share * 256))
-    return pixels
+            pixels[row, column] = _mixed(start[row, column], end[row, column], round(share * 256))

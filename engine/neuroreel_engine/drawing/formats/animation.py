@@ -88,21 +88,22 @@ def as_image(pixels: Pixels, colors: Colors) -> Image.Image:
 
 
 def _changed_box(before: Pixels, after: Pixels) -> Box | None:
-    rows, columns = map(np.flatnonzero, _differences(before, after))
+    height, width = after.shape
+    by_row, by_column = np.zeros(height, np.uint8), np.zeros(width, after.dtype)
+    _mark_changes(before.view(np.uint8), after.view(np.uint8), by_row, by_column.view(np.uint8))
+    (rows,), (columns,) = by_row.nonzero(), by_column.nonzero()
     if not len(rows):
         return None
     return Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
 
 
 @njit(cache=True, nogil=True)
-def _differences(before: Pixels, after: Pixels) -> tuple[Pixels, Pixels]:
-    """Return, in one pass, a value for each row and each column that is 0 if it is unchanged."""
-    rows, columns = np.zeros_like(before[:, 0]), np.zeros_like(before[0])
+def _mark_changes(before: Pixels, after: Pixels, rows: Pixels, columns: Pixels) -> None:
+    """Set bits for each row and each column of bytes that differs, in one pass."""
     for row in range(len(rows)):
-        in_row = rows[row]
+        in_row = np.uint8(0)
         for column in range(len(columns)):
             difference = before[row, column] ^ after[row, column]
-            in_row = before.dtype.type(in_row | difference)
+            in_row = np.uint8(in_row | difference)
             columns[column] |= difference
         rows[row] = in_row
-    return rows, columns

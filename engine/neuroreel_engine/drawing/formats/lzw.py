@@ -6,7 +6,7 @@ one color it skips to the longest such run in the table. So it takes about a thi
 
 import numpy as np
 from numba import njit
-from numpy import uint8, uint16, uint64, uintp
+from numpy import uint8, uint16, uint32, uint64, uintp
 from numpy.typing import NDArray
 
 from neuroreel_engine.drawing.box import Box
@@ -27,59 +27,40 @@ class Compressor:
 
     def __call__(self, pixels: Pixels, box: Box) -> bytes:
         """Return the part in the box, as GIF's blocks."""
-        left, top, right, bottom = map(int, box)
-        edges = left, top, right, bottom
-        return _encode(pixels, edges, self._bits, self._extended, self._runs).tobytes()
-
-
-@njit(cache=True, nogil=True)
-def _encode(
-    pixels: Pixels,
-    edges: tuple[int, int, int, int],
-    bits: int,
-    extended: NDArray[uint16],
-    runs: NDArray[uint16],
-) -> NDArray[uint8]:
-    # It is all one kernel, so that its thread asks for the interpreter's lock only once.
-    left, top, right, bottom = edges
-    width, height = right - left, bottom - top
-    words = np.empty(width * height // 8 + 1, uint64)
-    flat = words.view(uint8)[: width * height]
-    for row in range(height):
-        _copy(pixels[top + row, left:right], flat[row * width :])
-    return _in_blocks(_compress(flat, words, bits, extended, runs))
-
-
-@njit(cache=True, nogil=True)
-def _in_blocks(data: NDArray[uint8]) -> NDArray[uint8]:
-    """Each block starts with its length, and the last is empty."""
-    n_blocks = -(-len(data) // BLOCK)
-    blocks = np.zeros(len(data) + n_blocks + 1, uint8)
-    for number in range(n_blocks):
-        block, start = data[number * BLOCK : (number + 1) * BLOCK], number * (BLOCK + 1)
-        blocks[start] = len(block)
-        _copy(block, blocks[start + 1 :])
-    return blocks
-
-
-@njit(cache=True, nogil=True)
-def _copy(source: Pixels, target: Pixels) -> None:
-    for at in range(len(source)):  # Numba's assignment to a slice is many times slower.
-        target[at] = source[at]
+        left, top, width, height = map(int, (box.left, box.top, box.width, box.height))
+        words, out = (
+            np.empty(width * height // 8 + 1, uint64),
+            np.empty(width * height // 2 + 8, uint32),
+        )
+        flat, tables = words.view(uint8)[: width * height], (self._extended, self._runs)
+        size = _compress(pixels, left, top, width, flat, words, self._bits, *tables, out)
+        data = out.view(uint8)[:size].tobytes()
+        # Each block starts with its length, and the last is empty.
+        blocks = (data[start : start + BLOCK] for start in range(0, size, BLOCK))
+        return b"".join(bytes([len(block)]) + block for block in (*blocks, b""))
 
 
 @njit(cache=True, nogil=True)
 def _compress(
-    pixels: NDArray[uint8],
+    frame: Pixels,
+    left: int,
+    top: int,
+    width: int,
+    pixels: NDArray[uint8],  # room for the part of the frame that is compressed
     words: NDArray[uint64],  # the same pixels, eight at a time
     bits: int,
     extended: NDArray[uint16],  # at color · CODES + code: the code of that string plus the color
     runs: NDArray[uint16],  # at [color, length]: the code of that run
-) -> NDArray[uint8]:
+    out: NDArray[uint32],
+) -> int:
+    """Return how many bytes of `out` are filled."""
+    # The part is copied here, so that this thread asks for the interpreter's lock only once.
+    for row in range(len(pixels) // width):
+        for column in range(width):
+            pixels[uintp(row * width + column)] = frame[uintp(top + row), uintp(left + column)]
     clear = 1 << bits  # the code that empties the table; the next one ends the picture
-    slots, longest_run = np.empty(CODES, np.uint32), np.ones(clear, np.int64)
-    next_code, code_bits, at = clear + 2, bits + 1, 0
-    out, n_out = np.empty(len(pixels) // 2 + 8, np.uint32), 0
+    slots, longest_run = np.zeros(CODES, np.int64), np.zeros(clear, np.int64)
+    next_code, code_bits, at, n_out = clear + 2, bits + 1, 0, 0
     bit_buffer, n_buffered = np.int64(clear), code_bits
     while at < len(pixels):
         color, start = pixels[uintp(at)], at
@@ -106,7 +87,8 @@ def _compress(
             )
             for added in range(clear + 2, next_code):
                 extended[slots[added]] = 0
-            longest_run.fill(1)
+            for index in range(clear):
+                longest_run[index] = 0
             next_code, code_bits = clear + 2, bits + 1
         else:
             extended[uintp(slot)], slots[uintp(next_code)] = next_code, slot
@@ -117,4 +99,4 @@ def _compress(
         out[uintp(n_out)], filled = bit_buffer, n_buffered >> 5
         n_out, bit_buffer, n_buffered = n_out + filled, bit_buffer >> 32 * filled, n_buffered & 31
     out[n_out] = bit_buffer
-    return out.view(uint8)[: 4 * n_out + (n_buffered + 7) // 8]
+    return 4 * n_out + (n_buffered + 7) // 8

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy import uintp
 from numpy.typing import NDArray
 
@@ -63,7 +64,7 @@ def _planes(pixels: Pixels, table: NDArray[np.int64] | None) -> NDArray[np.uint8
     return planes
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _ycbcr(red: Any, green: Any, blue: Any) -> Any:
     """Convert by ITU-R BT.709, in its limited range. The factors are multiplied by 2¹⁶.
 
@@ -76,7 +77,7 @@ def _ycbcr(red: Any, green: Any, blue: Any) -> Any:
     return luma | blueness << 16 | redness << 32
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _color_of(pixel: Any, table: Any) -> Any:
     if table is None:  # Numba decides this when it compiles.
         return _ycbcr(pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255)

@@ -14,7 +14,7 @@ from neuroreel_engine.figures.regression.axes import mark_scale
 from neuroreel_engine.figures.training.decisions import paint_plane_axes
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.training.plane import Plane
-from neuroreel_engine.figures.training.tracing import boundaries
+from neuroreel_engine.figures.training.tracing import boundaries, winners_of
 from neuroreel_engine.figures.warp.dots import Dots
 
 STILL_SPACING, MOVING_SPACING = 3, 6  # Pixels between the points where the network is run.
@@ -72,4 +72,4 @@ def _contours(heights: Floats) -> Floats:
     # Band k beats band k − 1 by h − k, so the bands' boundaries are the contours.
     bands = np.arange(BANDS, dtype=np.float32)
     logits = heights[..., None] * bands - bands * (bands + 1) / 2
-    return boundaries(logits, logits.argmax(axis=2))
+    return boundaries(logits, winners_of(logits))

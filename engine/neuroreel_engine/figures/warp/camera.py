@@ -1,4 +1,7 @@
-"""From a stage's positions to pixels, counted from the plot's center with y upwards."""
+"""From a stage's positions to pixels, counted from the plot's center with y upwards.
+
+Pixels have the shape (n, dimensions), but are stored by columns: NumPy is slow along short rows.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -28,7 +31,7 @@ class Camera:
     stretch: float = 1
 
     def __call__(self, positions: Floats) -> Floats:
-        return positions @ self.matrix - self.center @ self.matrix
+        return mapped(positions, self.matrix) - self.center @ self.matrix
 
     @classmethod
     def fixed(cls, room: Floats) -> Self:
@@ -37,7 +40,7 @@ class Camera:
     @classmethod
     def fit(cls, points: Floats, grid: Floats, room: Floats, widens: bool = True) -> Self:
         """Frame all but the outliers, and as much of the grid as leaves the points large."""
-        points = np.asfortranarray(points)  # NumPy is slow along many short rows.
+        points = np.asfortranarray(points)
         inliers = _within(points, *_fence(points, room))
         mean = inliers.mean(axis=0)
         spread = inliers - mean
@@ -46,12 +49,12 @@ class Camera:
         widens = widens and len(room) == 2
         matrix, stretch = _widening(spread / size) if widens else (np.eye(len(room)), 1)
         matrix = matrix / size
-        placed = (matrix.T @ (points - mean).T).T
+        placed = mapped(points - mean, matrix)
         fence = _fence(placed, room)
         low, high = bounds(_within(placed, *fence))
         if len(grid):
             margin = ROOM_FOR_GRID * ((high - low) / room).max() * room
-            grid_low, grid_high = bounds((grid - mean) @ matrix)
+            grid_low, grid_high = bounds(mapped(np.asfortranarray(grid) - mean, matrix))
             low, high = grid_low.clip(low - margin, low), grid_high.clip(high, high + margin)
             low, high = low.clip(*fence), high.clip(*fence)
         zoom = 1 / max(((high - low) / (2 * room)).max(), 0.25 / room.max())
@@ -84,8 +87,12 @@ class Camera:
         return before, replace(before, center=before.center + shift * (1 - share))
 
 
+def mapped(points: Floats, matrix: Floats) -> Floats:
+    """Return `points @ matrix`, stored by columns."""
+    return (matrix.T @ points.T).T
+
+
 def bounds(points: Floats) -> tuple[Floats, Floats]:
-    # NumPy is slow to reduce a tall, narrow array along its first axis.
     columns = np.ascontiguousarray(points.T)
     return columns.min(axis=1), columns.max(axis=1)
 
@@ -127,8 +134,7 @@ class Zoom(NamedTuple):
         if self == (1, 0, 0):
             return pixels
         moved = pixels * self.factor
-        moved[:, 0] += self.x
-        moved[:, 1] += self.y
+        moved[:, :2] += self.x, self.y
         return moved
 
 

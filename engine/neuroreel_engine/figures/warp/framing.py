@@ -13,6 +13,7 @@ from neuroreel_engine.figures.warp.camera import (
     Zoom,
     held_at_edge,
     keep_in_view,
+    mapped,
 )
 from neuroreel_engine.figures.warp.captions import Caption, is_strip, layer_caption, output_caption
 from neuroreel_engine.figures.warp.grid import Grid
@@ -78,7 +79,7 @@ class FramedWarp:
         """Rotate 3-D positions to `azimuth`, and keep the rows in view. Return that zoom too."""
         if azimuth is not None:
             x, _, z = np.eye(3)
-            positions = positions @ (rotation_about(z, azimuth) @ rotation_about(x, TILT))
+            positions = mapped(positions, rotation_about(z, azimuth) @ rotation_about(x, TILT))
         if self.room is None:
             return positions, Zoom()
         least_span = LEAST_SPAN if positions.shape[1] == 3 else 0
@@ -116,7 +117,8 @@ def _framed(warp: Warp, plot: Plot, index: int, camera: Camera, grid: Floats) ->
 
     names = place_names(plot.page, plot.box, warp.dots, pixels)
     marks = Marks(names, outliers, np.flatnonzero(warp.crossed & is_last))
-    positions, is_linear = np.concatenate([pixels, grid]), stage.projection is not None
+    positions = np.asfortranarray(np.concatenate([pixels, grid]))
+    is_linear = stage.projection is not None
     return FramedStage(stage.step, positions, camera, caption, regions, marks, is_linear)
 
 

@@ -9,7 +9,6 @@ from numba import njit
 from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.figures.warp.camera import bounds
 from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
@@ -31,58 +30,68 @@ class Grid:
         return not self.joined.any()
 
     @cached_property
-    def _pen_order(self) -> NDArray[np.intp]:
-        (ends,) = np.nonzero(~self.joined)
-        order = np.repeat(np.arange(len(self.joined)), 2 - self.joined)
-        order[ends + np.arange(1, len(ends) + 1)] = -1
-        return order
+    def _pen_order(self) -> Indices:
+        """The points in order, with the last of each line twice."""
+        return np.repeat(np.arange(len(self.joined)), 2 - self.joined)
 
-    def lines(self, pixels: Points) -> Points:
+    def lines(self, pixels: Floats) -> Floats:
         """Return the grid's pixels with a row of NaN after each line."""
-        return np.vstack([pixels, np.full(2, np.nan, np.float32)]).take(self._pen_order, axis=0)
+        order = self._pen_order
+        columns = pixels.T.take(order, axis=1)
+        columns[:, 1:][:, order[1:] == order[:-1]] = np.nan
+        return columns.T
 
     def refined(self, place: Callable[[Floats], Floats], reach: float) -> tuple["Grid", Floats]:
         """Halve each piece of line until it looks smooth at every stage. Return its pixels too.
 
         `place` gives pixels (n_stages, n, dimensions). Only those within `reach` of 0 matter.
         """
-        points, joined, rough = np.ascontiguousarray(self.points, float), self.joined, self.joined
-        pixels = np.ascontiguousarray(place(points), float)
+        pixels, n_features = place(self.points), self.points.shape[1]
+        n_stages, _, dimensions = pixels.shape
+
+        def table_of(points: Floats, pixels: Floats) -> Floats:
+            """Return a column for each point: its features, and then its pixels at each stage."""
+            table = np.empty((n_features + n_stages * dimensions, len(points)))
+            return np.concatenate([points.T, *pixels.transpose(0, 2, 1)], out=table)
+
+        table, joined, rough = table_of(self.points, pixels), self.joined, self.joined
         for _ in range(MOST_HALVINGS):
             (starts,) = rough.nonzero()
-            if not len(starts) or len(points) + len(starts) > MOST_SAMPLES:
+            if not len(starts) or len(joined) + len(starts) > MOST_SAMPLES:
                 break
-            middles = (points[starts] + points[starts + 1]) / 2
-            points, pixels, joined, rough = _halved(
-                points,
-                pixels,
-                joined,
-                starts,
-                middles,
-                np.ascontiguousarray(place(middles), float),
-                reach,
+            features = table[:n_features]
+            points = (features.take(starts, axis=1) + features.take(starts + 1, axis=1)).T / 2
+            middles, is_bent = table_of(points, place(points)), np.zeros(len(starts), bool)
+            _find_bends(
+                table[n_features:], middles[n_features:], starts, dimensions, reach, is_bent
             )
-        return Grid(points, joined), pixels
+            # Each bent piece gets its middle as a new point, and both halves are tried next.
+            (bent,) = is_bent.nonzero()
+            order = np.concatenate([np.arange(len(joined)), starts[bent]]).argsort(kind="stable")
+            table = np.concatenate([table, middles.take(bent, axis=1)], axis=1).take(order, axis=1)
+            rough = order >= len(joined)
+            joined = joined.take(order, mode="clip") | rough
+            rough[:-1] |= rough[1:]
+        pixels = table[n_features:].reshape(n_stages, dimensions, len(joined))
+        return Grid(table[:n_features].T, joined), pixels.transpose(0, 2, 1)
 
 
 @njit(cache=True, nogil=True)
-def _halved(
-    points: Floats,
-    pixels: Floats,
-    joined: NDArray[np.bool_],
-    starts: Indices,
-    middles: Floats,
-    middle_pixels: Floats,
+def _find_bends(
+    ends: Floats,  # (n_stages · dimensions, n_points), in pixels
+    middles: Floats,  # (n_stages · dimensions, n_pieces)
+    starts: Indices,  # The point where each piece starts.
+    dimensions: int,
     reach: float,
-) -> tuple[Floats, Floats, NDArray[np.bool_], NDArray[np.bool_]]:
-    """Insert the middle of each piece that bulges. Return the grid, and the pieces to try next."""
-    (n_stages, n_points, dimensions), is_bent = pixels.shape, np.zeros(len(starts), np.bool_)
-    for stage in range(n_stages):
-        for piece, start in enumerate(starts):
+    is_bent: NDArray[np.bool_],
+) -> None:
+    """Mark the pieces whose true middle lies too far from them, at any stage."""
+    for stage in range(len(ends) // dimensions):
+        for piece in range(len(starts)):
             chord = bulge = along = distance = 0.0  # All but `along` are squared lengths.
-            for axis in range(dimensions):
-                first, last = pixels[stage, start, axis], pixels[stage, start + 1, axis]
-                middle = middle_pixels[stage, piece, axis]
+            for axis in range(stage * dimensions, (stage + 1) * dimensions):
+                first, last = ends[axis, starts[piece]], ends[axis, starts[piece] + 1]
+                middle = middles[axis, piece]
                 offset = middle - (first + last) / 2
                 chord, bulge = chord + (last - first) ** 2, bulge + offset**2
                 along, distance = along + offset * (last - first), distance + middle**2
@@ -90,32 +99,6 @@ def _halved(
             # Uneven spacing along a line shows only in the middle of a move, so it counts for less.
             error = bulge - 0.99 * (along / length) ** 2
             is_bent[piece] |= error > TOLERANCE**2 and np.sqrt(distance) < reach + length
-
-    total = n_points + is_bent.sum()
-    new_points = np.empty((total, points.shape[1]))
-    new_pixels = np.empty((n_stages, total, dimensions))
-    new_joined, rough = np.ones(total, np.bool_), np.zeros(total, np.bool_)
-    pieces, place = np.full(n_points, -1), 0
-    pieces[starts[is_bent]] = np.flatnonzero(is_bent)
-    for point, piece in enumerate(pieces):
-        _copy(points, pixels, point, new_points, new_pixels, place)
-        new_joined[place] = joined[point]
-        if piece >= 0:
-            _copy(middles, middle_pixels, piece, new_points, new_pixels, place + 1)
-            rough[place] = rough[place + 1] = True
-        place += 1 + (piece >= 0)
-    return new_points, new_pixels, new_joined, rough
-
-
-@njit(inline="always")
-def _copy(
-    points: Floats, pixels: Floats, source: int, to_points: Floats, to_pixels: Floats, target: int
-) -> None:
-    for axis in range(points.shape[1]):
-        to_points[target, axis] = points[source, axis]
-    for stage in range(pixels.shape[0]):
-        for axis in range(pixels.shape[2]):
-            to_pixels[stage, target, axis] = pixels[stage, source, axis]
 
 
 NO_GRID = Grid(np.empty((0, 0)), np.empty(0, bool))

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
+from neuroreel_engine.figures.warp.camera import mapped
 
 Path = Callable[[float], Floats]  # The positions as a function of time.
 
@@ -64,9 +65,9 @@ class Move:
             way = self.end - start
             return lambda time: start + time * way
         before, travel = start - turn.origin, turn.goal - turn.origin
-        remainder = self.end - turn.goal - before @ turn.matrix
+        remainder = self.end - turn.goal - mapped(before, turn.matrix)
         return lambda time: (
-            before @ turn.partial(time) + time * remainder + (turn.origin + time * travel)
+            mapped(before, turn.partial(time)) + time * remainder + (turn.origin + time * travel)
         )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.drawing.raster import Points
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.grid import NO_GRID, Grid
@@ -109,7 +108,7 @@ class Plot:
         size = name_size(self.page, self.box, self.dots)
         paint_names(surface.clipped(self.box), self.page, self.dots, names, pixels, size)
 
-    def _paint_dots_in_3d(self, surface: Surface, pixels: Points, depths: Floats) -> None:
+    def _paint_dots_in_3d(self, surface: Surface, pixels: Floats, depths: Floats) -> None:
         dots, order = self.dots, depths.argsort(kind="stable")
         edges = np.searchsorted(depths[order], DEPTH_EDGES * self.room.min())
         for rows, size in zip(np.split(order, edges), SIZES_BY_DEPTH, strict=True):
@@ -117,8 +116,8 @@ class Plot:
             hollow = None if dots.test is None else dots.test[rows]
             surface.dots(pixels[rows], dots.colors, radius, dots.labels[rows], hollow)
 
-    def _on_page(self, positions: Floats) -> Points:
-        pixels, (x, y) = np.empty((len(positions), 2), np.float32), self.box.center
+    def _on_page(self, positions: Floats) -> Floats:
+        pixels, (x, y) = np.empty((len(positions), 2), np.float32, "F"), self.box.center
         np.add(x, positions[:, 0], out=pixels[:, 0])
         np.subtract(y, positions[:, 1], out=pixels[:, 1])
         return pixels
