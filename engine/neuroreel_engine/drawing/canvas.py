@@ -6,14 +6,15 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neuroreel_engine.arrays import Bytes, Indices
 from neuroreel_engine.drawing import raster
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Frame, Pixels
 from neuroreel_engine.drawing.palette import FULL, Palette
 from neuroreel_engine.drawing.photos import Photo, is_blocky, scaled
-from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Surface
+from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Integers, Surface
 from neuroreel_engine.drawing.text import text_mask, text_width
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.drawing.true_color import TrueColor
@@ -30,7 +31,7 @@ class Canvas:
     pixels: Pixels
     clip: Box
     # Copies share this cache, so a caption is rendered once for all the frames that show it.
-    _text_mask: Callable[[str, int, bool], NDArray[np.uint8]] = field(
+    _text_mask: Callable[[str, int, bool], Bytes] = field(
         default_factory=lambda: lru_cache(maxsize=256)(text_mask)
     )
 
@@ -77,11 +78,11 @@ class Canvas:
         left, top, right, bottom = self._visible(box)
         self.pixels[top:bottom, left:right] = self.palette.index(color)
 
-    def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
+    def image(self, box: Box, cells: Integers, colors: Sequence[Color]) -> None:
         left, top, right, bottom = visible = self._visible(box)
         indices = self.palette.indices(*colors)
         if visible == box and cells.shape == (box.height, box.width):
-            checked = np.require(cells, np.uint16, "CW")
+            checked = np.require(cells, np.uint16, ["C", "W"])
             if checked.max(initial=0) >= len(colors):
                 raise ValueError("Each cell needs a color.")
             raster.paint_cells(self.pixels, int(left), int(top), checked, indices)
@@ -124,8 +125,8 @@ class Canvas:
         points: ArrayLike,
         colors: Sequence[Color],
         radius: float,
-        labels: Indices | None = None,
-        hollow: Indices | None = None,
+        labels: Integers | None = None,
+        hollow: Integers | None = None,
     ) -> None:
         centers, radius = _points(points), float(radius)
         inks, rings = (
@@ -151,7 +152,7 @@ class Canvas:
         left = x - ALIGNMENT[align] * text_width(text, size, bold)
         self._paint_mask(round(left), round(y) - len(mask) // 2, mask, color)
 
-    def _paint_mask(self, left: int, top: int, mask: NDArray[np.uint8], color: Color) -> None:
+    def _paint_mask(self, left: int, top: int, mask: Bytes, color: Color) -> None:
         raster.paint_mask(self.pixels, self._bounds, left, top, mask, self.palette.blends(color))
 
     @cached_property
@@ -183,6 +184,6 @@ def _share(opacity: float) -> float:
     return min(max(float(opacity), 0.0), 1.0)
 
 
-def _cells_under(start: int, stop: int, n_pixels: int, n_cells: int) -> NDArray[np.intp]:
+def _cells_under(start: int, stop: int, n_pixels: int, n_cells: int) -> Indices:
     """Return the cell under the center of each pixel from `start` to `stop`."""
     return (2 * np.arange(start, stop) + 1) * n_cells // (2 * n_pixels)

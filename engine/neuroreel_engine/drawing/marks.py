@@ -11,10 +11,12 @@ DASH_SHARE = 0.55  # of the distance from one dash to the next
 MOST_DASHES = 2000
 
 
-def paint_crosses(surface: Surface, points: ArrayLike, color: Color, radius: float) -> None:
-    """Mark each dot of this radius as wrong. The dot's own color still shows between the arms."""
+def paint_crosses(
+    surface: Surface, points: ArrayLike, color: Color, radius: float, width: float = 0
+) -> None:
+    """Paint a cross on each point. Unless it is given, the lines' width suits the radius."""
     ends = np.reshape(points, (-1, 1, 2)) + CROSS * radius
-    surface.lines(ends.reshape(-1, 2), color, max(radius * 0.3, 1))
+    surface.lines(ends.reshape(-1, 2), color, width or max(radius * 0.3, 1))
 
 
 def dashed(points: ArrayLike, length: float) -> NDArray[np.float64]:

@@ -58,6 +58,10 @@ class Page:
         """Scale a line's width or a dot's radius, keeping it visible in a small picture."""
         return width * max(self.scale, 0.7)
 
+    def mark_scale(self, box: Box) -> float:
+        """Return how much smaller than usual the dots and lines of a plot in this box are."""
+        return min(1.3 * min(box.width / self.box.width, box.height / self.box.height), 1)
+
     def line_height(self, size: int) -> int:
         return round(size * LINE_HEIGHT)
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import permutations, product
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Bytes, Indices, Singles
 from neuroreel_engine.drawing.photos import Ditherer, Photo, fitted_colors
 from neuroreel_engine.drawing.theme import Color, Theme, mix
 
@@ -63,24 +63,24 @@ class Palette:
         self._photo_colors = fitted_colors(photos, room) if len(photos) and room > 2 else []
         colors = dict.fromkeys([*solids, *self._shades, *self._photo_colors])
         self._indices = {color: index for index, color in enumerate(colors)}
-        self.colors: NDArray[np.uint8] = np.array(list(self._indices), np.uint8)
-        self._lookups: dict[tuple[Color, ...], NDArray[np.uint8]] = {}
-        self._blends: dict[tuple[Color, ...], NDArray[np.uint8]] = {}
+        self.colors: Bytes = np.array(list(self._indices), np.uint8)
+        self._lookups: dict[tuple[Color, ...], Bytes] = {}
+        self._blends: dict[tuple[Color, ...], Bytes] = {}
 
     def index(self, color: Color) -> int:
         if color not in self._indices:
             self._indices[color] = int(self._nearest(np.array(color, np.float32)))
         return self._indices[color]
 
-    def indices(self, *colors: Color) -> NDArray[np.uint8]:
+    def indices(self, *colors: Color) -> Bytes:
         if colors not in self._lookups:
             self._lookups[colors] = np.array([self.index(color) for color in colors], np.uint8)
         return self._lookups[colors]
 
-    def photo_indices(self, rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def photo_indices(self, rgba: Bytes) -> Bytes:
         return self._ditherer(rgba)
 
-    def blends(self, *inks: Color) -> NDArray[np.uint8]:
+    def blends(self, *inks: Color) -> Bytes:
         """Return the index after painting, by [ink, coverage, index before].
 
         The shape is (n_inks, FULL + 1, 256).
@@ -92,9 +92,7 @@ class Palette:
             self._blends[inks] = np.stack(tables)
         return self._blends[inks]
 
-    def between(
-        self, starts: NDArray[np.intp], ends: NDArray[np.intp], share: float
-    ) -> NDArray[np.intp]:
+    def between(self, starts: Indices, ends: Indices, share: float) -> Indices:
         """Return the indices of the colors at this share of the way from `starts` to `ends`."""
         colors = self.colors.astype(np.float32)
         return self._nearest(colors[starts] + (colors[ends] - colors[starts]) * np.float32(share))
@@ -109,7 +107,7 @@ class Palette:
         contrast = max(abs(a - b) for a, b in zip(ink, self.background, strict=True)) / 255
         return min(max(round(self._max_shades * contrast * 1.6), 4), self._max_shades)
 
-    def _blend(self, ink: Color) -> NDArray[np.uint8]:
+    def _blend(self, ink: Color) -> Bytes:
         # An ink painted over its own shade keeps the larger of the two shares. If they were added,
         # the edges of crowded dots and of a line's joints would turn solid and jagged.
         under, existing_share = (
@@ -132,10 +130,10 @@ class Palette:
         table[:, : len(under)] = np.where(is_other[nearest], unmixed, nearest)
         return table
 
-    def _nearest(self, wanted: NDArray[np.float32]) -> NDArray[np.intp]:
+    def _nearest(self, wanted: Singles) -> Indices:
         # |w − c|² has the same order as |c|² − 2w·c. Whole numbers keep that exact in float32.
         colors = self.colors.astype(np.float32)
         distances = wanted.round() @ (-2 * colors.T)
         distances += (colors**2).sum(axis=1)
-        nearest: NDArray[np.intp] = distances.argmin(axis=-1)
+        nearest: Indices = distances.argmin(axis=-1)
         return nearest

@@ -14,13 +14,13 @@ from numba.extending import register_jitable
 from numpy import uintp
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Bytes, Singles
 from neuroreel_engine.drawing.formats.animation import Pixels
 from neuroreel_engine.drawing.palette import FULL
 from neuroreel_engine.drawing.surface import ring_width
 
-Bytes = NDArray[np.uint8]
-Blends = NDArray[np.uint8] | NDArray[np.uint32]
-Points = NDArray[np.float32]  # (2, n): each x, and then each y
+Blends = Bytes | NDArray[np.uint32]
+Points = Singles  # (2, n): each x, and then each y
 Clip = tuple[int, int, int, int]
 
 SUBPIXELS = 4

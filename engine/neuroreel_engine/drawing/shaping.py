@@ -10,8 +10,8 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.path import Path as Outline
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
-from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.typefaces import in_order_of_preference, with_fonts
 
 # A small copy of Inter has only these. Embedding it in a PDF takes a fifth of the time.
@@ -34,9 +34,7 @@ def shaped_width(text: str, size: int, bold: bool) -> float:
     return float(np.max(outline(text, bold).vertices, axis=0, initial=0)[0]) * size
 
 
-def shaped_mask(
-    text: str, size: int, bold: bool, width: int, height: int, baseline: int
-) -> NDArray[np.uint8]:
+def shaped_mask(text: str, size: int, bold: bool, width: int, height: int, baseline: int) -> Bytes:
     renderer: Any = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
     pen, place = renderer.new_gc(), Affine2D().scale(size).translate(0, height - baseline)
     pen.set_linewidth(0)

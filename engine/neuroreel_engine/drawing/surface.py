@@ -12,7 +12,7 @@ from neuroreel_engine.drawing.theme import Color
 
 Align = Literal["left", "center", "right"]
 ALIGNMENT = {"left": 0, "center": 0.5, "right": 1}
-Indices = NDArray[np.integer[Any]] | NDArray[np.bool_]
+Integers = NDArray[np.integer[Any]] | NDArray[np.bool_]
 
 
 class Surface(Protocol):
@@ -23,7 +23,7 @@ class Surface(Protocol):
 
     def fill(self, box: Box, color: Color) -> None: ...
 
-    def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
+    def image(self, box: Box, cells: Integers, colors: Sequence[Color]) -> None:
         """Stretch a (rows, columns) array of indices into `colors` over the box, unsmoothed."""
 
     def photo(self, box: Box, photo: Photo) -> None:
@@ -39,8 +39,8 @@ class Surface(Protocol):
         points: ArrayLike,
         colors: Sequence[Color],
         radius: float,
-        labels: Indices | None = None,
-        hollow: Indices | None = None,
+        labels: Integers | None = None,
+        hollow: Integers | None = None,
     ) -> None:
         """Draw a disc at each point, later ones on top, in `colors[label]` or else the first.
 

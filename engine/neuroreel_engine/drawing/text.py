@@ -3,22 +3,23 @@
 Pillow draws most text. Text that needs shaping goes to matplotlib, which is slow to load.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import ceil
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.typefaces import MISSING, needs_shaping, undrawable, with_fonts
 
 # In ems: a line's height, how far its baseline lies below its middle, and the room for tall marks.
 LINE_HEIGHT = 1.4
 BASELINE_DROP = 0.36
 MASK_HEIGHT = 1.8
+END = Path(), ""  # What follows the last character.
 
 
 def undrawable_notes(texts: Iterable[str | None]) -> list[str]:
@@ -40,6 +41,11 @@ def text_width(text: str, size: int, bold: bool = False) -> float:
     return sum(advance for _, _, advance in _spaced(text, size, bold))
 
 
+def first_that_fits(texts: Sequence[str], size: int, width: float) -> str:
+    """Return the first wording that is no wider than `width`, or else the last."""
+    return next((text for text in texts if text_width(text, size) <= width), texts[-1])
+
+
 def shortened(text: str, size: int, width: float, bold: bool = False) -> str:
     """Cut the text, with an ellipsis, so that it is no wider than `width`."""
     text = text[: max(int(width), 0) + 1]  # no glyph is narrower than a pixel
@@ -51,7 +57,7 @@ def shortened(text: str, size: int, width: float, bold: bool = False) -> str:
     return text[:keep].rstrip() + "…" if keep > 0 else ""
 
 
-def text_mask(text: str, size: int, bold: bool = False) -> NDArray[np.uint8]:
+def text_mask(text: str, size: int, bold: bool = False) -> Bytes:
     """Return one line's coverage, 0 to 255, shape (height, width), centered vertically."""
     width, height = ceil(text_width(text, size, bold) + size / 8), 2 * ceil(size * MASK_HEIGHT / 2)
     baseline = height // 2 + round(size * BASELINE_DROP)
@@ -68,10 +74,13 @@ def text_mask(text: str, size: int, bold: bool = False) -> NDArray[np.uint8]:
     return np.array(image)
 
 
-def _spaced(text: str, size: int, bold: bool) -> Iterator[tuple[Path, str, float]]:
-    """Yield each character with its font, and the distance to the next."""
-    for (file, char), (next_file, next_char) in pairwise([*with_fonts(text, bold), (Path(), "")]):
-        yield file, char, _advance(file, size, char, next_char if next_file is file else "")
+@lru_cache(maxsize=16)  # A text is measured, and then drawn.
+def _spaced(text: str, size: int, bold: bool) -> list[tuple[Path, str, float]]:
+    """Return each character with its font, and the distance to the next."""
+    return [
+        (file, char, _advance(file, size, char, next_char if next_file is file else ""))
+        for (file, char), (next_file, next_char) in pairwise([*with_fonts(text, bold), END])
+    ]
 
 
 @lru_cache(maxsize=16384)

@@ -12,12 +12,13 @@ from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.photos import Photo, is_blocky, scaled
 from neuroreel_engine.drawing.shaping import line_and_font, outline
-from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Indices, Painter, ring_width
+from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Integers, Painter, ring_width
 from neuroreel_engine.drawing.text import BASELINE_DROP, text_width
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.drawing.typefaces import needs_shaping
@@ -67,7 +68,7 @@ class VectorSurface:
         left, top, right, bottom = box
         self.polygon([(left, top), (right, top), (right, bottom), (left, bottom)], color)
 
-    def image(self, box: Box, cells: Indices, colors: Sequence[Color]) -> None:
+    def image(self, box: Box, cells: Integers, colors: Sequence[Color]) -> None:
         opaque = np.frombuffer(b"\xff".join([*map(bytes, colors), b""]), np.uint8).reshape(-1, 4)
         self._paint_rgba(box, opaque.take(cells, axis=0))
 
@@ -91,8 +92,8 @@ class VectorSurface:
         points: ArrayLike,
         colors: Sequence[Color],
         radius: float,
-        labels: Indices | None = None,
-        hollow: Indices | None = None,
+        labels: Integers | None = None,
+        hollow: Integers | None = None,
     ) -> None:
         # A dot is a very short line with round ends, so one path holds many dots of one color.
         # They are drawn in a few batches, so that no color covers all the others.
@@ -135,7 +136,7 @@ class VectorSurface:
         pen = self._pen(color, opacity=0 if is_shaped else 1)
         self.renderer.draw_text(pen, left, baseline, line, font, angle=0)
 
-    def _paint_rgba(self, box: Box, rgba: NDArray[np.uint8]) -> None:
+    def _paint_rgba(self, box: Box, rgba: Bytes) -> None:
         x, y = self.to_points.transform((box.left, box.bottom))
         size = Affine2D().scale(box.width * POINTS_PER_PIXEL, box.height * POINTS_PER_PIXEL)
         self.renderer.draw_image(self._pen((0, 0, 0)), x, y, rgba[::-1], size)

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Flags, Indices
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.figures.explorer.document import write_explorer
 from neuroreel_engine.figures.explorer.rows import RowDetails
+from neuroreel_engine.figures.split_score import SplitScore
 from neuroreel_engine.figures.warp.animation import draw_warp
-from neuroreel_engine.figures.warp.dots import Dots, Flags
+from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.separation import draw_separation
 from neuroreel_engine.figures.warp.stages import draw_stages
-from neuroreel_engine.figures.warp.warp import MOST_SHARE_CROSSED, Score, Warp
+from neuroreel_engine.figures.warp.warp import MOST_SHARE_CROSSED, Warp
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.choice import MOST_SEPARATION_LOST, is_true_picture, separation_notes
 from neuroreel_engine.phrases import quote_all
@@ -39,7 +40,7 @@ class WarpPictures:
     dots: Dots
     view: WarpView
     rows: Indices  # The number of each drawn row.
-    score: Score | None = None  # Of all the rows. By default, of those drawn.
+    score: SplitScore | None = None  # Of all the rows. By default, of those drawn.
     wrong: Flags | None = None  # For a network whose output layer is not known.
     classes: tuple[str, ...] | None = None  # Their own names, if the dots show others.
     details: Callable[[], RowDetails] = RowDetails  # Only `warp.html` asks for them.

@@ -9,11 +9,12 @@ from numba import njit
 from numpy.typing import NDArray
 from PIL import Image
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.box import Box
 
 # (height, width): uint8 indices into a palette, or uint32 in true color (see `TrueColor`).
 Pixels = NDArray[np.unsignedinteger[Any]]
-Colors = NDArray[np.uint8] | None  # (n_colors, 3), the palette in RGB; None for true color
+Colors = Bytes | None  # (n_colors, 3), the palette in RGB; None for true color
 
 
 class Frame(NamedTuple):

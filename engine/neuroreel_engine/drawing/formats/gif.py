@@ -5,7 +5,7 @@ from struct import pack
 
 from neuroreel_engine.drawing.formats.animation import Animation, Change
 from neuroreel_engine.drawing.formats.lzw import Compressor
-from neuroreel_engine.drawing.formats.threads import in_background
+from neuroreel_engine.drawing.threads import in_background
 
 LONGEST_DELAY_MS = 655_000
 LOOP_FOREVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\0\0\0"

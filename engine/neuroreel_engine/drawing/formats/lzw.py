@@ -9,6 +9,7 @@ from numba import njit
 from numpy import uint8, uint16, uint32, uint64, uintp
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Pixels
 
@@ -46,7 +47,7 @@ def _compress(
     left: int,
     top: int,
     width: int,
-    pixels: NDArray[uint8],  # room for the part of the frame that is compressed
+    pixels: Bytes,  # room for the part of the frame that is compressed
     words: NDArray[uint64],  # the same pixels, eight at a time
     bits: int,
     extended: NDArray[uint16],  # at color · CODES + code: the code of that string plus the color

@@ -12,8 +12,9 @@ from numba.extending import register_jitable
 from numpy import uintp
 from numpy.typing import NDArray
 
+from neuroreel_engine.arrays import Bytes
 from neuroreel_engine.drawing.formats.animation import Animation, Frame, Pixels
-from neuroreel_engine.drawing.formats.threads import in_background
+from neuroreel_engine.drawing.threads import in_background
 
 OPTIONS = {
     # Slower presets give the same quality in a file a quarter smaller, in three times the time.
@@ -54,7 +55,7 @@ def write_mp4(animation: Animation) -> bytes:
         return file.read_bytes()
 
 
-def _planes(pixels: Pixels, table: NDArray[np.int64] | None) -> NDArray[np.uint8]:
+def _planes(pixels: Pixels, table: NDArray[np.int64] | None) -> Bytes:
     """Return the planes of luma, blue and red, one after the other, as rows of the full width."""
     if any(side % 2 for side in pixels.shape):
         pixels = np.pad(pixels, [(0, side % 2) for side in pixels.shape], "edge")

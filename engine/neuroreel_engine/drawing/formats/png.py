@@ -5,7 +5,7 @@ from itertools import count
 from zipfile import ZipFile, ZipInfo
 
 from neuroreel_engine.drawing.formats.animation import Animation, Colors, Frame, Pixels, as_image
-from neuroreel_engine.drawing.formats.threads import in_background
+from neuroreel_engine.drawing.threads import in_background
 
 
 def write_png(pixels: Pixels, colors: Colors) -> bytes:

@@ -10,9 +10,8 @@ from numba.extending import register_jitable
 from numpy import uint8, uint32, uintp
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Bytes, Indices
 
-Bytes = NDArray[uint8]
 Words = NDArray[uint32]
 Field = tuple[int, int]  # A number, and how many bits it takes. The lowest bit is written first.
 
@@ -85,7 +84,8 @@ def _encode(pixels: Bytes, width: int, tokens: NDArray[np.int16], out: Words, at
         for symbol in range(N_SYMBOLS):
             if sizes[symbol] == size:
                 codes[symbol], code = _reversed(code, size), code + 1
-    for size in sizes:
+    for symbol in range(N_SYMBOLS):
+        size = sizes[symbol]
         at = _put(out, at, _reversed(15 + size, 5) if size else 0, 5 if size else 1)
     at = _put(out, at, *AFTER_GREEN)
     for token in range(n_tokens):

@@ -4,8 +4,8 @@ from functools import partial
 from io import BytesIO
 
 from neuroreel_engine.drawing.formats.animation import Animation, Change, Colors, Pixels, as_image
-from neuroreel_engine.drawing.formats.threads import in_background
 from neuroreel_engine.drawing.formats.vp8l import compress
+from neuroreel_engine.drawing.threads import in_background
 
 LONGEST_DURATION_MS = 2**24 - 1
 ANIMATED = b"\x02\0\0\0"

@@ -1,30 +1,27 @@
 """The runs' predictions side by side: at the end of training, and as it goes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Indices, evenly_spaced
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.text import first_that_fits, text_width
 from neuroreel_engine.drawing.theme import Color
+from neuroreel_engine.drawing.threads import in_background
 from neuroreel_engine.estimates.mlp import MAX_CHECKPOINTS
 from neuroreel_engine.figures.comparison.tiles import Tiles
+from neuroreel_engine.figures.heading import paint_heading
+from neuroreel_engine.figures.split_score import SplitScore, Wording, figures_key, score_words
 from neuroreel_engine.figures.training.animation import CHART_EMS, beats, step_words
 from neuroreel_engine.figures.training.curves import Curve, CurveChart
-from neuroreel_engine.figures.training.panel import (
-    Panel,
-    colors_of,
-    figures_key,
-    paint_heading,
-    score_words,
-)
-from neuroreel_engine.figures.warp.warp import Score
+from neuroreel_engine.figures.training.panel import Panel, colors_of
 from neuroreel_engine.progress import Progress, no_progress
 
 TICKS_EMS = 19  # A picture this large has room for its axes' numbers and names.
@@ -32,16 +29,22 @@ SMALLEST_SIDE = 45  # On a page of the default size. The loss chart gives way to
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class RunPanel:
     name: str
     panel: Panel
-    scores: Sequence[Score]  # At each of the panel's checkpoints.
+    scores: Sequence[SplitScore]  # At each of the panel's checkpoints.
     curves: Sequence[Curve] = ()  # Of the training rows, then of any test rows.
     diverged_at: int | None = None
 
+    def checkpoint(self, step: int) -> int | None:
+        """Return the one that shows at this step, or None if the run has diverged by then."""
+        if self.diverged_at and step >= self.diverged_at:
+            return None
+        return int(self.curves[0].steps.searchsorted(step, "right")) - 1
+
 
 def draw_boundaries(
-    format: str, page: Page, runs: Sequence[Run], progress: Progress = no_progress
+    format: str, page: Page, runs: Sequence[RunPanel], progress: Progress = no_progress
 ) -> bytes:
     """Each panel shows its one checkpoint."""
     panels = [run.panel for run in runs]
@@ -73,7 +76,7 @@ def draw_boundaries(
 def draw_trainings(
     format: str,
     page: Page,
-    runs: Sequence[Run],
+    runs: Sequence[RunPanel],
     legend: Legend = (),
     progress: Progress = no_progress,
 ) -> bytes:
@@ -93,26 +96,32 @@ def draw_trainings(
         _paint_name(base, tiles, runs, index, run.curves[0].color if chart else None)
         painters.append(run.panel.place(base, box, False))
 
-    def paint_run(canvas: Surface, index: int, step: int) -> None:
-        run, own_steps = runs[index], runs[index].curves[0].steps
-        if run.diverged_at and step >= run.diverged_at:
-            tiles.paint_diverged(canvas, index, run.diverged_at)
+    def paint_pictures(canvas: Canvas, step: int, indices: range) -> Canvas:
+        for index in indices:
+            if (checkpoint := runs[index].checkpoint(step)) is not None:
+                painters[index](canvas, checkpoint)
+        return canvas
+
+    def paint_words(canvas: Canvas, step: int, index: int) -> None:
+        run, last_step = runs[index], runs[index].curves[0].steps[-1]
+        if (checkpoint := run.checkpoint(step)) is None:
+            tiles.paint_diverged(canvas, index, run.diverged_at or step)
             return
-        checkpoint = int(np.searchsorted(own_steps, step, "right")) - 1
-        painters[index](canvas, checkpoint)
         detail = wording(run.scores[checkpoint])
-        if step > own_steps[-1] and not run.diverged_at:
-            ended = f"{detail}, at step {own_steps[-1]:,}"
-            fits = text_width(ended, tiles.size) <= tiles.boxes[index].width
-            detail = ended if fits else f"{detail}, ended"
+        if step > last_step and not run.diverged_at:
+            ended = f"{detail}, at step {last_step:,}", f"{detail}, ended"
+            detail = first_that_fits(ended, tiles.size, tiles.boxes[index].width)
         tiles.paint_detail(canvas, index, detail)
 
     def frames() -> Iterator[Frame]:
-        for number, step in enumerate(steps):
-            canvas = base.copy()
+        # Every other run is painted on a thread, a frame ahead.
+        even, odd = range(0, len(runs), 2), range(1, len(runs), 2)
+        begun = in_background(lambda step: paint_pictures(base.copy(), step, even), steps, ahead=1)
+        for number, (step, canvas) in enumerate(zip(steps, begun, strict=True)):
+            progress(number / len(steps))
+            paint_pictures(canvas, step, odd)
             for index in range(len(runs)):
-                progress((number + index / len(runs)) / len(steps))
-                paint_run(canvas, index, step)
+                paint_words(canvas, step, index)
             if chart:
                 chart.paint(canvas, step)
             if page.has_captions:
@@ -122,11 +131,11 @@ def draw_trainings(
     return page.animation(format, base.palette, frames())
 
 
-def _shared_steps(runs: Sequence[Run]) -> Indices:
+def _shared_steps(runs: Sequence[RunPanel]) -> Indices:
     """Return the step of each frame: of all the runs' checkpoints, as many as one run may have."""
     steps = np.unique(np.concatenate([run.curves[0].steps for run in runs]))
     steps = np.union1d(steps, [max(steps[-1], *(run.diverged_at or 0 for run in runs))])
-    return steps.take(np.linspace(0, len(steps) - 1, min(len(steps), MAX_CHECKPOINTS)).astype(int))
+    return steps.take(evenly_spaced(len(steps), MAX_CHECKPOINTS))
 
 
 def _shared(texts: Iterable[str]) -> str | None:
@@ -135,21 +144,21 @@ def _shared(texts: Iterable[str]) -> str | None:
     return None if others else first
 
 
-def _tiles(page: Page, box: Box, runs: Sequence[Run]) -> Tiles:
+def _tiles(page: Page, box: Box, runs: Sequence[RunPanel]) -> Tiles:
     """Runs that show different things have a line to say what."""
     differ = _shared(run.panel.subject for run in runs) is None
     return Tiles.of(page, box, [run.name for run in runs], n_details=1 + differ)
 
 
 def _paint_name(
-    surface: Surface, tiles: Tiles, runs: Sequence[Run], index: int, color: Color | None
+    surface: Surface, tiles: Tiles, runs: Sequence[RunPanel], index: int, color: Color | None
 ) -> None:
     tiles.paint_name(surface, index, runs[index].name, color)
     tiles.paint_detail(surface, index, runs[index].panel.subject, line=2)
 
 
 def _caption(
-    runs: Sequence[Run], tiles: Tiles, box: Box, title: str = "", has_ticks: bool = False
+    runs: Sequence[RunPanel], tiles: Tiles, box: Box, title: str = "", has_ticks: bool = False
 ) -> str:
     """Say what holds for all the runs, as far as it fits in the box."""
     panels, caption = [run.panel for run in runs], ""
@@ -165,13 +174,13 @@ def _caption(
     return caption
 
 
-def _wording(runs: Sequence[Run], tiles: Tiles) -> Callable[[Score], str]:
+def _wording(runs: Sequence[RunPanel], tiles: Tiles) -> Wording:
     scores = [score for run in runs for score in run.scores]
     return score_words(scores, tiles.size, tiles.boxes[0].width)
 
 
 def _paint_layout(
-    surface: Surface, page: Page, body: Box, runs: Sequence[Run]
+    surface: Surface, page: Page, body: Box, runs: Sequence[RunPanel]
 ) -> tuple[Tiles, CurveChart | None]:
     """Paint the loss chart's axes where they leave the tiles largest. Its text may shrink."""
     for chart_page in page.shrinking_text():
@@ -183,7 +192,9 @@ def _paint_layout(
     return _tiles(page, body, runs), None
 
 
-def _layouts(page: Page, body: Box, runs: Sequence[Run], least: int) -> Iterator[tuple[Tiles, Box]]:
+def _layouts(
+    page: Page, body: Box, runs: Sequence[RunPanel], least: int
+) -> Iterator[tuple[Tiles, Box]]:
     """Yield the tiles with a chart at least this high below them, and with one beside them."""
     if (height := max(least, body.height / 3)) < body.height / 2:
         above, below = body.rows(body.height - height, height, gap=page.gap / 2)

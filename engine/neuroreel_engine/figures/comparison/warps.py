@@ -6,14 +6,15 @@ from itertools import groupby
 
 from neuroreel_engine.drawing.formats.animation import Frame, Pixels
 from neuroreel_engine.drawing.page import Page
-from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.text import first_that_fits
 from neuroreel_engine.estimates.warp import FINAL_PAUSE
 from neuroreel_engine.figures.comparison.tiles import Tiles
-from neuroreel_engine.figures.training.panel import figures_key, paint_heading, score_words
+from neuroreel_engine.figures.heading import paint_heading
+from neuroreel_engine.figures.split_score import SplitScore, figures_key, score_words
 from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.timeline import Moment, Timeline
-from neuroreel_engine.figures.warp.warp import Score, Warp
+from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.progress import Progress, no_progress
 
 OUTPUT_DEPTH = 10**6  # After every hidden layer of any run.
@@ -23,7 +24,7 @@ OUTPUT_DEPTH = 10**6  # After every hidden layer of any run.
 class WarpRun:
     name: str
     warp: Warp | None  # None if the run diverged.
-    score: Score
+    score: SplitScore
     diverged_at: int | None = None
 
 
@@ -70,8 +71,8 @@ def draw_warps(
             framed, result = timelines[index].warp, wording(runs[index].score)
             stage = framed.stages[-1 if is_result else keyframe.stage]
             plots[index].paint(canvas, positions, framed.grid, stage.regions if is_result else None)
-            fits = text_width(stage.caption.title, tiles.size) <= tiles.boxes[index].width
-            words = stage.caption.title if fits else stage.caption.name
+            titles = stage.caption.title, stage.caption.name
+            words = first_that_fits(titles, tiles.size, tiles.boxes[index].width)
             tiles.paint_detail(canvas, index, result if is_result else words)
         if is_result:
             page.label(canvas, body, caption, page.theme.muted, page.small)

@@ -7,11 +7,9 @@ from io import BytesIO
 from math import ceil, isqrt
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Bytes, Floats, Indices
 from neuroreel_engine.figures.explorer.packing import packed
 from neuroreel_engine.figures.warp.warp import Warp
 
@@ -27,7 +25,7 @@ class RowDetails:
     names: Sequence[str] | None = None
     predictions: Sequence[str] | Floats | None = None  # Classes as they are shown, or values.
     targets: Floats | None = None
-    pictures: NDArray[np.uint8] | None = None  # (n, height, width), or with 3 channels
+    pictures: Bytes | None = None  # (n, height, width), or with 3 channels
     has_labels: bool = True  # If not, the colors stand for the predictions.
 
 
@@ -62,7 +60,7 @@ def _text(value: str | float) -> str:
     return (f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}").replace("-", "−")
 
 
-def _mosaic(pictures: NDArray[np.uint8]) -> dict[str, Any]:
+def _mosaic(pictures: Bytes) -> dict[str, Any]:
     """Put all the pictures into one image, in reading order. Large ones are made smaller."""
     count, longest = len(pictures), max(pictures.shape[1:3])
     shrink = min(min(LONGEST_SIDE, isqrt(MOST_PIXELS // count)) / longest, 1)

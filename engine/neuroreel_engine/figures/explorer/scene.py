@@ -11,6 +11,7 @@ from neuroreel_engine.drawing.theme import THEMES, Theme, theme_of
 from neuroreel_engine.figures.explorer.keyframes import describe_timeline
 from neuroreel_engine.figures.explorer.packing import packed
 from neuroreel_engine.figures.explorer.rows import RowDetails, describe_rows
+from neuroreel_engine.figures.heading import paint_heading
 from neuroreel_engine.figures.warp.animation import paint_warp_axes
 from neuroreel_engine.figures.warp.camera import FIXED_WINDOW
 from neuroreel_engine.figures.warp.captions import MOST_UNITS_SKETCHED
@@ -28,7 +29,7 @@ def describe_scene(page: Page, warp: Warp, numbers: Indices, details: RowDetails
     view, dots = warp.view, warp.dots
     # The animation's own layout gives the plot its size, so that both show the same places.
     surface = page.canvas(dots.colors)
-    body = dots.heading(surface, page, more=warp.wrong_key(page), named=True)
+    body = paint_heading(surface, page, None, [warp])
     _, plot = paint_warp_axes(surface, page, body, warp)
     framed = FramedWarp.of(warp, plot)
     timeline = Timeline.of(framed, view.frames_per_move, view.motion == "smooth")

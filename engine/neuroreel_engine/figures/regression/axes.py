@@ -26,8 +26,3 @@ def place_within(chart: Chart, x: ArrayLike, y: ArrayLike, margin: float = 0) ->
     pixels = chart.place(x, y)
     pixels[:, 1] = pixels[:, 1].clip(chart.box.top - margin, chart.box.bottom + margin)
     return pixels
-
-
-def mark_scale(page: Page, box: Box) -> float:
-    """Return how much smaller than usual the dots and lines in this box should be."""
-    return min(1.25 * (box.width * box.height / (page.box.width * page.box.height)) ** 0.5, 1)

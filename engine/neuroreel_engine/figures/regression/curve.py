@@ -10,7 +10,7 @@ from neuroreel_engine.drawing.chart import Axis, Chart
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
-from neuroreel_engine.figures.regression.axes import mark_scale, paint_axes, place_within
+from neuroreel_engine.figures.regression.axes import paint_axes, place_within
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.phrases import counted
@@ -35,7 +35,7 @@ def curve_panel(
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         chart = paint_axes(surface, page, box, axes, ticks)
-        scale = mark_scale(page, chart.box)
+        scale = page.mark_scale(chart.box)
         dots.paint(surface.clipped(chart.box), page, chart.place(*rows.T), scale)
 
         def paint(surface: Surface, checkpoint: int) -> None:
@@ -77,7 +77,7 @@ def shares_panel(
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         chart = paint_axes(surface, page, box, (x, y), ticks)
-        width = page.stroke(2.4) * mark_scale(page, chart.box) ** 0.4
+        width = page.stroke(2.4) * page.mark_scale(chart.box) ** 0.4
 
         def paint(surface: Surface, checkpoint: int) -> None:
             changes = changes_at(checkpoint)

@@ -8,7 +8,7 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.figures.regression.axes import mark_scale, paint_axes, place_within
+from neuroreel_engine.figures.regression.axes import paint_axes, place_within
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.dots import Dots
 
@@ -22,7 +22,7 @@ def predicted_panel(
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         chart = paint_axes(surface, page, box, axes, ticks)
-        scale, ends = mark_scale(page, chart.box), [axis.low, axis.high]
+        scale, ends = page.mark_scale(chart.box), [axis.low, axis.high]
 
         def paint(surface: Surface, checkpoint: int) -> None:
             surface = surface.clipped(chart.box)

@@ -1,19 +1,16 @@
 """The surface that a network fits over two features, seen from above."""
 
 from collections.abc import Callable
-from math import ceil
 
 import numpy as np
-from PIL import Image
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.figures.regression.axes import mark_scale
 from neuroreel_engine.figures.training.decisions import paint_plane_axes
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
-from neuroreel_engine.figures.training.plane import Plane
+from neuroreel_engine.figures.training.plane import Lattice, Plane
 from neuroreel_engine.figures.training.tracing import boundaries, winners_of
 from neuroreel_engine.figures.warp.dots import Dots
 
@@ -35,23 +32,17 @@ def surface_panel(
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         box, window = paint_plane_axes(surface, page, box, plane, ticks)
         pixels = window.pixels(plane.positions, box)
-        rows, columns = ceil(box.height / spacing) + 1, ceil(box.width / spacing) + 1
-        lattice, centers = window.lattice(rows, columns), (0.5, 0.5, columns - 0.5, rows - 0.5)
-        cell = np.array([box.width / (columns - 1), box.height / (rows - 1)])
+        lattice = Lattice.of(window, box, spacing, plane.most_samples)
 
         def paint(surface: Surface, checkpoint: int) -> None:
             with np.errstate(all="ignore"):
-                shares = scale.axis.shares(predict(checkpoint, lattice)).clip(-1, 2)
-            levels = (shares * len(scale.tints)).astype(np.float32).reshape(rows, columns)
-            smooth = Image.fromarray(levels).resize(
-                (box.width, box.height), Image.Resampling.BILINEAR, centers
-            )
-            cells = np.asarray(smooth).clip(0, len(scale.tints) - 1).astype(np.uint8)
-            surface.image(box, cells, scale.tints)
-            surface = surface.clipped(box)
-            lines = _contours(levels * (BANDS / len(scale.tints))) * cell + (box.left, box.top)
+                shares = scale.axis.shares(predict(checkpoint, lattice.positions)).clip(-1, 2)
+            levels = lattice.blended(shares * len(scale.tints)).clip(0, len(scale.tints) - 1)
+            surface.image(box, levels.astype(np.uint16), scale.tints)
+            surface, heights = surface.clipped(box), shares.reshape(lattice.rows, -1) * BANDS
+            lines = lattice.pixels(_contours(heights.astype(np.float32)))
             surface.lines(lines, page.theme.muted, page.stroke(1))
-            dots.paint(surface, page, pixels, 0.7 * mark_scale(page, box))
+            dots.paint(surface, page, pixels, 0.7 * page.mark_scale(box))
 
         return paint
 

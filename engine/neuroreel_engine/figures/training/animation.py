@@ -4,19 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.threads import in_background
+from neuroreel_engine.figures.heading import paint_heading
+from neuroreel_engine.figures.split_score import SplitScore, score_words, worded_size
 from neuroreel_engine.figures.training.curves import Curve, CurveChart
-from neuroreel_engine.figures.training.panel import (
-    Panel,
-    colors_of,
-    paint_heading,
-    score_words,
-    worded_size,
-)
-from neuroreel_engine.figures.warp.warp import Score
+from neuroreel_engine.figures.training.panel import Panel, colors_of
 from neuroreel_engine.progress import Progress, no_progress
 
 BEATS, OPENING_BEATS, CLOSING_BEATS = 2, 12, 60  # How long a checkpoint shows, in frames.
@@ -26,7 +23,7 @@ CHART_EMS = 7  # The least height of a loss chart that can be read.
 @dataclass(frozen=True, eq=False)
 class TrainingRun:
     panels: Sequence[Panel]
-    scores: Sequence[Score]  # At each checkpoint.
+    scores: Sequence[SplitScore]  # At each checkpoint.
     curves: Sequence[Curve]  # Of the training rows, then of any test rows.
     legend: Legend = ()  # Of the curves.
 
@@ -59,11 +56,16 @@ def draw_training(
         if has_captions and not panel.caveat:
             page.caption(base, box, panel.subject)
 
+    def with_last_panel(index: int) -> Canvas:
+        painters[-1](canvas := base.copy(), index)
+        return canvas
+
     def frames() -> Iterator[Frame]:
-        for index, step in enumerate(steps):
+        # The last panel spends most of its time in kernels, so it suits a thread.
+        begun = in_background(with_last_panel, range(len(steps)), ahead=1)
+        for index, (step, canvas) in enumerate(zip(steps, begun, strict=True)):
             progress(index / len(steps))
-            canvas = base.copy()
-            for paint in painters:
+            for paint in painters[:-1]:
                 paint(canvas, index)
             if chart:
                 chart.paint(canvas, step)

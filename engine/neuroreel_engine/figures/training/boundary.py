@@ -5,19 +5,14 @@ from collections.abc import Sequence
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
-from neuroreel_engine.figures.training.panel import (
-    Panel,
-    colors_of,
-    paint_heading,
-    score_words,
-    worded_size,
-)
-from neuroreel_engine.figures.warp.warp import Score
+from neuroreel_engine.figures.heading import paint_heading
+from neuroreel_engine.figures.split_score import SplitScore, score_words, worded_size
+from neuroreel_engine.figures.training.panel import Panel, colors_of
 
 TICKS_EMS = 8  # In a lower box, the axes' numbers and names would leave no room for the picture.
 
 
-def draw_boundary(format: str, page: Page, score: Score, panels: Sequence[Panel]) -> bytes:
+def draw_boundary(format: str, page: Page, score: SplitScore, panels: Sequence[Panel]) -> bytes:
     """The panels stand side by side, and each shows its one checkpoint."""
     theme = page.theme
 

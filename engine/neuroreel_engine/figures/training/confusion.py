@@ -5,14 +5,14 @@ from math import ceil
 
 import numpy as np
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Flags, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import shortened, text_width
 from neuroreel_engine.drawing.theme import Color, gradient
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
-from neuroreel_engine.figures.warp.dots import Dots, Flags
+from neuroreel_engine.figures.warp.dots import Dots
 
 LEVELS = 12  # Of each of the two colors, the background included.
 PALEST = 2  # The level of a single row, so that one error among thousands still shows.

@@ -27,7 +27,7 @@ class Curve:
 
     steps: Indices
     loss: Floats
-    accuracy: Floats  # Or a regression's R².
+    quality: Floats  # The accuracy, or a regression's R².
     color: Color
     dashed: bool = False
     diverged: bool = False  # Its curves end in a cross.
@@ -54,11 +54,11 @@ class CurveChart:
         return cls._paint(surface, page, box, curves, losses, axis, step_name)
 
     @classmethod
-    def of_accuracy(
+    def of_quality(
         cls, surface: Surface, page: Page, box: Box, curves: Sequence[Curve], is_r2: bool = False
     ) -> Self:
         # An R² has no lower bound, but all below 0 is worse than a constant guess.
-        values = [np.nan_to_num(each.accuracy, nan=-1).clip(-1) for each in curves]
+        values = [np.nan_to_num(each.quality, nan=-1).clip(-1) for each in curves]
         lowest = np.clip(np.concatenate(values).min(), 0, 0.9)
         axis = Axis(lowest - 0.02, 1.02, "R²" if is_r2 else "accuracy", percent=not is_r2)
         return cls._paint(surface, page, box, curves, values, axis, "step")
@@ -134,4 +134,4 @@ def paint_curves(
     tall = box.height > 17 * page.small
     first, second = box.rows(1, 1, gap=page.gap / 2) if tall else box.columns(1, 1, gap=page.gap)
     CurveChart.of_loss(surface, page, first, curves, "" if tall else "step").paint(surface)
-    CurveChart.of_accuracy(surface, page, second, curves, is_r2).paint(surface)
+    CurveChart.of_quality(surface, page, second, curves, is_r2).paint(surface)

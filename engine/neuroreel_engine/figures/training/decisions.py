@@ -1,11 +1,10 @@
 """The decision regions of a network on a plane of its input."""
 
 from collections.abc import Callable, Sequence
-from math import ceil
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.drawing.box import Box
@@ -14,10 +13,9 @@ from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
-from neuroreel_engine.figures.training.plane import Plane, Window
+from neuroreel_engine.figures.training.plane import Lattice, Plane, Window
 from neuroreel_engine.figures.training.tracing import boundaries, classes_of_pixels, winners_of
 from neuroreel_engine.figures.warp.dots import Dots
-from neuroreel_engine.figures.warp.plot import Plot
 
 # Pixels between the points where the network is run, on a page of the default size.
 STILL_SPACING, MOVING_SPACING = 2.5, 4.5
@@ -26,14 +24,13 @@ MOST_LEVELS, MOST_SHADES = 16, 120  # Of confidence: for one class, and for all 
 
 
 class Decisions(NamedTuple):
-    """What a network says on a lattice whose outer points lie on the edges of a box."""
+    """What a network says at some positions on the plane."""
 
-    logits: Floats  # (rows, columns, n_outputs), from the top left
-    confidence: Floats | None = None  # (rows, columns): the probability of the class that wins
+    logits: Floats  # (n, n_outputs)
+    confidence: Floats | None = None  # (n,): the probability of the class that wins
 
 
-# Takes a checkpoint, a window, and how many rows and columns the lattice should have.
-DecisionMap = Callable[[int, Window, int, int], Decisions]
+DecisionMap = Callable[[int, Floats], Decisions]  # Takes a checkpoint and the positions.
 
 
 def decisions_panel(
@@ -47,14 +44,14 @@ def decisions_panel(
 
     def place(surface: Surface, box: Box, ticks: bool) -> PaintCheckpoint:
         box, window = paint_plane_axes(surface, page, box, plane, ticks)
-        pixels = window.pixels(plane.positions, box).astype(np.float32)
-        scale = 1 if ticks and box.width > page.box.width / 2 else Plot(page, box, dots).scale
-        columns = ceil(box.width / spacing) + 1
-        rows = 2 if plane.n_features == 1 else ceil(box.height / spacing) + 1
+        pixels = window.pixels(plane.positions, box).astype(np.float32, "F")
+        scale = 1 if ticks and box.width > page.box.width / 2 else page.mark_scale(box)
+        lattice = Lattice.of(window, box, spacing, plane.most_samples)
+        lattice = replace(lattice, rows=2) if plane.n_features == 1 else lattice
 
         def paint(surface: Surface, checkpoint: int) -> None:
             surface = surface.clipped(box)
-            lines = paint_regions(surface, box, decide(checkpoint, window, rows, columns), tints)
+            lines = paint_regions(surface, lattice, decide(checkpoint, lattice.positions), tints)
             dots.paint(surface, page, pixels, scale)
             surface.lines(lines, page.theme.ink, page.stroke(1.6) * scale**0.4)
 
@@ -93,27 +90,22 @@ def paint_plane_axes(
 
 
 def paint_regions(
-    surface: Surface, box: Box, decisions: Decisions, tints: Sequence[Color]
+    surface: Surface, lattice: Lattice, decisions: Decisions, tints: Sequence[Color]
 ) -> Floats:
     """Tint each class's region, and return the lines between them, in pixels.
 
     With a confidence, `tints` has the same number of levels for each class in turn.
     """
-    logits, confidence = decisions
+    box, logits = lattice.box, decisions.logits.reshape(lattice.rows, lattice.columns, -1)
     if logits.shape[2] == 1:  # One sigmoid unit equals a softmax over 0 and its logit.
         logits = np.concatenate([np.zeros_like(logits), logits], axis=2)
     if logits.dtype != np.float32:
         logits = (logits / (np.abs(logits).max() or 1)).astype(np.float32)
-    rows, columns, n_classes = logits.shape
-    winners = winners_of(logits)
+    winners, n_classes = winners_of(logits), logits.shape[2]
     cells = classes_of_pixels(logits, winners, box.width, box.height)
-    if confidence is not None:
+    if (confidence := decisions.confidence) is not None:
         levels, chance = len(tints) // n_classes, 1 / n_classes
-        level = Image.fromarray(((confidence - chance) / (1 - chance) * levels).astype(np.float32))
-        centers = (0.5, 0.5, columns - 0.5, rows - 0.5)
-        level = level.resize((box.width, box.height), Image.Resampling.BILINEAR, centers)
-        cells = cells * np.uint16(levels) + np.array(level).clip(0, levels - 1).astype(np.uint16)
+        level = lattice.blended((confidence - chance) / (1 - chance) * levels)
+        cells = cells * np.uint16(levels) + level.clip(0, levels - 1).astype(np.uint16)
     surface.image(box, cells, tints)
-    cell_size = np.array([box.width / (columns - 1), box.height / (rows - 1)])
-    lines: Floats = boundaries(logits, winners) * cell_size + (box.left, box.top)
-    return lines
+    return lattice.pixels(boundaries(logits, winners))

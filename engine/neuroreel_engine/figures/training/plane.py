@@ -1,10 +1,14 @@
 """A plane through the input space, and the part of it that a box shows."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+from typing import Self
 
 import numpy as np
+from PIL import Image
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Singles
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.figures.warp.grid import box_around
@@ -38,6 +42,41 @@ class Window:
 
 
 @dataclass(frozen=True, eq=False)
+class Lattice:
+    """The points where a network is run to fill a box. The outer ones lie on the box's edges."""
+
+    window: Window
+    box: Box
+    rows: int
+    columns: int
+
+    @classmethod
+    def of(cls, window: Window, box: Box, spacing: float, most: float) -> Self:
+        """The points are `spacing` pixels apart, or further if there would be over `most`."""
+        spacing = max(spacing, (box.width * box.height / most) ** 0.5)
+        return cls(window, box, ceil(box.height / spacing) + 1, ceil(box.width / spacing) + 1)
+
+    @cached_property
+    def positions(self) -> Floats:
+        return self.window.lattice(self.rows, self.columns)
+
+    def pixels(self, places: Floats) -> Floats:
+        """Return where (column, row) lies on the page."""
+        left, top, right, bottom = self.box
+        cell = (right - left) / (self.columns - 1), (bottom - top) / (self.rows - 1)
+        return np.asfortranarray(places) * cell + (left, top)
+
+    def blended(self, values: Floats) -> Singles:
+        """From a value at each point, return one at the center of each of the box's pixels."""
+        image = Image.fromarray(values.astype(np.float32).reshape(self.rows, self.columns))
+        size, centers = (
+            (self.box.width, self.box.height),
+            (0.5, 0.5, self.columns - 0.5, self.rows - 0.5),
+        )
+        return np.asarray(image.resize(size, Image.Resampling.BILINEAR, centers))
+
+
+@dataclass(frozen=True, eq=False)
 class Plane:
     """Its axes are the standardized features or, with more than two, a slice through them."""
 
@@ -46,6 +85,7 @@ class Plane:
     input_scale: Floats
     features: tuple[str, ...] | None = None
     cover: Floats | None = None  # The positions that must be in view, if not just the rows'.
+    most_samples: float = np.inf  # A very large network is run at fewer points.
 
     @property
     def n_features(self) -> int:

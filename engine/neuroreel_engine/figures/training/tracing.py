@@ -6,9 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Indices, Singles
 
-Singles = NDArray[np.float32]
 Classes = NDArray[np.uint16]
 AROUND = np.array([(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)])  # A cell's corners, as (row, column).
 

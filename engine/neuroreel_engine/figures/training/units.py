@@ -6,9 +6,8 @@ from functools import cached_property, lru_cache
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Bytes, Floats
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
@@ -102,7 +101,7 @@ def paint_units_heading(surface: Surface, page: Page, plane: Plane, *remarks: st
     return body.inset(top=page.gap / 4)
 
 
-def map_levels(unit: Floats) -> NDArray[np.uint8]:
+def map_levels(unit: Floats) -> Bytes:
     """Return indices into `map_colors`. Each map has its own scale, so a weak unit shows too."""
     levels: Floats = (unit / (np.abs(unit).max() or 1) + 1) * (LEVELS // 2) + 0.5
     return levels.astype(np.uint8)

@@ -10,6 +10,7 @@ from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.estimates.warp import FADE_FRAMES, FINAL_PAUSE, pause_frames
+from neuroreel_engine.figures.heading import paint_heading
 from neuroreel_engine.figures.warp.camera import FIXED_WINDOW
 from neuroreel_engine.figures.warp.captions import (
     Caption,
@@ -30,7 +31,7 @@ CAPTION_EMS = 28  # Over a plot narrower than this, the caption takes the whole 
 def draw_warp(format: str, page: Page, warp: Warp, progress: Progress = no_progress) -> bytes:
     view, dots, smooth = warp.view, warp.dots, warp.view.motion == "smooth"
     base = page.canvas(dots.colors, warp.tints, shades=5, format=format)
-    body = dots.heading(base, page, more=warp.wrong_key(page), named=True)
+    body = paint_heading(base, page, None, [warp])
     caption_box, plot = paint_warp_axes(base, page, body, warp)
     framed = FramedWarp.of(warp, plot)
     timeline = Timeline.of(framed, view.frames_per_move, smooth)

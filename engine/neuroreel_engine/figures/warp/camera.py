@@ -4,6 +4,7 @@ Pixels have the shape (n, dimensions), but are stored by columns: NumPy is slow 
 """
 
 from dataclasses import dataclass, replace
+from math import sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from neuroreel_engine.arrays import Floats, Indices
 
 FIXED_WINDOW = 1.5
+FARTHEST = 1e6  # Pixels.
 ROOM_FOR_GRID = 0.12  # On each side, as a share of the data's extent.
 THINNEST = 0.3  # Data thinner than this share of its length is widened.
 MOST_STRETCH = 8
@@ -33,6 +35,10 @@ class Camera:
     def __call__(self, positions: Floats) -> Floats:
         return mapped(positions, self.matrix) - self.center @ self.matrix
 
+    def pixels(self, positions: Floats) -> Floats:
+        """As calling it does, but positions that lie too far out to be drawn are moved in."""
+        return self(positions).clip(-FARTHEST, FARTHEST)
+
     @classmethod
     def fixed(cls, room: Floats) -> Self:
         return cls(np.zeros(len(room)), np.diag(room / FIXED_WINDOW))
@@ -41,29 +47,27 @@ class Camera:
     def fit(cls, points: Floats, grid: Floats, room: Floats, widens: bool = True) -> Self:
         """Frame all but the outliers, and as much of the grid as leaves the points large."""
         points = np.asfortranarray(points)
-        inliers = _within(points, *_fence(points, room))
-        mean = inliers.mean(axis=0)
+        inliers = _Bulk.of(points, room).inliers
+        mean = inliers.sum(axis=0) / len(inliers)
         spread = inliers - mean
         # Never zoom in so far that rounding errors show.
         size = max(np.abs(spread).max(), 1e-11 * np.abs(mean).max(), 1e-100)
         widens = widens and len(room) == 2
         matrix, stretch = _widening(spread / size) if widens else (np.eye(len(room)), 1)
         matrix = matrix / size
-        placed = mapped(points - mean, matrix)
-        fence = _fence(placed, room)
-        low, high = bounds(_within(placed, *fence))
+        _, low, high, fence = _Bulk.of(mapped(points - mean, matrix), room)
         if len(grid):
             margin = ROOM_FOR_GRID * ((high - low) / room).max() * room
             grid_low, grid_high = bounds(mapped(np.asfortranarray(grid) - mean, matrix))
-            low, high = grid_low.clip(low - margin, low), grid_high.clip(high, high + margin)
-            low, high = low.clip(*fence), high.clip(*fence)
+            low = np.maximum(np.minimum(grid_low, low), np.maximum(low - margin, fence[0]))
+            high = np.minimum(np.maximum(grid_high, high), np.minimum(high + margin, fence[1]))
         zoom = 1 / max(((high - low) / (2 * room)).max(), 0.25 / room.max())
         return cls(mean + np.linalg.solve(matrix, (low + high) / 2), matrix * zoom, stretch)
 
     @classmethod
     def filling(cls, points: Floats, room: Floats) -> Self:
         """Frame places whose distances mean little, so that each axis may have its own scale."""
-        low, high = bounds(_within(points, *_fence(points, np.ones(len(room)))))
+        _, low, high, _ = _Bulk.of(points, np.ones(len(room)))
         needs = (high - low) / (2 * room)
         needs = needs.clip(needs.max() / MOST_UNEVEN) if needs.any() else np.ones(len(room))
         return cls((low + high) / 2, np.diag(1 / needs))
@@ -74,8 +78,7 @@ class Camera:
         They are the same camera, zoomed out if necessary. If that would make the data small,
         the camera follows the part of the shift that does not fit.
         """
-        pixels = self(points)
-        low, high = bounds(_within(pixels, *_fence(pixels, room)))
+        _, low, high, _ = _Bulk.of(self(points), room)
         half, slide = (high - low) / 2, shift @ self.matrix
         both, alone = ((half + np.abs(slide) / 2) / room).max(), (half / room).max()
         zoom = 1 / max(min(both, alone / LEAST_SPAN), 1)
@@ -106,21 +109,29 @@ def held_at_edge(pixels: Floats, room: Floats) -> Indices:
     return outside
 
 
-def _fence(points: Floats, room: Floats) -> tuple[Floats, Floats]:
-    """Return the corners of the box beyond which a point is an outlier."""
-    tail = int(TAIL * len(points))
-    if len(points) >= FEWEST_WITH_OUTLIERS:
-        low, high = np.sort(points.T)[:, [max(tail, 1), -1 - max(tail, 1)]].T
-        if (high > low).any():  # A bulk on one spot gives no scale.
-            margin = (FENCE if tail else FENCE_OF_FEW) * ((high - low) / room).max() * room
-            return low - margin, high + margin
-    return np.full(len(room), -np.inf), np.full(len(room), np.inf)
+class _Bulk(NamedTuple):
+    """The points that are no outliers, with the corners of the box around them."""
 
+    inliers: Floats
+    low: Floats
+    high: Floats
+    fence: tuple[Floats | float, Floats | float] = -np.inf, np.inf  # Beyond lie the outliers.
 
-def _within(points: Floats, low: Floats, high: Floats) -> Floats:
-    columns = np.ascontiguousarray(points.T)
-    inside = ((low[:, None] <= columns) & (columns <= high[:, None])).all(axis=0)
-    return points if inside.all() else points[inside]
+    @classmethod
+    def of(cls, points: Floats, room: Floats) -> Self:
+        ordered, tail = np.sort(points.T).T, int(TAIL * len(points))
+        if len(points) < FEWEST_WITH_OUTLIERS:
+            return cls(points, ordered[0], ordered[-1])
+        low, high = ordered[max(tail, 1)], ordered[-1 - max(tail, 1)]
+        if not (extent := max((high - low) / room)):  # A bulk on one spot gives no scale.
+            return cls(points, ordered[0], ordered[-1])
+        margin = (FENCE if tail else FENCE_OF_FEW) * extent * room
+        low, high = fence = low - margin, high + margin
+        if all(low <= ordered[0]) and all(ordered[-1] <= high):
+            return cls(points, ordered[0], ordered[-1], fence)
+        inside = ((low <= points) & (points <= high)).all(axis=1)
+        inliers = points.T.compress(inside, axis=1).T
+        return cls(inliers, *bounds(inliers), fence)
 
 
 class Zoom(NamedTuple):
@@ -151,6 +162,6 @@ def keep_in_view(pixels: Floats, room: Floats, least_span: float = 0) -> Zoom:
 def _widening(spread: Floats) -> tuple[Floats, float]:
     """Return a matrix that widens long, thin data, and by how much."""
     variances, axes = np.linalg.eigh(spread.T @ spread)
-    thickness = np.sqrt(max(variances[0], 0) / (variances[-1] or 1))
-    stretch = float(np.clip(THINNEST / thickness, 1, MOST_STRETCH)) if thickness > 1e-6 else 1
-    return np.eye(len(axes)) + (stretch - 1) * np.outer(axes[:, 0], axes[:, 0]), stretch
+    thickness = sqrt(max(variances[0], 0) / (variances[-1] or 1))
+    stretch = min(max(THINNEST / thickness, 1), MOST_STRETCH) if thickness > 1e-6 else 1
+    return np.eye(len(axes)) + (stretch - 1) * axes[:, :1] * axes[:, 0], stretch

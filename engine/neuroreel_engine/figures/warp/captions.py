@@ -9,9 +9,10 @@ import numpy as np
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.text import first_that_fits
+from neuroreel_engine.figures.split_score import SplitScore
 from neuroreel_engine.figures.warp.regions import Regions
-from neuroreel_engine.figures.warp.warp import Score, Warp
+from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.choice import is_true_picture
 from neuroreel_engine.layers.stages import Stage
 from neuroreel_engine.phrases import counted, percent
@@ -28,7 +29,7 @@ class Caption:
     short_detail: str  # For a narrow panel.
     depth: int  # The column of units that the sketch marks.
     marks_wires: bool = True  # Whether it also marks the wires into that column.
-    score: Score | None = None  # Of a last stage whose detail is about its layer.
+    score: SplitScore | None = None  # Of a last stage whose detail is about its layer.
     figure: str = ""  # What is left of the detail where even the short one does not fit.
 
     @property
@@ -81,7 +82,7 @@ def is_strip(warp: Warp, stage: Stage) -> bool:
     return is_flat and warp.units(stage) == 1 and not warp.activations.has_few_features
 
 
-def output_caption(warp: Warp, score: Score, regions: Regions | None) -> Caption:
+def output_caption(warp: Warp, score: SplitScore, regions: Regions | None) -> Caption:
     """Say how well the network does, and whether the lines are the true boundaries."""
     long, short, in_3d = score.words(), score.words(short=True), warp.view.dimensions == 3
     if regions and regions.exact:
@@ -136,18 +137,13 @@ def paint_caption(
     title, detail = caption.title, caption.fitting_detail(page.small, box.width)
     if score := caption.score:
         words = [score.words(), score.words(short=True)]
-        title = _fitting([f"{caption.name}: {each}" for each in words], page.normal, box.width)
-        if not _fits(title, page.normal, box.width):
-            title, detail = caption.name, _fitting(words, page.small, box.width)
+        titles = [*(f"{caption.name}: {each}" for each in words), caption.name]
+        if (title := _fitting(titles, page.normal, box.width)) == caption.name:
+            detail = _fitting(words, page.small, box.width)
     box = page.label(surface, box, title, theme.ink, page.normal, bold=True)
     page.label(surface, box, detail, theme.muted, page.small)
 
 
 def _fitting(texts: Sequence[str], size: int, width: float) -> str:
-    """Return the first text that fits, or else the last. Empty ones do not count."""
-    texts = [*filter(None, texts)] or [""]
-    return next((text for text in texts if _fits(text, size, width)), texts[-1])
-
-
-def _fits(text: str, size: int, width: float) -> bool:
-    return text_width(text, size) * LEAST_SHRINK <= width
+    """Empty texts do not count."""
+    return first_that_fits([*filter(None, texts)] or [""], size, width / LEAST_SHRINK)

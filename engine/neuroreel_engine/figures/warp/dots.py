@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.color_scale import ColorScale, paint_color_bar
+from neuroreel_engine.arrays import Flags as Flags
+from neuroreel_engine.arrays import Floats, Indices, spread_rows
+from neuroreel_engine.drawing.color_scale import ColorScale
 from neuroreel_engine.drawing.page import Legend, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color, Theme
-
-Flags = NDArray[np.bool_]
 
 FEWEST_PER_CLASS = 50
 SHUFFLED_BLOCKS = 200
@@ -46,32 +44,12 @@ class Dots:
         levels = scale.indices(targets)
         return cls(levels, (), scale.colors, scale.tints, *_hollow(theme, test), scale)
 
-    @classmethod
-    def unlabeled(cls, theme: Theme, n_rows: int) -> Self:
-        return cls.of(theme, np.zeros(n_rows, np.intp), ())
-
     @property
     def legend(self) -> Legend:
         names = self.classes
         if len(names) <= 4 and all(map(str.isdigit, names)):
             names = tuple(f"class {name}" for name in names)
         return [*zip(names, self.colors, strict=False), *self.test_key]
-
-    def heading(
-        self,
-        surface: Surface,
-        page: Page,
-        title: str | None = None,
-        more: Legend = (),
-        named: bool = False,
-    ) -> Box:
-        """Paint the title and what the dots mean. Return the box between them.
-
-        Where the clusters are `named` in the plot, a long legend is left out.
-        """
-        legend = self.test_key if named and len(self.classes) > MOST_IN_LEGEND else self.legend
-        body = page.heading(surface, title, [*legend, *more])
-        return paint_color_bar(surface, page, body, self.scale) if self.scale else body
 
     def radius(self, page: Page, scale: float = 1) -> float:
         """Dots are smaller where there are many, and in a plot of a smaller `scale`."""
@@ -95,7 +73,7 @@ def drawn_rows(labels: Indices, most: int) -> Indices:
         chosen = []
         for label, size in enumerate(sizes):
             quota = min(size, max(size * most // len(labels), FEWEST_PER_CLASS))
-            chosen.append(generator.choice(rows[labels == label], quota, replace=False))
+            chosen.append(rows[labels == label][spread_rows(size, quota)])
         rows = np.sort(np.concatenate(chosen))
     # Shuffle, so that the last class of a sorted table does not cover the others. Do it in blocks,
     # because consecutive dots on one spot are painted only once, which is faster.

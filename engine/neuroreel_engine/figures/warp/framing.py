@@ -8,6 +8,7 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.figures.warp.camera import (
+    FARTHEST,
     LEAST_SPAN,
     Camera,
     Zoom,
@@ -25,7 +26,6 @@ from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.stages import Stage, Step, project_inputs
 
 TILT = np.radians(-62)  # Of a 3-D view. At 0 it looks straight down on the first two axes.
-FARTHEST = 1e6  # Pixels. Positions further out are moved in to here.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +61,7 @@ class FramedWarp:
         cameras = _cameras(warp, plot)
 
         def in_pixels(stages: Iterable[Floats]) -> Floats:
-            pixels = np.array([camera(at) for camera, at in zip(cameras, stages, strict=True)])
-            return pixels.clip(-FARTHEST, FARTHEST, out=pixels)
+            return np.array([camera.pixels(at) for camera, at in zip(cameras, stages, strict=True)])
 
         grid, grid_pixels = warp.grid.refined(
             lambda inputs: in_pixels(project_inputs(warp.activations, warp.stages, inputs)),

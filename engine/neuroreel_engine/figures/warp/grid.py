@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices
 from neuroreel_engine.figures.warp.camera import bounds
 from neuroreel_engine.layers.projections import Projection, rows_to_fit
 
@@ -23,7 +22,7 @@ TOLERANCE = 0.3  # The most pixels between a bent line and the straight pieces t
 @dataclass(frozen=True)
 class Grid:
     points: Floats  # (n, n_features), as the network takes them
-    joined: NDArray[np.bool_]  # Whether a line runs from each point to the next.
+    joined: Flags  # Whether a line runs from each point to the next.
 
     @cached_property
     def dotted(self) -> bool:
@@ -83,7 +82,7 @@ def _find_bends(
     starts: Indices,  # The point where each piece starts.
     dimensions: int,
     reach: float,
-    is_bent: NDArray[np.bool_],
+    is_bent: Flags,
 ) -> None:
     """Mark the pieces whose true middle lies too far from them, at any stage."""
     for stage in range(len(ends) // dimensions):

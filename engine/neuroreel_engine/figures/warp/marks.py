@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices, spread_rows
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.marks import CROSS
+from neuroreel_engine.drawing.marks import paint_crosses
 from neuroreel_engine.drawing.page import MIN_FONT_SIZE, Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import shortened, text_width
@@ -121,10 +121,9 @@ def paint_names(
 
 def paint_wrong(surface: Surface, page: Page, places: Floats, radius: float) -> None:
     """Paint crosses for dots of this radius. A pale rim keeps them visible on any color."""
-    arms = (places[:, None] + CROSS * (radius * 1.25 + page.stroke(0.8))).reshape(-1, 2)
-    width = max(radius * 0.4, 1)
-    surface.lines(arms, page.theme.background, width + radius * 0.7)
-    surface.lines(arms, page.theme.ink, width)
+    arm, width = radius * 1.25 + page.stroke(0.8), max(radius * 0.4, 1)
+    paint_crosses(surface, places, page.theme.background, arm, width + radius * 0.7)
+    paint_crosses(surface, places, page.theme.ink, arm, width)
 
 
 def paint_arrows(surface: Surface, page: Page, box: Box, places: Floats, radius: float) -> None:

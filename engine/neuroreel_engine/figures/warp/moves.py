@@ -9,7 +9,7 @@ import numpy as np
 from neuroreel_engine.arrays import Floats
 from neuroreel_engine.figures.warp.camera import mapped
 
-Path = Callable[[float], Floats]  # The positions as a function of time.
+PositionsAt = Callable[[float], Floats]  # The positions as a function of time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,12 @@ class Move:
     end: Floats
     turn: Turn | None = None
 
-    def path(self) -> Path:
+    def path(self) -> PositionsAt:
         start, turn = self.start, self.turn
         if not turn:
-            way = self.end - start
-            return lambda time: start + time * way
+            # In float32 a frame has half as much memory to read and write.
+            start, way = start.astype(np.float32), (self.end - start).astype(np.float32)
+            return lambda time: start + np.float32(time) * way
         before, travel = start - turn.origin, turn.goal - turn.origin
         remainder = self.end - turn.goal - mapped(before, turn.matrix)
         return lambda time: (

@@ -34,9 +34,7 @@ class Plot:
 
     @cached_property
     def scale(self) -> float:
-        """How large the plot is, where 1 is a plot that fills the page."""
-        page = self.page.box
-        return min(1.3 * min(self.box.width / page.width, self.box.height / page.height), 1)
+        return self.page.mark_scale(self.box)
 
     @cached_property
     def half_size(self) -> Floats:

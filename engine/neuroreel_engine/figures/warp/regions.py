@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices
 from neuroreel_engine.figures.warp.camera import Camera
 from neuroreel_engine.layers.activations import OutputLayer
 from neuroreel_engine.layers.projections import Projection, deciding_directions
@@ -58,7 +57,7 @@ class Regions:
         return regions
 
 
-def _clip(corners: Floats, margin: Floats, inside: NDArray[np.bool_]) -> Floats:
+def _clip(corners: Floats, margin: Floats, inside: Flags) -> Floats:
     """Keep the part of a convex polygon on one side of a line (Sutherland and Hodgman)."""
     # There are only a few corners, so plain numbers are quicker than arrays.
     kept, points, margins, is_inside = [], corners.tolist(), margin.tolist(), inside.tolist()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
+from neuroreel_engine.figures.heading import paint_heading
 from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.warp import Warp
@@ -17,7 +18,7 @@ ASPECTS = (1, 1.2, 1.4, 1.6, 0.85)
 
 def draw_stages(format: str, page: Page, warp: Warp, progress: Progress = no_progress) -> bytes:
     def paint(surface: Surface) -> None:
-        body = warp.dots.heading(surface, page, more=warp.wrong_key(page), named=True)
+        body = paint_heading(surface, page, None, [warp])
         paint_stages(surface, page, body, warp, progress)
 
     return page.figure(format, paint, warp.dots.colors, warp.tints)

@@ -16,7 +16,7 @@ from neuroreel_engine.estimates.warp import (
 )
 from neuroreel_engine.figures.warp.camera import Zoom
 from neuroreel_engine.figures.warp.framing import FramedWarp
-from neuroreel_engine.figures.warp.moves import Move, Path, Turn, ease
+from neuroreel_engine.figures.warp.moves import Move, PositionsAt, Turn, ease
 
 FIRST_AZIMUTH = -0.5
 AZIMUTH_PER_MOVE = 0.3  # Radians.
@@ -73,7 +73,9 @@ class Timeline:
         path = lru_cache(maxsize=1)(lambda index: self.moves[index].path())
         return (self.moment(keyframe, path) for keyframe in self.keyframes)
 
-    def moment(self, keyframe: Keyframe, path: Callable[[int], Path] | None = None) -> Moment:
+    def moment(
+        self, keyframe: Keyframe, path: Callable[[int], PositionsAt] | None = None
+    ) -> Moment:
         """Return the positions of a keyframe, with the zoom that kept its rows in view."""
         index, time, azimuth, _ = keyframe
         positions = self.warp.stages[index].positions

@@ -2,60 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import floor
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.drawing.page import Legend, Page
-from neuroreel_engine.drawing.theme import Color
-from neuroreel_engine.figures.warp.dots import Dots, Flags
+from neuroreel_engine.arrays import Flags
+from neuroreel_engine.drawing.color_scale import ColorScale
+from neuroreel_engine.drawing.legend import Legend
+from neuroreel_engine.drawing.theme import Color, theme_of
+from neuroreel_engine.figures.split_score import SplitScore
+from neuroreel_engine.figures.warp.dots import MOST_IN_LEGEND, Dots
 from neuroreel_engine.figures.warp.grid import NO_GRID, Grid, grid_over
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.choice import choose_stages
 from neuroreel_engine.layers.stages import Stage
-from neuroreel_engine.phrases import percent
 from neuroreel_engine.progress import Progress, no_progress
 from neuroreel_engine.specs.warp_view import WarpView
 
 MOST_SHARE_CROSSED = 1 / 3  # More crosses than this would hide the picture.
 # The grid lies in the plane that shows the input. Rows far from that plane do not move with it.
 LEAST_VARIANCE_FOR_GRID = 0.5
-
-
-class Score(NamedTuple):
-    """How well the network does on the training rows and on the test rows."""
-
-    training: float | None
-    test: float | None = None
-    is_r2: bool = False  # Otherwise they are accuracies.
-
-    @classmethod
-    def of(cls, right: Flags, test: Flags | None = None) -> Self:
-        test = np.zeros_like(right) if test is None else test
-        parts = right[~test], right[test]
-        training, held_out = (float(part.mean()) if len(part) else None for part in parts)
-        return cls(training, held_out)
-
-    def words(self, short: bool = False) -> str:
-        """Write "100% right in training, 71.6% in test", or "train 100%, test 71.6%"."""
-        training, test = self.number(self.training), self.number(self.test)
-        first = f"R² {training or test}" if self.is_r2 else f"{training or test} right"
-        if not training or not test:
-            return f"{first} in test" if test else first
-        if short:
-            return "R² " * self.is_r2 + f"train {training}, test {test}"
-        return f"{first} in training, {test} in test"
-
-    def number(self, value: float | None) -> str:
-        """Round down, so that 100% and 1.000 mean that nothing is wrong."""
-        if value is None or np.isnan(value):
-            return ""
-        if not self.is_r2:
-            return percent(value)
-        return (
-            f"{floor(value * 1000 + 1e-9) / 1000:.3f}".replace("-", "−") if value > -10 else "< −10"
-        )
+Score = SplitScore
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +32,7 @@ class Warp:
     dots: Dots
     view: WarpView
     grid: Grid = NO_GRID
-    known_score: Score | None = None  # Of all the rows, drawn or not.
+    known_score: SplitScore | None = None  # Of all the rows, drawn or not.
     known_wrong: Flags | None = None  # For each drawn row, where there is no output layer.
     own_captions: Sequence[str] | None = None  # The user's, one for each stage.
 
@@ -75,7 +42,7 @@ class Warp:
         activations: Activations,
         dots: Dots,
         view: WarpView,
-        score: Score | None = None,
+        score: SplitScore | None = None,
         wrong: Flags | None = None,
         progress: Progress = no_progress,
     ) -> Self:
@@ -115,10 +82,10 @@ class Warp:
         return wrong
 
     @property
-    def score(self) -> Score | None:
+    def score(self) -> SplitScore | None:
         if self.known_score or (wrong := self.wrong) is None:
             return self.known_score
-        return Score.of(~wrong, self.dots.test)
+        return SplitScore.of(~wrong, self.dots.test)
 
     @property
     def has_regions(self) -> bool:
@@ -139,8 +106,17 @@ class Warp:
     def tints(self) -> Sequence[Color]:
         return self.dots.tints if self.has_regions else ()
 
-    def wrong_key(self, page: Page) -> Legend:
-        return [("wrong", page.theme.ink, "cross")] if self.crossed.any() else []
+    @property
+    def legend(self) -> Legend:
+        """The clusters are named in the plot, so a long legend is left out."""
+        dots = self.dots
+        legend = dots.test_key if len(dots.classes) > MOST_IN_LEGEND else dots.legend
+        wrong: Legend = [("wrong", theme_of(self.view).ink, "cross")]
+        return [*legend, *wrong] if self.crossed.any() else legend
+
+    @property
+    def scale(self) -> ColorScale | None:
+        return self.dots.scale
 
     def name(self, stage: Stage) -> tuple[str, str]:
         """Return the name of a stage's layer, and the operation that led there."""

@@ -72,9 +72,9 @@ def test_decisions_paint_rows_regions_and_boundary():
     plane = Plane(np.array([(1, 1), (3, 2.5)]), np.zeros(2), np.array([1, 2]))
     window = plane.window(BOX)
 
-    def decide(checkpoint, window, rows, columns):
+    def decide(checkpoint, positions):
         """Class 1 lies above y = 2."""
-        return Decisions((window.lattice(rows, columns)[:, 1] - 2).reshape(rows, columns, 1))
+        return Decisions(positions[:, 1:] - 2)
 
     panel = decisions_panel(PAGE, plane, DOTS, decide, still=False)
     picture = painted(lambda on: panel.place(on, BOX, False)(on, 0))
@@ -94,7 +94,7 @@ def test_runs_of_different_lengths_share_the_axes_of_loss_and_accuracy():
         Curve(np.array([0, 50, 100]), np.array([1, 0.1, 0.01]), np.array([0.5, 0.75, 1]), RED),
         Curve(np.array([0, 50]), np.array([0.1, 0.1]), np.array([0.75, 0.75]), GREEN),
     ]
-    for paint_axes, falls in (CurveChart.of_loss, True), (CurveChart.of_accuracy, False):
+    for paint_axes, falls in (CurveChart.of_loss, True), (CurveChart.of_quality, False):
         long, short = paint_axes(PAGE.canvas(), PAGE, BOX, runs).pixels
         np.testing.assert_allclose(long[1], (long[0] + long[2]) / 2)  # The loss is logarithmic.
         np.testing.assert_allclose(short, [(long[0, 0], long[1, 1]), long[1]])

@@ -52,7 +52,9 @@ def test_recorded_layers_are_animated(fields):
 
 def test_captions_take_the_names_and_widths_of_the_arrays():
     page = Page(view := WarpView())
-    warp = Warp.of(layers_that_part_the_classes(), Dots.unlabeled(page.theme, 200), view)
+    warp = Warp.of(
+        layers_that_part_the_classes(), Dots.of(page.theme, np.zeros(200, int), ()), view
+    )
     stages = FramedWarp.of(warp, Plot(page, page.box, warp.dots)).stages
     captions = [(stage.caption.title, stage.caption.detail.split(",")[0]) for stage in stages]
     assert captions == [("input", "20 features"), ("block", "50 units"), ("logits", "4 units")]
@@ -60,7 +62,7 @@ def test_captions_take_the_names_and_widths_of_the_arrays():
 
 def test_rows_without_labels_have_one_color_and_no_legend():
     page = Page(view := WarpView())
-    dots = Dots.unlabeled(page.theme, 200)
+    dots = Dots.of(page.theme, np.zeros(200, int), ())
     png = draw_stages("png", page, Warp.of(layers_that_part_the_classes(), dots, view))
     assert not dots.legend
     assert len(where(picture_of(png), page.theme.color(0))) > 2000

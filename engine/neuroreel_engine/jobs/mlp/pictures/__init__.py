@@ -57,12 +57,8 @@ def draw_runs(
 def _artifacts(
     pictures: ModelPictures | ComparisonPictures, names: Sequence[str], context: Context
 ) -> dict[str, bytes]:
-    artifacts = {}
-    for number, name in enumerate(names):
-        progress = context.phase("drawing", number / len(names), (number + 1) / len(names))
-        progress(0)
-        artifacts[name] = pictures.artifact(name, progress)
-    return artifacts
+    phases = context.phases("drawing", names)
+    return {name: pictures.artifact(name, progress) for name, progress in phases}
 
 
 def _notes(runs: Sequence[ModelPictures], *texts: str) -> list[str]:

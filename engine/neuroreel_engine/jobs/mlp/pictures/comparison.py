@@ -9,7 +9,7 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.figures.comparison.losses import draw_losses
-from neuroreel_engine.figures.comparison.runs import Run, draw_boundaries, draw_trainings
+from neuroreel_engine.figures.comparison.runs import RunPanel, draw_boundaries, draw_trainings
 from neuroreel_engine.figures.comparison.warps import WarpRun, draw_warps
 from neuroreel_engine.figures.training.curves import Curve
 from neuroreel_engine.figures.warp.dots import Dots
@@ -109,7 +109,7 @@ class ComparisonPictures:
     def _classes(self) -> tuple[str, ...]:
         return all_classes(run.dataset for run in self.runs)
 
-    def _panels(self, still: bool) -> list[Run]:
+    def _panels(self, still: bool) -> list[RunPanel]:
         runs = []
         for index, (run, pictures) in enumerate(zip(self.runs, self.each, strict=True)):
             models = [run.model] if still else pictures.recorded.snapshots
@@ -117,10 +117,10 @@ class ComparisonPictures:
             # Of two confusion matrices, that of the test rows tells the runs apart.
             panel = panels[0 if run.model.is_regression else -1]
             if still:
-                runs.append(Run(run.name, panel, [pictures.score], (), run.diverged_at))
+                runs.append(RunPanel(run.name, panel, [pictures.score], (), run.diverged_at))
             else:
                 scores = pictures.scores(finished=not run.diverged_at)
-                runs.append(Run(run.name, panel, scores, self._curves(index), run.diverged_at))
+                runs.append(RunPanel(run.name, panel, scores, self._curves(index), run.diverged_at))
         return runs
 
     def _curves(self, index: int) -> list[Curve]:

@@ -6,14 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Floats, Indices, spread_rows
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.training.panel import PaintCheckpoint, Panel
 from neuroreel_engine.figures.warp.camera import Camera, held_at_edge
 from neuroreel_engine.figures.warp.dots import MOST_IN_LEGEND, Dots
-from neuroreel_engine.figures.warp.framing import FARTHEST
 from neuroreel_engine.figures.warp.grid import NO_GRID, grid_over
 from neuroreel_engine.figures.warp.marks import Marks
 from neuroreel_engine.figures.warp.plot import Plot
@@ -25,7 +24,7 @@ from neuroreel_engine.mlp.compiled.forward import QuickLayers
 from neuroreel_engine.mlp.model import Layer, Model
 from neuroreel_engine.specs.warp_view import WarpView
 
-MOST_ROWS_FITTED = 300  # Enough to choose a plane that shows for one frame.
+ROWS_PER_PLANE = 300  # Enough to choose a plane that shows for one frame.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,21 +37,20 @@ class FlatLayer:
     flatten: QuickLayers  # From the first layer's inputs to positions on the plane.
 
     @classmethod
-    def of(cls, model: Model, inputs: Floats, earlier: Floats | None = None) -> Self:
-        """The plane is turned to look like the rows' `earlier` positions."""
-        rows = slice(None, None, len(inputs) // MOST_ROWS_FITTED + 1)  # They are shuffled.
+    def of(cls, model: Model, inputs: Floats, rows: Indices, earlier: Floats | None = None) -> Self:
+        """The plane is fitted to some `rows`, and turned to look like the `earlier` positions."""
         hidden = QuickLayers(model.hidden, to_logits=False)
-        values = hidden(model.expand(inputs[rows])).astype(float)
+        values = hidden(model.expand(inputs.take(rows, axis=0))).astype(float)
         projection = Projection.deciding(model.layers[-1].weights, values)
         if earlier is not None and values.shape[1] > 2:
-            projection = projection.aligned(values, earlier[rows])
+            projection = projection.aligned(values, earlier.take(rows, axis=0))
         onto_plane = Layer(projection.axes, -projection.center @ projection.axes, "linear")
         return cls(model, inputs, projection, QuickLayers([*model.hidden, onto_plane], True))
 
     def place(self, inputs: Floats) -> Floats:
         if not len(inputs):
             return np.empty((0, 2))
-        return self.flatten(self.model.expand(inputs)).astype(float)
+        return self.flatten(self.model.expand(inputs)).astype(float, "F")
 
     def predictions(self) -> Indices:
         model = self.model
@@ -80,7 +78,8 @@ def last_layer_panel(
     """`inputs` are standardized. Return nothing if a flat picture of a real net would mislead."""
     last, is_toy = models[-1], inputs.shape[1] <= FEW_FEATURES
     is_exact = deciding_directions(last.layers[-1].weights).shape[1] <= 2
-    if not (is_toy or is_exact or FlatLayer.of(last, inputs).is_faithful()):
+    rows = spread_rows(len(inputs), ROWS_PER_PLANE)
+    if not (is_toy or is_exact or FlatLayer.of(last, inputs, rows).is_faithful()):
         return None
     has_regions = 0 < len(dots.classes) <= MOST_IN_LEGEND  # Of more, the lines hide the rows.
     grid = grid_over(inputs, view.grid) if is_toy else NO_GRID
@@ -92,7 +91,7 @@ def last_layer_panel(
 
         def paint(surface: Surface, checkpoint: int) -> None:
             nonlocal positions
-            layer = FlatLayer.of(models[checkpoint], inputs, positions)
+            layer = FlatLayer.of(models[checkpoint], inputs, rows, positions)
             placed = layer.place(framed)
             positions, nodes = placed[: len(inputs)], placed[len(inputs) :]
             if view.camera == "fit":
@@ -102,10 +101,10 @@ def last_layer_panel(
 
             def on_screen(points: Floats) -> Floats:
                 flat = nodes if points is grid.points else layer.place(points)
-                return camera(flat).clip(-FARTHEST, FARTHEST)[None]
+                return camera.pixels(flat)[None]
 
             fine, (lines,) = grid.refined(on_screen, reach=float(np.hypot(*plot.half_size)))
-            pixels = camera(positions).clip(-FARTHEST, FARTHEST)
+            pixels = camera.pixels(positions)
             regions = layer.regions(camera, pixels) if has_regions else None
             outliers = held_at_edge(pixels, plot.room) if view.camera == "fit" else ()
             plot.paint(surface, np.concatenate([pixels, lines]), fine, regions)

@@ -9,6 +9,7 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.theme import Color
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
+from neuroreel_engine.figures.split_score import SplitScore
 from neuroreel_engine.figures.training.animation import TrainingRun, draw_training
 from neuroreel_engine.figures.training.boundary import draw_boundary
 from neuroreel_engine.figures.training.curves import TEST_COLOR, Curve, draw_loss
@@ -17,7 +18,7 @@ from neuroreel_engine.figures.training.plane import Window
 from neuroreel_engine.figures.training.units import draw_units
 from neuroreel_engine.figures.training.wiring import Wiring, draw_wiring
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
-from neuroreel_engine.figures.warp.warp import Score, Warp
+from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.jobs.mlp.pictures.activations import activations_of, row_details
 from neuroreel_engine.jobs.mlp.pictures.last_layer import last_layer_panel
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane, choose_planes
@@ -118,10 +119,12 @@ class ModelPictures:
         return choose_planes([(self.model, self.drawn)])[0]
 
     @cached_property
-    def score(self) -> Score:
+    def score(self) -> SplitScore:
         """Of all the rows, drawn or not."""
         training, test = self.known_scores or evaluate_split(self.model, self.dataset)
-        return Score(training.quality, test.quality if test else None, self.model.is_regression)
+        return SplitScore(
+            training.quality, test.quality if test else None, self.model.is_regression
+        )
 
     @property
     def recorded(self) -> History:
@@ -137,14 +140,14 @@ class ModelPictures:
             return [regions_panel(*given, self.n_classes, still)]
         return confusion_panels(self.page, models, self.dataset, self.dots, still)
 
-    def scores(self, finished: bool = True) -> list[Score]:
+    def scores(self, finished: bool = True) -> list[SplitScore]:
         """Return the score at each checkpoint. That of a `finished` model is of all the rows."""
         history = self.recorded
         tests = (
             [None] * len(history.steps) if history.test_accuracy is None else history.test_accuracy
         )
         pairs = zip(history.accuracy.tolist(), tests, strict=True)
-        scores = [Score(*pair, self.model.is_regression) for pair in pairs]
+        scores = [SplitScore(*pair, self.model.is_regression) for pair in pairs]
         return [*scores[:-1], self.score] if finished else scores
 
     def curves(self, color: Color, test_color: Color) -> list[Curve]:

@@ -56,19 +56,12 @@ class InputPlane:
             parts.append(logits)
         return np.concatenate(parts)
 
-    def decisions(
-        self, model: Model, window: Window, rows: int, columns: int, still: bool
-    ) -> Decisions:
-        fewer = min(MOST_WORK / (model.n_weights * rows * columns), 1) ** 0.5
-        rows, columns = (max(round(count * fewer), 2) for count in (rows, columns))
-        with np.errstate(all="ignore"):
-            logits = self.logits(model, window.lattice(rows, columns), still)
+    @np.errstate(all="ignore")
+    def decisions(self, model: Model, positions: Floats, still: bool) -> Decisions:
+        logits = self.logits(model, positions, still)
         if logits.dtype != np.float32:
             logits = np.nan_to_num(logits)
-        if not still:
-            return Decisions(logits.reshape(rows, columns, -1))
-        confidence = model.probabilities(logits).max(axis=1)
-        return Decisions(logits.reshape(rows, columns, -1), confidence.reshape(rows, columns))
+        return Decisions(logits, model.probabilities(logits).max(axis=1) if still else None)
 
     def unit_maps(self, model: Model, window: Window, side: int) -> Iterator[Floats]:
         """Yield each hidden layer's activations, then the logits, shape (side, side, n_units)."""
@@ -150,7 +143,8 @@ def _planes_along(
     cover = np.vstack([corner for each in positions for corner in bounds(each)])
     planes = []
     for (model, _), rows in zip(runs, positions, strict=True):
-        plane = Plane(rows, first.input_mean, first.input_scale, first.input_names, cover)
+        most = MOST_WORK / model.n_weights
+        plane = Plane(rows, first.input_mean, first.input_scale, first.input_names, cover, most)
         ratio = first.input_scale / model.input_scale
         origin = model.standardize(first.input_mean) + projection.center * ratio
         planes.append(InputPlane(plane, origin, projection.axes * ratio[:, None]))

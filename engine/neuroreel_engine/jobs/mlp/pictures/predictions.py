@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.training.confusion import confusion_panel, count_pairs
 from neuroreel_engine.figures.training.decisions import (
@@ -12,7 +12,6 @@ from neuroreel_engine.figures.training.decisions import (
     decisions_panel,
 )
 from neuroreel_engine.figures.training.panel import Panel
-from neuroreel_engine.figures.training.plane import Window
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.jobs.mlp.pictures.planes import InputPlane
 from neuroreel_engine.mlp.compiled.forward import QuickModel
@@ -37,8 +36,8 @@ def regions_panel(
     `n_classes` counts those of the whole figure.
     """
 
-    def decide(checkpoint: int, window: Window, rows: int, columns: int) -> Decisions:
-        return plane.decisions(models[checkpoint], window, rows, columns, still)
+    def decide(checkpoint: int, positions: Floats) -> Decisions:
+        return plane.decisions(models[checkpoint], positions, still)
 
     def caveat(checkpoint: int) -> str:
         return f"true for {percent(plane.share_true(models[checkpoint], drawn.points))} of rows"
