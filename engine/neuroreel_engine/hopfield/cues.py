@@ -1,5 +1,6 @@
 """Cues: the states that recalls start from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -65,10 +66,11 @@ def noisy_cues(
             )
         state[rng.choice(visible, flips, replace=False, shuffle=False)] *= -1
     if noise:
-        flat = states.reshape(-1)
+        flat, least_kept = states.reshape(-1), math.ceil(np.float32(noise) * 2**24) << 8
         for start in range(0, len(flat), 2**17):  # in parts, so that the random numbers stay small
             part = flat[start : start + 2**17]
-            part *= signs(rng.random(len(part), np.float32) >= noise)
+            draws = rng.bit_generator.random_raw((len(part) + 1) // 2).view(np.uint32)
+            part *= signs(draws[: len(part)] >= least_kept)
     return CueSet(states, sources)
 
 

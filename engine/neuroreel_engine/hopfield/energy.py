@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Singles
 from neuroreel_engine.hopfield import kernels
 from neuroreel_engine.hopfield.dynamics import Conditions
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import States, signs
+from neuroreel_engine.hopfield.states import States, dot_products, signs
 from neuroreel_engine.hopfield.weights import Weights
 
 VOTE_ROUNDING = 1e-13  # a vote this close to even, as a share of all votes, is a tie
@@ -37,11 +36,12 @@ class QuadraticEnergy:
         return self.weights.products_after(products, before, after)
 
     def energies(self, states: States, products: Floats, conditions: Conditions) -> Floats:
-        activity, diagonal_part = kernels.unit_sums(states, self.weights.diagonal)
-        energies: Floats = (diagonal_part - self.weights.quadratic(states, products)) / (
-            2 * self.divisor
-        )
-        energies += conditions.thresholds * activity
+        diagonal = self.weights.diagonal
+        # Hidden units are 0, and so take no part.
+        own = diagonal.sum() if states.all() else dot_products(abs(states), diagonal[None])[:, 0]
+        energies: Floats = (own - self.weights.quadratic(states, products)) / (2 * self.divisor)
+        if conditions.thresholds.any():
+            energies += conditions.thresholds * states.sum(axis=1, dtype=np.int32)
         return energies.round(9) + 0.0  # a tie must not change E; −0 becomes 0
 
     def update(self, states: States, products: Floats, conditions: Conditions, step: int) -> States:
@@ -61,7 +61,7 @@ class QuadraticEnergy:
         updated[changing] = moved
         return updated
 
-    def noise_scales(self, conditions: Conditions) -> NDArray[np.float32]:
+    def noise_scales(self, conditions: Conditions) -> Singles:
         """Logistic noise of scale T/2 turns a unit on with probability σ(2(h − θ)/T)."""
         return (conditions.temperatures * self.field_size / 2).astype(np.float32)
 
@@ -111,7 +111,7 @@ class OverlapEnergy:
             return self._lower_energy(states, overlaps)
         updated = states.copy()
         orders = conditions.orders(step, states.shape[1])
-        columns, energy_changes = self._columns, self._energy_changes
+        columns, energy_changes = self.patterns.columns, self._energy_changes
         whole, relative = overlaps.astype(np.intp), self.interaction.relative
         kernels.visit_by_energy(
             updated, orders, columns, whole, energy_changes, relative, VOTE_ROUNDING
@@ -155,10 +155,6 @@ class OverlapEnergy:
                     sums -= self_votes[close, None] * states[close, units]
                 updated[close, units] = signs(sums > ties)
         return updated
-
-    @cached_property
-    def _columns(self) -> States:
-        return self.patterns.states.T.copy()
 
     @cached_property
     def _energy_changes(self) -> Floats:

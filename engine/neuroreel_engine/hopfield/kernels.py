@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Floats, Indices, Singles
 from neuroreel_engine.hopfield.states import Keys, Orders, States
 
 _ORDER, _THERMAL_NOISE = 0, 1
@@ -66,9 +66,7 @@ def logistic_noise(seed: np.uint32, unit: int) -> np.float32:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def thermal_noise(
-    keys: Keys, step: int, scales: NDArray[np.float32], n_units: int
-) -> NDArray[np.float32]:
+def thermal_noise(keys: Keys, step: int, scales: Singles, n_units: int) -> Singles:
     """Return logistic noise at each cue's scale, shape (n_cues, n_units)."""
     noise = np.empty((len(keys), n_units), np.float32)
     for cue, seed in enumerate(noise_seeds(keys, step)):
@@ -85,7 +83,7 @@ def count_agreement(states: States, patterns: States, chosen: Indices) -> Indice
     for cue in range(len(states)):
         state, pattern, total = states[cue], patterns[chosen[cue]], np.int32(0)
         for unit in range(len(state)):
-            total = np.int32(total + np.int8(state[unit] * pattern[unit]))
+            total = np.int32(total + np.int32(state[unit]) * np.int32(pattern[unit]))
         sums[cue] = total
     return sums
 
@@ -94,21 +92,17 @@ class Thresholds(NamedTuple):
     """A unit turns on when its field is above its cue's threshold plus its own thermal noise."""
 
     per_cue: Floats  # (n_cues,)
-    thermal_noise: NDArray[np.float32]  # (n_cues, n_units), or empty at temperature 0
+    thermal_noise: Singles  # (n_cues, n_units), or empty at temperature 0
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
-def unit_sums(states: States, diagonal: Floats) -> Floats:
-    """Return Σ s and Σ diagonal · s², shape (2, n_cues)."""
-    sums = np.empty((2, len(states)))
-    for cue in range(len(states)):
-        plain = squared = 0.0
-        for unit in range(len(diagonal)):
-            value = np.float64(states[cue, unit])
-            plain += value
-            squared += diagonal[unit] * value * value
-        sums[0, cue], sums[1, cue] = plain, squared
-    return sums
+@njit(inline="always")
+def _next_state(field: float, threshold: float, noise: Singles, unit: int) -> int:
+    return 1 if field > threshold + (noise[unit] if len(noise) else 0.0) else -1
+
+
+@njit(inline="always")
+def sign_unless_close(gap: np.float32, margin: np.float32) -> np.int8:
+    return np.int8(np.int8(gap > margin) - np.int8(gap < -margin))
 
 
 @njit(cache=True, nogil=True)
@@ -128,34 +122,51 @@ def update_strip(
         given, old, new = inputs[cue], states[cue, units], updated[cue, units]
         threshold, noise = per_cue[cue], thermal_noise[cue, units]
         for unit in range(len(given)):
-            level = threshold + noise[unit] if thermal_noise.size else threshold
-            new[unit] = 1 if given[unit] - self_weights[unit] * old[unit] > level else -1
+            field = given[unit] - self_weights[unit] * old[unit]
+            new[unit] = _next_state(field, threshold, noise, unit)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@njit(cache=True, nogil=True)
 def update_from_estimates(
     estimates: Floats,
     margins: Floats,
-    overlaps: Floats,
-    columns: Floats,
     diagonal: Floats,
-    states: States,
     thresholds: Floats,
-) -> States:
-    """Update all units. A field that is within its margin of θ is worked out again in full."""
-    updated, short_diagonal = np.empty_like(states), diagonal.astype(np.float32)
+    states: States,
+    updated: States,
+) -> None:
+    """Update all units, but set to 0 those whose field is within its cue's margin of θ."""
     for cue in range(len(states)):
         given, old, new = estimates[cue], states[cue], updated[cue]
-        level, margin, doubts = np.float32(thresholds[cue]), np.float32(margins[cue]), np.int32(0)
+        level, margin = np.float32(thresholds[cue]), np.float32(margins[cue])
         for unit in range(len(given)):
-            given[unit] -= short_diagonal[unit] * np.float32(old[unit]) + level
-            new[unit] = 1 if given[unit] > 0 else -1
-            doubts = np.int32(doubts + (abs(given[unit]) <= margin))
-        for unit in range(len(given) if doubts else 0):
-            if abs(given[unit]) <= margin:
-                field = (columns[unit] * overlaps[cue]).sum() - diagonal[unit] * old[unit]
-                new[unit] = 1 if field > thresholds[cue] else -1
-    return updated
+            gap = given[unit] - diagonal[unit] * np.float32(old[unit]) - level
+            new[unit] = sign_unless_close(gap, margin)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def resolve_doubts(
+    amounts: Floats,
+    columns: Floats | States,
+    diagonal: Floats,
+    thresholds: Floats,
+    states: States,
+    updated: States,
+) -> None:
+    """Work out in full the field of each unit that is 0 in `updated`."""
+    for cue in range(len(states)):
+        own = amounts[cue]
+        for start in range(0, len(diagonal), 128):  # most runs of units have none, and are skipped
+            new, sure = updated[cue, start : start + 128], np.int8(1)
+            for place in range(len(new)):
+                sure = np.int8(sure & new[place])
+            for place in range(0 if sure else len(new)):
+                if not new[place]:
+                    unit = start + place
+                    column, field = columns[unit], -diagonal[unit] * states[cue, unit]
+                    for k in range(len(own)):
+                        field += column[k] * own[k]
+                    new[place] = 1 if field > thresholds[cue] else -1
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
@@ -186,17 +197,13 @@ def visit_factored(
     """Update units in order. With `overlaps` = gains · (F s) kept current, a visit is O(rank)."""
     per_cue, thermal_noise = thresholds
     for cue in range(len(states)):
-        overlap, threshold = overlaps[cue], per_cue[cue]
+        overlap, threshold, noise = overlaps[cue], per_cue[cue], thermal_noise[cue]
         for unit in orders[cue]:
             column = columns[unit]
             field = -diagonal[unit] * states[cue, unit]
             for k in range(len(overlap)):
                 field += column[k] * overlap[k]
-            new = (
-                1
-                if field > threshold + (thermal_noise[cue, unit] if thermal_noise.size else 0.0)
-                else -1
-            )
+            new = _next_state(field, threshold, noise, unit)
             change = new - states[cue, unit]
             if change:
                 states[cue, unit] = new
@@ -211,14 +218,9 @@ def visit_full(
     """Update units in order. With every field kept current, only a flip is O(n_units)."""
     per_cue, thermal_noise = thresholds
     for cue in range(len(states)):
-        field, threshold = fields[cue], per_cue[cue]
+        field, threshold, noise = fields[cue], per_cue[cue], thermal_noise[cue]
         for unit in orders[cue]:
-            new = (
-                1
-                if field[unit]
-                > threshold + (thermal_noise[cue, unit] if thermal_noise.size else 0.0)
-                else -1
-            )
+            new = _next_state(field[unit], threshold, noise, unit)
             change = new - states[cue, unit]
             if change:
                 states[cue, unit] = new

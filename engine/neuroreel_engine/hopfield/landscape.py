@@ -74,7 +74,7 @@ class Slice:
         """
         from scipy.optimize import nnls  # slow to load
 
-        gram = self.corners.overlaps(self.corners.states)
+        gram = self.corners.likeness()
         fits = np.array([nnls(gram, row)[0] for row in self.corners.overlaps(states)])
         total = fits.sum(axis=1, keepdims=True)
         shares = fits / np.maximum(total, 1) + np.maximum(1 - total, 0) / self.corners.count

@@ -5,25 +5,23 @@ of the processor's vectors, and Hebb's whole numbers fit in 16 bits. The states 
 that `settling` reaches one cue at a time.
 """
 
-from typing import Any
+# Numba's code generation has no type annotations.
+# mypy: allow-untyped-calls, allow-untyped-defs, disable-error-code=call-arg
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Singles
+from neuroreel_engine.hopfield.bits import LANES, Shorts, lanes
 from neuroreel_engine.hopfield.dynamics import Conditions
 from neuroreel_engine.hopfield.energy import QuadraticEnergy
 from neuroreel_engine.hopfield.kernels import logistic_noise, noise_seeds, visiting_orders
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.states import Keys, Orders, States
 from neuroreel_engine.progress import Progress
-
-Shorts = NDArray[np.int16]
-LANES = 64
 
 
 def suits(memory: Memory, conditions: Conditions) -> bool:
@@ -54,24 +52,17 @@ def run(
     orders = np.concatenate(
         [visiting_orders(conditions.shared_key, step, patterns.n_units) for step in steps]
     )
-    columns = np.ascontiguousarray(patterns.states.T, np.int16)
+    columns = patterns.columns.astype(np.int16)
     scales = memory.energy.noise_scales(conditions)
     last, sums = np.empty_like(cues), np.empty(cues.shape, np.int16)
+    states, overlaps = lanes(patterns.n_units), lanes(patterns.count)
     for start in range(0, len(cues), LANES):
         progress(start / len(cues))
         own = np.arange(start, start + LANES).clip(max=len(cues) - 1)  # spare lanes repeat a cue
-        states, overlaps = _in_lanes(cues[own]), _in_lanes(patterns.overlaps(cues[own]))
+        states[:], overlaps[:] = cues[own].T, patterns.overlaps(cues[own]).T
         summed = _run_lanes(states, overlaps, columns, orders, conditions.keys[own], scales[own])
         last[own], sums[own] = states.T, summed.T
     return last, sums
-
-
-def _in_lanes(rows: NDArray[Any]) -> Shorts:
-    """Return the transpose, aligned so that no vector lies across two cache lines."""
-    room = np.empty(rows.size + 32, np.int16)
-    lanes = room[-room.ctypes.data % 64 // 2 :][: rows.size].reshape(-1, LANES)
-    lanes[:] = rows.T
-    return lanes
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -81,7 +72,7 @@ def _run_lanes(
     columns: Shorts,
     orders: Orders,
     keys: Keys,
-    scales: NDArray[np.float32],
+    scales: Singles,
 ) -> Shorts:
     """Take a step for each order. `states` and `overlaps` have a column for each cue."""
     count, previous = np.int16(len(overlaps)), 0
@@ -92,7 +83,7 @@ def _run_lanes(
         for unit in orders[step]:
             for lane in range(len(seeds)):
                 noise[lane] = scales[lane] * logistic_noise(seeds[lane], unit)
-            _carry_and_sum(overlaps, columns, previous, changes, np.intp(unit), fields)  # type: ignore[call-arg]
+            _carry_and_sum(overlaps, columns, previous, changes, np.intp(unit), fields)
             for lane in range(len(seeds)):
                 old = states[unit, lane]
                 field = np.int16(fields[lane] - count * old)
@@ -105,9 +96,7 @@ def _run_lanes(
 
 
 @intrinsic
-def _carry_and_sum(  # type: ignore[no-untyped-def]
-    typing, overlaps, columns, previous, changes, unit, fields
-):
+def _carry_and_sum(typing, overlaps, columns, previous, changes, unit, fields):
     """Carry the last visit's changes into the overlaps, and sum this unit's fields, in one pass.
 
         overlaps += np.outer(columns[previous], changes)
@@ -116,7 +105,7 @@ def _carry_and_sum(  # type: ignore[no-untyped-def]
     Written as a Numba loop, this keeps its sums in memory and not in registers.
     """
 
-    def build(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+    def build(context, builder, signature, arguments):
         overlaps, columns, changes, fields = (
             context.make_array(signature.args[i])(context, builder, arguments[i])
             for i in (0, 1, 3, 5)
@@ -130,7 +119,7 @@ def _carry_and_sum(  # type: ignore[no-untyped-def]
             for array in (overlaps, changes, fields)
         )
         change = builder.load(change, align=2)
-        running = cgutils.alloca_once_value(builder, vector(None))  # type: ignore[no-untyped-call]
+        running = cgutils.alloca_once_value(builder, vector(None))
 
         def spread(unit: ir.Value, pattern: ir.Value) -> ir.Value:
             place = builder.add(builder.mul(unit, count), pattern)

@@ -46,22 +46,23 @@ class Outcomes:
 
 
 def classify(patterns: PatternSet, cues: CueSet, runs: Runs) -> Outcomes:
-    n_units = patterns.n_units
+    n_units, all_on = patterns.n_units, np.ones_like(patterns.states[:1])
     codes, nearest, targets, wrong = np.empty((4, len(cues)), np.intp)
     outcomes = Outcomes(codes, nearest, targets, wrong, np.empty(len(cues)))
     for rows in batches(len(cues), patterns.count, n_units):
         states = runs.results[rows]
         overlaps, each = patterns.overlaps(states), np.arange(len(states))
-        highest, nearest = overlaps.max(axis=1), overlaps.argmax(axis=1)
+        nearest, farthest = overlaps.argmax(axis=1), overlaps.argmin(axis=1)
+        highest = overlaps[each, nearest]
         stored = highest == n_units
-        inverse = ~stored & (overlaps.min(axis=1) == -n_units)
-        nearest[inverse] = overlaps[inverse].argmin(axis=1)
+        inverse = ~stored & (overlaps[each, farthest] == -n_units)
+        nearest[inverse] = farthest[inverse]
         targets = nearest if cues.sources is None else cues.sources[rows]
         agreement = overlaps[each, targets]
         wrong = (n_units - agreement) // 2
         # A cycle is a retrieval if both of its states are close.
         close, cycled = _close(patterns, targets, wrong + runs.swings[rows]), runs.swings[rows] > 0
-        blank = states.min(axis=1) == states.max(axis=1)
+        blank = abs(count_agreement(states, all_on, np.zeros_like(each))) == n_units
         fits = {
             "cycle": cycled & ~close,
             "step_limit": runs.unsettled[rows] & ~cycled,

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.hopfield import bits
 from neuroreel_engine.hopfield.names import Tones
-from neuroreel_engine.hopfield.states import Flags, States, dot_products, signs
+from neuroreel_engine.hopfield.states import Flags, States, signs
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,22 @@ class PatternSet:
     def values(self) -> Floats:
         return self.states.astype(np.float32)
 
+    @cached_property
+    def columns(self) -> States:
+        """Xᵀ, for the updates that go unit by unit."""
+        return self.states.T.copy()
+
+    @cached_property
+    def _words(self) -> bits.Words:
+        return bits.as_words(self.states > 0).T.copy()
+
     def overlaps(self, states: States) -> Floats:
         """Return Xs for each state, shape (n_states, count). Sums below 2²⁴ are exact."""
-        return dot_products(states, self.values)
+        return bits.overlaps(states, self._words)
+
+    def likeness(self, most: int | None = None) -> Floats:
+        """Return XXᵀ, for up to `most` of the first patterns."""
+        return bits.overlaps(self.states[:most], self._words[:, :most].copy())
 
     def clearances(self, chosen: Indices) -> Floats:
         """Return how many units each chosen pattern is from the nearest other, or from blank."""

@@ -16,7 +16,7 @@ from neuroreel_engine.hopfield.energy import (
 from neuroreel_engine.hopfield.names import Rule
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import States, strips
-from neuroreel_engine.hopfield.weights import Factored, Weights
+from neuroreel_engine.hopfield.weights import Factored, Spanned, Weights
 from neuroreel_engine.progress import Progress
 
 EPSILON = 2.0**-52
@@ -28,7 +28,7 @@ def hebb(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction
     """W = XᵀX / p, exact: no sum exceeds p · N, and float32 holds whole numbers up to 2²⁴."""
     small = patterns.states.size <= 2**24
     factors = patterns.values if small else patterns.states.astype(np.float64)
-    weights = Factored.of(factors).cheapest()
+    weights = Spanned.by(patterns, factors).cheapest()
     return QuadraticEnergy(weights, patterns.count, field_size=patterns.n_units)
 
 
@@ -43,29 +43,33 @@ def centered_hebb(patterns: PatternSet, power: int, progress: Progress) -> Energ
 
 def projection(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """W = X⁺X = QᵀQ, where the rows of Q are an orthonormal basis of the patterns' span."""
-    stored = patterns.values
-    if patterns.count > patterns.n_units:
-        lower, order = _cholesky(stored.T @ stored)
+    if many := patterns.count > patterns.n_units:
+        lower, order = _cholesky(patterns.values.T @ patterns.values)
         # XᵀX = L Lᵀ, so the columns of L span what the patterns do, and are fewer.
         rows = lower[order.argsort()].T
-        basis, skew = _orthonormal(rows, rows @ rows.T, progress)
+        basis, mixing = _orthonormal(rows, gram := rows @ rows.T, progress)
     else:
-        basis, skew = _orthonormal(patterns.states, stored @ stored.T, progress)
+        basis, mixing = _orthonormal(patterns.states, gram := patterns.likeness(), progress)
+    skew = EPSILON * gram.max() * np.abs(mixing).sum(axis=1).max() ** 2  # what rounding may do
     if skew > ROUNDING / 100:  # nearly dependent patterns need a second pass
-        basis, _ = _orthonormal(basis, basis @ basis.T, lambda done: progress(1))
-    return QuadraticEnergy(Factored.of(basis).cheapest(), rounding=10 * ROUNDING)
+        weights = Factored.of(_orthonormal(basis, basis @ basis.T, lambda done: progress(1))[0])
+    else:
+        weights = Factored.of(basis) if many else Spanned.by(patterns, basis, mixing)
+    return QuadraticEnergy(weights.cheapest(), rounding=10 * ROUNDING)
 
 
-def _orthonormal(rows: States | Floats, gram: Floats, progress: Progress) -> tuple[Floats, float]:
-    """Return an orthonormal basis of the rows' span, and how far rounding may have skewed it."""
+def _orthonormal(rows: States | Floats, gram: Floats, progress: Progress) -> tuple[Floats, Floats]:
+    """Return an orthonormal basis of the rows' span, and the matrix that mixes them into it."""
     lower, order = _cholesky(gram)
     rank, n_units = lower.shape[1], rows.shape[1]
-    mixing, _ = lapack.dtrtri(lower[:rank], lower=True)
+    inverse, _ = lapack.dtrtri(lower[:rank], lower=True)
     basis = np.empty((n_units, rank))  # unit by unit, as `async` updates read it
     for units in strips(rank, n_units):
         progress(units.start / n_units)
-        np.matmul(rows[order[:rank], units].astype(np.float64).T, mixing.T, out=basis[units])
-    return basis.T, EPSILON * float(gram.max() * np.abs(mixing).sum(axis=1).max() ** 2)
+        np.matmul(rows[order[:rank], units].astype(np.float64).T, inverse.T, out=basis[units])
+    mixing = np.zeros((rank, len(rows)))
+    mixing[:, order[:rank]] = inverse
+    return basis.T, mixing
 
 
 def _cholesky(gram: Floats) -> tuple[Floats, Indices]:

@@ -91,26 +91,25 @@ class _Stepper:
 def _run_until_settled(stepper: _Stepper, active: Indices) -> None:
     runs, dynamics = stepper.runs, stepper.conditions.dynamics
     states = before = stepper.cues.states[active]
-    products = stepper.memory.energy.products(states)
+    products, n_units = stepper.memory.energy.products(states), states.shape[1]
+    kept = np.arange(len(active))  # the rows of `before` that are still running
     for step in range(dynamics.max_steps + 1):
         # The update after the last step is not kept. It shows whether the run had ended.
         updated = stepper.advance(states, products, active, step)
-        running = (updated != states).any(axis=1) & (runs.swings[active] == 0)
+        agreement = count_agreement(updated, states, np.arange(len(states)))
+        running = (agreement < n_units) & (runs.swings[active] == 0)
         if dynamics.update == "sync":
-            cycled = running & (updated == before).all(axis=1)
-            runs.swings[active[cycled]] = (updated[cycled] != states[cycled]).sum(axis=1)
+            cycled = running & (count_agreement(updated, before, kept) == n_units)
+            runs.swings[active[cycled]] = (n_units - agreement[cycled]) // 2
         if step == dynamics.max_steps:
             runs.unsettled[active] = running
             running[:] = False
-        if not running.all():
-            ended = active[~running]
-            runs.states[ended], runs.steps[ended] = states[~running], step
-            active, states, updated = active[running], states[running], updated[running]
-            products = products[running]
-        if not len(active):
+        ended, kept = active[~running], np.flatnonzero(running)
+        runs.states[ended], runs.steps[ended] = states[~running], step
+        if not len(kept):
             break
-        before, states = states, updated
-        products = stepper.memory.energy.products_after(products, before, states)
+        active, before, states = active[kept], states, updated[kept]
+        products = stepper.memory.energy.products_after(products[kept], before[kept], states)
 
 
 def _run_all_steps(stepper: _Stepper, active: Indices) -> None:

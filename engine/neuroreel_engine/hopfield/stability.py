@@ -55,8 +55,7 @@ def check_after_failure(recalls: Recalls, progress: Progress = no_progress) -> S
 
 def alike_pairs(patterns: PatternSet, most: int) -> list[tuple[int, int, int]]:
     """Return the closest pairs first: two positions, and in how many units they differ."""
-    compared = patterns.values[:MOST_COMPARED]
-    differing = (patterns.n_units - compared @ compared.T) / 2
+    differing = (patterns.n_units - patterns.likeness(MOST_COMPARED)) / 2
     first, second = np.nonzero(np.triu(differing <= (1 - ALIKE) * patterns.n_units, 1))
     closest = np.argsort(differing[first, second], kind="stable")[:most]
     pairs = zip(first[closest].tolist(), second[closest].tolist(), strict=True)

@@ -40,7 +40,7 @@ def coin_flips(rng: np.random.Generator, rows: int, n_units: int) -> States:
 def batches(rows: int, n_patterns: int, n_units: int, work: int = 2**33) -> Iterator[slice]:
     """Split rows into batches: large enough for fast products, but not slow or heavy."""
     width = max(n_patterns, n_units)
-    efficient = max(128, min(n_patterns, n_units) // 4, 2**17 // width)
+    efficient = max(256, min(n_patterns, n_units) // 4, 2**19 // width)
     size = max(1, min(efficient, 2**23 // width, work // (n_patterns * n_units)))
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 

@@ -9,12 +9,14 @@ from functools import cached_property
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.hopfield import kernels
+from neuroreel_engine.arrays import Bytes, Floats, Indices
+from neuroreel_engine.hopfield import bits, kernels
 from neuroreel_engine.hopfield.kernels import Thresholds
+from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.states import Orders, States, dot_products, strips
 
 WORTH_COPYING = range(2**14, 2**21)  # sizes of the factors at which a copy in another form pays
+MOST_LOOKED_UP = 512  # patterns; with more, rounding to 16 bits leaves too many fields in doubt
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,11 @@ class Factored:
         factors, longest_column = self._in_single
         sizes = np.linalg.norm(scaled, axis=1) * longest_column + np.abs(thresholds)
         margins = (len(factors) + 8) * 2.0**-24 * (sizes + np.abs(self.diagonal).max())
-        estimates = scaled.astype(np.float32) @ factors
-        return kernels.update_from_estimates(
-            estimates, margins, scaled, self._columns, self.diagonal, states, thresholds
-        )
+        estimates, updated = scaled.astype(np.float32) @ factors, np.empty_like(states)
+        diagonal = self.diagonal.astype(np.float32)
+        kernels.update_from_estimates(estimates, margins, diagonal, thresholds, states, updated)
+        kernels.resolve_doubts(scaled, self._columns, self.diagonal, thresholds, states, updated)
+        return updated
 
     def update_in_order(
         self, states: States, products: Floats, orders: Orders, thresholds: Thresholds
@@ -123,6 +126,39 @@ class Factored:
     @cached_property
     def _columns(self) -> Floats:
         return np.ascontiguousarray(self.factors.T, np.float64)
+
+
+@dataclass(frozen=True)
+class Spanned(Factored):
+    """The factors are sums of the patterns, F = mixing · X, so both products can work on bits."""
+
+    patterns: PatternSet
+    mixing: Floats | None  # (rank, n_patterns), or None if the factors are the patterns
+
+    @classmethod
+    def by(cls, patterns: PatternSet, factors: Floats, mixing: Floats | None = None) -> "Spanned":
+        return cls(**vars(Factored.of(factors)), patterns=patterns, mixing=mixing)
+
+    def products(self, states: States) -> Floats:
+        overlaps = self.patterns.overlaps(states)
+        return overlaps if self.mixing is None else overlaps @ self.mixing.T
+
+    def products_after(self, products: Floats, before: States, after: States) -> Floats:
+        return self.products(after)
+
+    def update_all(self, states: States, products: Floats, thresholds: Thresholds) -> States:
+        if thresholds.thermal_noise.size or self.patterns.count > MOST_LOOKED_UP:
+            return super().update_all(states, products, thresholds)
+        amounts = products.astype(np.float64) if self.mixing is None else products @ self.mixing
+        given = self.diagonal, thresholds.per_cue
+        updated = bits.update_by_look_up(states, amounts, self._codes, *given)
+        if not updated.all():
+            kernels.resolve_doubts(amounts, self.patterns.columns, *given, states, updated)
+        return updated
+
+    @cached_property
+    def _codes(self) -> Bytes:
+        return bits.as_codes(self.patterns.states)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.hopfield import kernels
+from neuroreel_engine.hopfield import bits, kernels
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
 from neuroreel_engine.hopfield.kernels import visiting_orders
@@ -181,13 +181,28 @@ def test_long_runs_with_carried_overlaps_follow_the_dense_matrix(rule):
     assert np.array_equal(ours.runs.states, states)
 
 
-def test_a_field_too_near_the_threshold_for_float32_is_worked_out_in_full():
+@pytest.mark.parametrize("rule", ["projection", "centered_hebb"])
+def test_a_field_too_near_the_threshold_for_its_estimate_is_worked_out_in_full(rule):
     rng = np.random.default_rng(0)
     X, cue = (rng.choice(np.int8([-1, 1]), (rows, 600)) for rows in (50, 1))
-    (fields,) = cue @ store(PatternSet.numbered(X), "projection").weights()
+    (fields,) = cue @ store(PatternSet.numbered(X), rule).weights()
     for unit, side in product(range(10), (-1, 1)):
-        ours = recalled(X, cue, "projection", threshold=fields[unit] - side * 3e-9, max_steps=1)
+        ours = recalled(X, cue, rule, threshold=fields[unit] - side * 3e-9, max_steps=1)
         assert ours.runs.states[0, unit] == side
+
+
+@pytest.mark.parametrize(("count", "units"), [(1, 63), (8, 129), (67, 5000), (513, 1100)])
+@pytest.mark.parametrize("on", [0.5, 0.9])  # the overlaps of similar patterns sum to over 2¹⁶
+def test_hebb_on_bits_equals_whole_number_products(count, units, on):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((count, units)) < on, np.int8(1), np.int8(-1))
+    cues = X[rng.integers(count, size=70)] * rng.choice(np.int8([1, 1, 1, 0, -1]), (70, units))
+    overlaps = cues @ X.T.astype(float)
+    assert np.array_equal(PatternSet.numbered(X).overlaps(cues), overlaps)
+    fields = overlaps @ X - count * cues.astype(float)
+    tie = np.sort(fields[0])[units // 2]
+    ours = recalled(X, cues, "hebb", threshold=tie / count, max_steps=1)
+    assert np.array_equal(ours.runs.states, np.where(fields > tie, 1, -1))
 
 
 @pytest.mark.parametrize("update", ["sync", "async"])
@@ -261,13 +276,16 @@ def test_storkeys_divergence_is_refused_before_it_overflows():
 
 def test_jobs_need_no_kernel_that_warming_up_did_not_compile():
     warm_up()
-    compiled = [kernel for kernel in vars(kernels).values() if hasattr(kernel, "signatures")]
+    compiled = [
+        each for each in (vars(kernels) | vars(bits)).values() if hasattr(each, "signatures")
+    ]
     before = [len(kernel.signatures) for kernel in compiled]
-    for rule, count, update, temperature in product(RULES, (2, 20), ("sync", "async"), (0, 1)):
+    sizes = (2, 16), (20, 16), (30, 600)
+    for rule, size, update, temperature in product(RULES, sizes, ("sync", "async"), (0, 1)):
         dynamics = {
             "update": update,
             "temperature": temperature * (rule in WEIGHTED),
             "max_steps": 2,
         }
-        recall(patterns=random_patterns(count, 16), rule=rule, dynamics=dynamics)
+        recall(patterns=random_patterns(*size), rule=rule, dynamics=dynamics)
     assert [len(kernel.signatures) for kernel in compiled] == before

@@ -153,8 +153,8 @@ def _cause(memory: Memory) -> str:
         return "They are so many, or so alike, that some unit is all that tells two apart."
     if memory.rule == "exponential":
         return "Some are outvoted by near copies."
-    sample = patterns.values[:200]
-    pairs = np.abs(sample @ sample.T)[np.triu_indices(len(sample), 1)] / patterns.n_units
+    likeness = patterns.likeness(200)
+    pairs = np.abs(likeness[np.triu_indices(len(likeness), 1)]) / patterns.n_units
     if len(pairs) and pairs.mean() > 2 / np.sqrt(patterns.n_units):
         return f"This rule suits unrelated patterns, and these overlap by {pairs.mean():.0%}."
     if memory.rule in ("hebb", "centered_hebb") and load > HEBB_CAPACITY:

@@ -2,6 +2,7 @@
 
 from neuroreel_engine.context import Context
 from neuroreel_engine.jobs.hopfield import recall, sweep
+from neuroreel_engine.specs.hopfield.cues import RandomCues
 from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall, HopfieldSweep
 from neuroreel_engine.specs.hopfield.patterns import RandomPatterns
 from neuroreel_engine.specs.hopfield.settings import Dynamics
@@ -17,8 +18,8 @@ def warm_up() -> None:
         ),
         HopfieldRecall(outputs=()),
         HopfieldRecall(rule="continuous", beta=0.1, outputs=()),
-        HopfieldRecall(patterns=large, outputs=()),
-        HopfieldRecall(patterns=large, rule="hebb", outputs=()),
+        HopfieldRecall(patterns=large, rule="centered_hebb", outputs=()),
+        HopfieldRecall(rule="hebb", cues=RandomCues(random=20), outputs=()),  # which has ties
         HopfieldRecall(rule="exponential", dynamics=Dynamics(update="async"), outputs=()),
     ):
         recall.run(spec, Context())
