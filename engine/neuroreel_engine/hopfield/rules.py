@@ -43,6 +43,7 @@ def centered_hebb(patterns: PatternSet, power: int, progress: Progress) -> Energ
 
 def projection(patterns: PatternSet, power: int, progress: Progress) -> EnergyFunction:
     """W = X⁺X = QᵀQ, where the rows of Q are an orthonormal basis of the patterns' span."""
+    gram: Floats
     if many := patterns.count > patterns.n_units:
         lower, order = _cholesky(patterns.values.T @ patterns.values)
         # XᵀX = L Lᵀ, so the columns of L span what the patterns do, and are fewer.
