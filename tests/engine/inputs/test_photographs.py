@@ -9,8 +9,8 @@ from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.datasets import photos
 from neuroreel_engine.inputs.pictures import formats
+from neuroreel_engine.inputs.pictures.judging import is_photograph
 from neuroreel_engine.inputs.pictures.patterns import read_photographs
-from neuroreel_engine.inputs.pictures.photographs import is_photograph
 from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.limits import Limits
 from tests.engine.inputs.files import SAMPLES, picture, sample

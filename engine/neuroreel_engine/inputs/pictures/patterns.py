@@ -12,17 +12,15 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.pictures.arrays import ArrayPicture
 from neuroreel_engine.inputs.pictures.decoding import Picture
 from neuroreel_engine.inputs.pictures.grayscale import as_gray
+from neuroreel_engine.inputs.pictures.judging import is_photograph
 from neuroreel_engine.inputs.pictures.photographs import (
     LUMA,
     as_levels,
-    cut_level,
-    cut_like_stored,
     has_color,
-    is_photograph,
 )
 from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop, centered, fitted
 from neuroreel_engine.inputs.pictures.sources import Sources
-from neuroreel_engine.inputs.pictures.thresholding import binarize
+from neuroreel_engine.inputs.pictures.thresholding import binarize, cut_level, cut_like_stored
 from neuroreel_engine.phrases import quote
 
 # The longer side of the default shape, where the pictures do not share a small one.

@@ -13,7 +13,7 @@ from neuroreel_engine.arrays import spread_rows
 from neuroreel_engine.context import Upload
 from neuroreel_engine.inputs.pictures.arrays import ArrayPicture
 from neuroreel_engine.inputs.pictures.decoding import Picture
-from neuroreel_engine.inputs.pictures.photographs import is_photograph
+from neuroreel_engine.inputs.pictures.judging import is_photograph
 from neuroreel_engine.inputs.pictures.sizes import Shape, fitted
 from neuroreel_engine.inputs.pictures.thresholding import THUMBNAIL_SIDE
 from neuroreel_engine.inputs.pictures.uploads import pictures_in

@@ -1,11 +1,11 @@
-"""Separates the foreground of a gray picture from its background, with one threshold."""
+"""Cuts a gray picture to two tones: a drawing's marks, or a photograph's dark."""
 
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.ndimage import grey_closing
+from scipy.ndimage import grey_closing, morphological_gradient
 
 from neuroreel_engine.arrays import Flags, Floats, Singles
 from neuroreel_engine.inputs.pictures.sizes import Shape
@@ -46,6 +46,26 @@ def binarize(gray: Image.Image, shape: Shape) -> Flags:
     # If exactly half of the border is dark, the majority of the whole picture decides.
     is_background_dark = (dark.mean() if dark_border_share == 0.5 else dark_border_share) > 0.5
     return ~dark if is_background_dark else dark
+
+
+def cut_level(gray: Singles) -> float:
+    """Return the level that best parts a photograph into dark, which is on, and light."""
+    return otsu(gray)[0] if np.ptp(gray) else 0.5
+
+
+def cut_like_stored(gray: Singles, stored: Flags, cuts: Singles) -> Flags:
+    """Cut a cue at the level of the stored photograph that it then agrees with most.
+
+    Paint is flat, so flat areas have no say in the choice, and do not change how the rest is read.
+    """
+    counted = (morphological_gradient(np.nan_to_num(gray), 3) > 0) & ~np.isnan(gray)
+    seen = gray[counted]
+    agreement = [
+        np.count_nonzero((seen <= cut) == bits[counted])
+        for bits, cut in zip(stored, cuts, strict=True)
+    ]
+    dark: Flags = gray <= cuts[np.argmax(agreement)]
+    return dark
 
 
 def border(values: NDArray[Scalar]) -> NDArray[Scalar]:

@@ -1,14 +1,15 @@
 """Turn a spec's cues into gray or color pictures."""
 
 import numpy as np
+from scipy import ndimage
 
+from neuroreel_engine.arrays import Singles
 from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet, noisy_copies
 from neuroreel_engine.hopfield.states import Stream
 from neuroreel_engine.inputs.pictures.arrays import array_pictures
 from neuroreel_engine.inputs.pictures.patterns import read_photographs
-from neuroreel_engine.inputs.pictures.photographs import without_paint
 from neuroreel_engine.jobs.hopfield.patterns import Notes
 from neuroreel_engine.jobs.hopfield.sources import cue_pictures, hidden_units
 from neuroreel_engine.specs.hopfield.base import CuedJob
@@ -41,7 +42,7 @@ def load_cues(
             read.notes,
         )
         if memory.similarity == "robust":
-            unpainted = np.array([without_paint(cue).ravel() for cue in read.levels])
+            unpainted = np.array([_without_paint(cue).ravel() for cue in read.levels])
     source.check_sources(len(values), pictures.count)
     labels = labels or [pictures.labels[each] for each in source.sources or ()]
     labels = labels or _numbered(len(values))
@@ -62,6 +63,20 @@ def make_cues(
     noise = source.noise if noise is None else noise
     hidden = hidden_units(source, pictures.shape, pictures.count)
     return noisy_copies(pictures, sources, rng, noise, source.flips or 0, hidden)
+
+
+def _without_paint(levels: Singles) -> Singles:
+    """Hide areas of pure black or white, unless little else is left.
+
+    Such paint matches a stored night sky perfectly, and would outvote the blurred rest of a JPEG.
+    """
+    paint, channels = np.zeros(levels.shape[:2], bool), np.moveaxis(np.atleast_3d(levels), 2, 0)
+    for is_pure in (channels < 0.02, channels > 0.98):
+        paint |= ndimage.minimum_filter(np.logical_and.reduce(list(is_pure)), 5)
+    kept = levels.copy()
+    if np.mean(~paint & ~np.isnan(channels[0])) >= 0.05:
+        kept[paint] = np.nan
+    return kept
 
 
 def _numbered(count: int) -> list[str]:
