@@ -13,7 +13,7 @@ from neuroreel_engine.arrays import Singles
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.patterns import squarest_shape
 from neuroreel_engine.inputs.npy import read_header
-from neuroreel_engine.inputs.pictures.sizes import Shape
+from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
 
@@ -32,12 +32,14 @@ class ArrayPicture:
     def measure(self, limits: Limits) -> Shape:
         return self.levels.shape[0], self.levels.shape[1]
 
-    def decode(self, min_shape: Shape, limits: Limits) -> tuple[Image.Image, bool]:
+    def decode(
+        self, min_shape: Shape, limits: Limits, proportions: Shape | None
+    ) -> tuple[Image.Image, bool]:
         image = Image.fromarray((np.nan_to_num(self.levels) * 255).round().astype(np.uint8))
         if (hidden := np.isnan(np.atleast_3d(self.levels)).any(axis=2)).any():
             image = image.convert("RGB")
             image.putalpha(Image.fromarray(~hidden))
-        return image, False
+        return center_crop(image, proportions), False
 
 
 def npy_pictures(

@@ -1,12 +1,14 @@
 """Decodes a picture of any mode, depth and orientation."""
 
+import io
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.pictures.formats import (
@@ -16,7 +18,7 @@ from neuroreel_engine.inputs.pictures.formats import (
     open_image,
     reads_heic,
 )
-from neuroreel_engine.inputs.pictures.sizes import Shape
+from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
 
@@ -54,10 +56,12 @@ class Picture:
             is_rotated = not is_bare_png and _orientation(image) in _QUARTER_TURNS
             return (image.width, image.height) if is_rotated else (image.height, image.width)
 
-    def decode(self, min_shape: Shape, limits: Limits) -> tuple[Image.Image, bool]:
-        """Return the upright picture, reduced if large, but not below `min_shape`.
+    def decode(
+        self, min_shape: Shape, limits: Limits, proportions: Shape | None
+    ) -> tuple[Image.Image, bool]:
+        """Return the upright picture, cropped to any `proportions`, and whether more frames follow.
 
-        Its mode is F, L, RGB or RGBA. The second value tells whether the file has further frames.
+        Each side is reduced by itself, but not below `min_shape`. The mode is F, L, RGB or RGBA.
         """
         with self._open(limits) as image:
             # A phone's JPEG may carry a depth map or a preview as a second frame.
@@ -66,7 +70,8 @@ class Picture:
             image.draft(None, min_shape if orientation in _QUARTER_TURNS else min_shape[::-1])
             if orientation in _UPRIGHT:
                 image = image.transpose(_UPRIGHT[orientation])
-            return _shrink(image, min_shape), has_more_frames
+            small = _shrink(center_crop(image, proportions), min_shape)
+            return _in_srgb(small, image.info.get("icc_profile")), has_more_frames
 
     @contextmanager
     def _open(self, limits: Limits) -> Iterator[Image.Image]:
@@ -110,14 +115,14 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _shrink(image: Image.Image, min_shape: Shape) -> Image.Image:
-    """Convert to F, L, RGB or RGBA and reduce. Working in strips avoids a second full copy."""
+    """Convert to F, L, RGB, RGBA or CMYK and reduce. Working in strips avoids a second copy."""
     y_factor, x_factor = max(1, image.height // min_shape[0]), max(1, image.width // min_shape[1])
     if image.mode.startswith(("I", "F")):
         mode = "F"
     elif image.has_transparency_data:
         mode = "RGBA"
     else:
-        mode = "L" if image.mode in ("1", "L") else "RGB"
+        mode = {"1": "L", "L": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
     small = Image.new(mode, (math.ceil(image.width / x_factor), math.ceil(image.height / y_factor)))
     step = y_factor * max(1, _STRIP_PIXELS // (image.width * y_factor))
     for top in range(0, image.height, step):
@@ -127,3 +132,20 @@ def _shrink(image: Image.Image, min_shape: Shape) -> Image.Image:
         )
         small.paste(strip.reduce((x_factor, y_factor)), (0, top // y_factor))
     return small
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """Apply the color profile. One that is damaged or does not fit is ignored, as in a browser."""
+    mode = "RGB" if image.mode == "CMYK" else image.mode
+    if profile and mode != "F":
+        with suppress(ImageCms.PyCMSError, *DECODING_ERRORS):
+            image = _to_srgb(profile, image.mode).apply(image)
+    return image if image.mode == mode else image.convert(mode)
+
+
+@lru_cache(maxsize=2)  # The pictures of one camera share a profile.
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
+    srgb = ImageCms.createProfile("sRGB")
+    return ImageCms.buildTransform(
+        io.BytesIO(profile), srgb, mode, mode if mode == "RGBA" else "RGB"
+    )

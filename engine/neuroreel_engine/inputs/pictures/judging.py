@@ -8,19 +8,20 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from neuroreel_engine.arrays import Flags, Singles
+from neuroreel_engine.arrays import Singles
 from neuroreel_engine.inputs.pictures.photographs import LUMA, as_levels
-from neuroreel_engine.inputs.pictures.sizes import fitted
+from neuroreel_engine.inputs.pictures.sizes import Shape, fitted
 
 _JUDGED_SIDE, _LEAST_SIDE = 128, 12  # A smaller picture is too coarse to judge.
 _STROKE = 9  # pixels; a narrower mark is thin
 _BOLD = 0.65  # of the picture's strongest edges
-_FLAT, _GRAIN, _PAPER = 0.002, 0.0075, 0.62  # on the scale from black to white
+# On the scale from black to white: three slopes, and the gray of paper in poor light.
+_FLAT, _GRAIN, _PAPER_GRAIN, _PAPER = 0.002, 0.0075, 0.01, 0.62
 _MOST_LEFT = 0.018  # of a drawing's detail
 
 
-def is_photograph(image: Image.Image) -> bool:
-    size = image.height, image.width
+def is_photograph(image: Image.Image, size: Shape) -> bool:
+    """`size` is the picture's own, before decoding reduced it."""
     shape = fitted(size, (min(size[0], _JUDGED_SIDE), min(size[1], _JUDGED_SIDE)))
     if min(shape) < _LEAST_SIDE:
         return False
@@ -28,30 +29,27 @@ def is_photograph(image: Image.Image) -> bool:
     gray = as_levels(small, shape, in_color=False)
     edges = ndimage.morphological_gradient(gray, 3)
     strongest = float(np.quantile(edges, 0.999))
-    # Light marks may be chalk if they form lines. As dots they are stars or cells.
-    readings = [gray, -gray] if _forms_lines(gray, edges > strongest / 4) else [gray]
-    left = min(_detail_left(each, edges, strongest) for each in readings)
+    # A dim photograph has dim grain too.
+    grain = _PAPER_GRAIN if np.median(gray) > _PAPER else min(_GRAIN, strongest / 20)
+    left = _detail_left(gray, edges, strongest, grain)
+    # Light marks are strokes too if they are all about as bold. Stars and cells are not.
+    boldest_nearby = ndimage.maximum_filter(edges, 5)[edges >= strongest / 8]
+    if np.mean(boldest_nearby > strongest / 2) > 0.85:
+        left = min(left, _detail_left(-gray, edges, strongest, grain))
     # A busy texture must not pass for many strokes.
     detail = edges.size * min(float(edges.mean()), strongest / 4)
     return left > _MOST_LEFT * detail or _has_rich_color(as_levels(small, shape, True))
 
 
-def _detail_left(gray: Singles, edges: Singles, strongest: float) -> float:
-    """Add up the slopes that dark strokes, bold edges, flat fills and light do not explain."""
+def _detail_left(gray: Singles, edges: Singles, strongest: float, grain: float) -> float:
+    """Add up the slopes that are not dark strokes, bold edges, flat fills, light or grain."""
     ground = ndimage.grey_closing(gray, _STROKE)
     slopes = [np.diff(ground, axis=axis, append=ground.take([-1], axis)) for axis in (0, 1)]
     for axis, slope in enumerate(slopes):  # Uneven light is a slope that goes on for long.
         slope -= ndimage.median_filter(slope, 2 * _STROKE + 1, mode="nearest", axes=[axis])
     nearby = ndimage.maximum_filter(ndimage.morphological_gradient(ground, 3), 5)
     is_soft = (nearby < _BOLD * strongest) & (ndimage.minimum_filter(edges, 5) > _FLAT)
-    grain = min(_GRAIN, strongest / 20)  # A dim photograph has dim grain too.
     return float(np.maximum(np.hypot(*slopes)[is_soft] - grain, 0).sum())
-
-
-def _forms_lines(gray: Singles, is_edge: Flags) -> bool:
-    """Tell whether neighboring edges run the same way. Squaring makes a line's two sides agree."""
-    ways = (ndimage.sobel(gray, 0) + 1j * ndimage.sobel(gray, 1)) ** 2 * is_edge
-    return bool(np.abs(ndimage.uniform_filter(ways, 5)).sum() > 0.65 * np.abs(ways).sum())
 
 
 def _has_rich_color(levels: Singles) -> bool:

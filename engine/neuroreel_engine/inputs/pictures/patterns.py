@@ -12,13 +12,12 @@ from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.pictures.arrays import ArrayPicture
 from neuroreel_engine.inputs.pictures.decoding import Picture
 from neuroreel_engine.inputs.pictures.grayscale import as_gray
-from neuroreel_engine.inputs.pictures.judging import is_photograph
 from neuroreel_engine.inputs.pictures.photographs import (
     LUMA,
     as_levels,
     has_color,
 )
-from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop, centered, fitted
+from neuroreel_engine.inputs.pictures.sizes import Shape, centered, fitted
 from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.inputs.pictures.thresholding import binarize, cut_level, cut_like_stored
 from neuroreel_engine.phrases import quote
@@ -79,11 +78,12 @@ def read_drawn_cues(sources: Sources, shape: Shape) -> ReadCues:
         inner = fitted(sources.sizes[i], shape)
         image, window = sources.decode(picture, inner), centered(inner, shape)
         bits[i][window], covered[i][window] = _marks(picture, image, inner), True
-        cropped[i] = bits[i] if inner == shape else _marks(picture, image, shape, crop=True)
+        center = image if inner == shape else sources.decode(picture, shape, crop=True)
+        cropped[i] = bits[i] if inner == shape else _marks(picture, center, shape)
         are_files[i] = isinstance(picture, Picture)
         # In a drawing, transparency is the background.
-        if image.mode == "RGBA" and (not are_files[i] or is_photograph(image)):
-            hidden[i] = np.isnan(as_levels(image, shape, in_color=False, hide=True))
+        if image.mode == "RGBA" and (not are_files[i] or sources.is_photograph(i, picture)):
+            hidden[i] = np.isnan(as_levels(center, shape, in_color=False, hide=True))
     blank = np.flatnonzero(~bits.any(axis=(1, 2))).tolist()
     notes = sources.notes("Cropped or added margins to", shape, blank)
     return ReadCues(bits, covered, cropped, hidden, are_files, notes)
@@ -111,7 +111,8 @@ def read_photographs(
         if isinstance(picture, ArrayPicture) and sources.sizes[i] == shape:
             levels = picture.levels  # with all its precision
         else:
-            levels = as_levels(sources.decode(picture, shape), shape, tones != "gray", are_cues)
+            image = sources.decode(picture, shape, crop=True)
+            levels = as_levels(image, shape, tones != "gray", are_cues)
         if tones == "auto" and stack.shape[3] == 1 and has_color(levels):
             stack, grays = empty(3), stack[:i]
             stack[:i] = grays
@@ -142,13 +143,10 @@ def cut_cues(sources: Sources, stored: Flags, cuts: Singles) -> ReadCues:
     return ReadCues(bits, np.ones_like(bits), bits, hidden, np.zeros(len(bits), bool), read.notes)
 
 
-def _marks(
-    picture: Picture | ArrayPicture, image: Image.Image, shape: Shape, crop: bool = False
-) -> Flags:
+def _marks(picture: Picture | ArrayPicture, image: Image.Image, shape: Shape) -> Flags:
     if isinstance(picture, ArrayPicture):  # Numbers say themselves which units are on.
         return as_levels(image, shape, in_color=False) > 0.5
-    gray = as_gray(image)
-    return binarize(center_crop(gray, shape) if crop else gray, shape)
+    return binarize(as_gray(image), shape)
 
 
 def _refuse_gaps(picture: Picture | ArrayPicture, sources: Sources) -> None:

@@ -1,17 +1,17 @@
-"""Fits a photograph to a shape, as values from 0 (black) to 1."""
+"""Turns a decoded picture into values from 0 (black) to 1."""
 
 import numpy as np
 from PIL import Image
 
 from neuroreel_engine.arrays import Singles
 from neuroreel_engine.inputs.pictures.arrays import white_of
-from neuroreel_engine.inputs.pictures.sizes import Shape, center_crop
+from neuroreel_engine.inputs.pictures.sizes import Shape
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = False) -> Singles:
-    """Crop the picture to the proportions of `shape`, and scale it to that.
+    """Scale the picture to `shape`.
 
     A transparent part is white or, with `hide`, NaN. The image has mode F, L, RGB or RGBA.
     """
@@ -20,7 +20,7 @@ def as_levels(image: Image.Image, shape: Shape, in_color: bool, hide: bool = Fal
         values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
         values = values - min(values.min(), 0)
         image, white = Image.fromarray(values), white_of(float(values.max()))
-    image = center_crop(image, shape).resize(shape[::-1], Image.Resampling.HAMMING)
+    image = image.resize(shape[::-1], Image.Resampling.HAMMING)
     hidden = None
     if image.mode == "RGBA" and hide:
         hidden = np.asarray(image.getchannel("A")) < 128

@@ -22,7 +22,9 @@ def centered(inner: Shape, outer: Shape) -> tuple[slice, slice]:
     return slice(top, top + inner[0]), slice(left, left + inner[1])
 
 
-def center_crop(image: Image.Image, proportions: Shape) -> Image.Image:
+def center_crop(image: Image.Image, proportions: Shape | None) -> Image.Image:
     size = image.height, image.width
+    if not proportions or fitted(proportions, size) == size:
+        return image
     rows, columns = centered(fitted(proportions, size), size)
     return image.crop((columns.start, rows.start, columns.stop, rows.stop))

@@ -80,23 +80,30 @@ class Sources:
             yield index, picture
             self.progress((index + 1) / len(self.sizes))
 
-    def decode(self, picture: Picture | ArrayPicture, shape: Shape) -> Image.Image:
-        """Return the picture with enough pixels to be scaled to `shape`."""
+    def decode(
+        self, picture: Picture | ArrayPicture, shape: Shape, crop: bool = False
+    ) -> Image.Image:
+        """Return the picture, or with `crop` its center, with enough pixels for `shape`."""
         height, width = (max(_OVERSAMPLING * side, THUMBNAIL_SIDE) for side in shape)
-        image, has_more_frames = picture.decode((height, width), self.limits)
+        image, has_more_frames = picture.decode(
+            (height, width), self.limits, shape if crop else None
+        )
         if has_more_frames:
             self._animated.add(picture.name)
         return image
+
+    def is_photograph(self, index: int, picture: Picture | ArrayPicture) -> bool:
+        if isinstance(picture, ArrayPicture):
+            return not picture.is_two_tone
+        return is_photograph(self.decode(picture, (64, 64)), self.sizes[index])
 
     def are_photographs(self) -> bool:
         """Judge a sample. A third of it is enough, since cutting would ruin a photograph."""
         chosen, votes = set(spread_rows(len(self.sizes), _MOST_JUDGED).tolist()), 0
         for index, picture in enumerate(self.pictures()):
             self.progress(0.0)
-            if index in chosen and isinstance(picture, ArrayPicture):
-                votes += not picture.is_two_tone
-            elif index in chosen:
-                votes += is_photograph(self.decode(picture, (1, 1)))
+            if index in chosen:
+                votes += self.is_photograph(index, picture)
             if 3 * votes >= len(chosen):
                 return True
         return False
