@@ -16,7 +16,6 @@ LEARNED_ACCURACY = 0.9  # On a class's own rows, however rare it is.
 CLEAR_MARGIN = 3.0  # In logits: under a softmax, the right class is 20 times as likely as the next.
 CLEAR_SHARE = 0.999  # Training may stop once this share of the rows is right by that margin.
 FITTED_R2 = 0.99
-CLOSE_R2 = 0.9999  # Training may stop here: the error is a hundredth of the targets' spread.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +60,6 @@ class Fit:
     @property
     def succeeded(self) -> bool:
         return self.r2 >= FITTED_R2
-
-    @property
-    def finished(self) -> bool:
-        return self.r2 >= CLOSE_R2
 
     @property
     def quality(self) -> float:

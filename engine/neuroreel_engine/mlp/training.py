@@ -1,6 +1,5 @@
 """Training a network: its starts, when each stops, and what is recorded on the way."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,7 +11,12 @@ from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Fit, Score, evaluate
 from neuroreel_engine.mlp.initialization import Architecture, model_without_layers, random_layers
-from neuroreel_engine.mlp.memorizing import FEWEST_ROWS, TRIAL_SHARE, step_before_memorizing
+from neuroreel_engine.mlp.memorizing import (
+    FEWEST_ROWS,
+    PATIENCE,
+    TRIAL_SHARE,
+    step_before_memorizing,
+)
 from neuroreel_engine.mlp.model import WORK_PER_SLICE, Model
 from neuroreel_engine.mlp.optimizers import COOLING_SHARE, GradientDescent
 from neuroreel_engine.mlp.random_streams import RandomStream
@@ -53,6 +57,7 @@ class Run:
     score: Score | Fit  # On the training rows.
     model: Model
     checkpoints: dict[int, Model]  # By step.
+    descent: GradientDescent  # The plan's, unless the rate was made to fall sooner.
     cut_short: bool = False  # A trial showed that more steps would only memorize noise.
 
 
@@ -84,7 +89,7 @@ def best_run(
             useful_steps = _trial(base, data, plan, progress_between(progress, 0, 0.2))
             progress = progress_between(progress, 0.2, 1)
         if useful_steps:
-            plan = replace(plan, steps=useful_steps, restarts=0)
+            plan = replace(plan, steps=useful_steps, restarts=0, early_stop=False)
         # A constant rate would leave the curve shaking around the best fit.
         plan = replace(plan, descent=replace(plan.descent, last_step=plan.steps))
     most_starts, best = 1 + plan.restarts if plan.steps else 1, None
@@ -99,7 +104,7 @@ def best_run(
     assert best is not None
     if plan.checkpoints and best.steps < plan.steps:
         # The run stopped early, before most of its checkpoints. Repeat it with its length known.
-        shorter = replace(plan, steps=best.steps, early_stop=False)
+        shorter = replace(plan, descent=best.descent, steps=best.steps, early_stop=False)
         best = _run(base, data, shorter, best.start, progress_between(progress, 0.9, 1))
     return replace(best, cut_short=useful_steps is not None), start + 1
 
@@ -109,58 +114,66 @@ def _trial(base: Model, data: Dataset, plan: TrainingPlan, progress: Progress) -
     split = data.hold_out(TRIAL_SHARE, RandomStream.TRIAL.generator(plan.seed))
     rows, aside = split.training_rows(), split.test_rows()
     assert aside
-    stops = sorted({plan.steps, *_early_stop_steps(plan, data)})
+    trial = _Start(base, rows, plan, 0, progress)
+    models = ((step, trial.after(step)) for step in [*_early_stop_steps(plan, data), plan.steps])
     with suppress(DivergenceError):  # The real run will report its own.
-        if step := step_before_memorizing(_descend(base, rows, plan, 0, stops, progress), aside):
+        if step := step_before_memorizing(models, aside):
             return min(round(step / (1 - COOLING_SHARE / 2)), plan.steps)
     return None
 
 
-def _run(base: Model, data: Dataset, plan: TrainingPlan, start: int, progress: Progress) -> Run:
+def _run(base: Model, data: Dataset, plan: TrainingPlan, number: int, progress: Progress) -> Run:
     """Train once from random weights."""
     to_record = _checkpoint_steps(plan.steps, plan.checkpoints)
-    to_check = _early_stop_steps(plan, data) if plan.early_stop else set()
-    checkpoints: dict[int, Model] = {}
-    stops = sorted({*to_record, *to_check, plan.steps})
-    try:
-        for step, model in _descend(base, data, plan, start, stops, progress):
-            if step in to_record:
-                checkpoints[step] = model
-            done = step / max(plan.steps, 1)
-            waiting = progress_between(progress, done, done)
-            if step in to_check and evaluate(QuickModel.of(model), data, waiting).finished:
+    to_check = set(_early_stop_steps(plan, data) if plan.early_stop else ())
+    start, last = _Start(base, data, plan, number, progress), plan.steps
+    for stop in sorted({*to_record, *to_check, last}):
+        model = start.after(step := min(stop, last))
+        if step in to_record:
+            start.checkpoints[step] = model
+        done = step / max(plan.steps, 1)
+        waiting = progress_between(progress, done, done)
+        if step == last:
+            break
+        if step in to_check:
+            score = evaluate(QuickModel.of(model), data, waiting)
+            if isinstance(score, Score) and score.finished:
                 break
-    except DivergenceError as error:
-        error.checkpoints = checkpoints
-        raise
-    return Run(start, step, evaluate(model, data, waiting), model, checkpoints)
+            if isinstance(score, Fit) and score.succeeded:
+                # Soon the error left is mostly the shaking of the steps, which only cooling ends.
+                last, to_check = min(last, 3 * step + PATIENCE), set()
+                start.trainer.settings = replace(plan.descent, last_step=last)
+    score = evaluate(model, data, waiting)
+    return Run(number, step, score, model, start.checkpoints, start.trainer.settings)
 
 
-def _descend(
-    base: Model,
-    data: Dataset,
-    plan: TrainingPlan,
-    start: int,
-    stops: Iterable[int],
-    progress: Progress,
-) -> Iterator[tuple[int, Model]]:
-    """Yield the model after each of these numbers of steps."""
-    layers = random_layers(plan.architecture, RandomStream.WEIGHTS.generator(plan.seed, start))
-    trainer = Trainer(layers, plan.descent)
-    rng = RandomStream.BATCHES.generator(plan.seed, start)
-    inputs = base.expand(base.standardize(data.points)).astype(np.float32, order="C")
-    answers, batch_size = _answers(base, data).astype(np.float32), plan.descent.batch_size
-    # The constants stand for what a layer and an update cost, however small they are.
-    work_per_step = sum(layer.weights.size + 1000 for layer in layers) * (batch_size + 4)
-    steps_per_slice = max(1, WORK_PER_SLICE // work_per_step)
-    for step in stops:
-        while trainer.steps < step:
-            progress(trainer.steps / plan.steps)
-            count = min(steps_per_slice, step - trainer.steps)
-            batches = rng.integers(0, len(inputs), (count, batch_size), np.intp)
-            if not trainer.advance(inputs, answers, batches):
-                raise DivergenceError(start, max(trainer.steps, 1), {})
-        yield step, replace(base, layers=trainer.layers())
+class _Start:
+    """A network on its way from random weights."""
+
+    def __init__(
+        self, base: Model, data: Dataset, plan: TrainingPlan, number: int, progress: Progress
+    ) -> None:
+        layers = random_layers(plan.architecture, RandomStream.WEIGHTS.generator(plan.seed, number))
+        self.trainer = Trainer(layers, plan.descent)
+        self.checkpoints: dict[int, Model] = {}
+        self._base, self._plan, self._number, self._progress = base, plan, number, progress
+        self._rng = RandomStream.BATCHES.generator(plan.seed, number)
+        self._inputs = base.expand(base.standardize(data.points)).astype(np.float32, order="C")
+        self._answers = _answers(base, data).astype(np.float32)
+        # The constants stand for what a layer and an update cost, however small they are.
+        work = sum(layer.weights.size + 1000 for layer in layers) * (plan.descent.batch_size + 4)
+        self._steps_per_slice = max(1, WORK_PER_SLICE // work)
+
+    def after(self, steps: int) -> Model:
+        """Train on until this many steps are taken in all."""
+        trainer = self.trainer
+        while trainer.steps < steps:
+            self._progress(trainer.steps / self._plan.steps)
+            shape = min(self._steps_per_slice, steps - trainer.steps), trainer.settings.batch_size
+            batches = self._rng.integers(0, len(self._inputs), shape, np.intp)
+            if not trainer.advance(self._inputs, self._answers, batches):
+                raise DivergenceError(self._number, max(trainer.steps, 1), self.checkpoints)
+        return replace(self._base, layers=trainer.layers())
 
 
 def _answers(base: Model, data: Dataset) -> Floats | Indices:
@@ -176,11 +189,11 @@ def _checkpoint_steps(steps: int, most: int) -> set[int]:
     return set((np.arange(count) + extra.round().astype(int)).tolist())
 
 
-def _early_stop_steps(plan: TrainingPlan, data: Dataset) -> set[int]:
+def _early_stop_steps(plan: TrainingPlan, data: Dataset) -> list[int]:
     """Space the checks for early stopping so that they cost a small share of the training."""
-    checks, step, epoch = set(), 0, len(data.labels) // plan.descent.batch_size
+    checks, step, epoch = [], 0, len(data.labels) // plan.descent.batch_size
     while (step := step + max(50, 4 * epoch, step // 6)) < plan.steps:
-        checks.add(step)
+        checks.append(step)
     return checks
 
 

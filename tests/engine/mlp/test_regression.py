@@ -90,6 +90,14 @@ def test_early_stopping_keeps_a_fit_nearer_to_the_truth_than_going_on():
     assert "would memorize noise" in stopped.result.notes[-1]
 
 
+def test_a_fitted_run_cools_sooner_and_ends_as_a_run_of_that_length_would():
+    stopped = run("train", dataset={"name": "peaks"})
+    assert 1000 < stopped.result.steps < 4000
+    assert stopped.result.r2 > 0.999
+    planned = {"steps": stopped.result.steps, "early_stop": False}
+    assert model_of(stopped) == model_of(run("train", dataset={"name": "peaks"}, training=planned))
+
+
 @pytest.mark.parametrize(("width", "advice"), [(2, "wider layers"), (16, "errors are to be")])
 def test_notes_tell_too_few_units_from_noise(width, advice):
     dataset, training = {"name": "sine", "noise": 0.2}, {"early_stop": False, "restarts": 0}
