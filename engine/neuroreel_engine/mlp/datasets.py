@@ -45,10 +45,6 @@ class Dataset:
     def input_names(self) -> tuple[str, ...] | None:
         return input_names(self.features, self.categories)
 
-    @property
-    def n_outputs(self) -> int:
-        return max(len(self.classes), 1)
-
     def one_hot_columns(self) -> NDArray[np.bool_]:
         """Return whether each column of `points` stands for a word."""
         if not self.features:

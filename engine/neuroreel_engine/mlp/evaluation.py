@@ -19,7 +19,7 @@ FITTED_R2 = 0.99
 
 
 @dataclass(frozen=True, eq=False)
-class Score:
+class Tally:
     """How well classes are told apart."""
 
     rows: Indices  # (n_classes,): how many rows each class has.
@@ -66,11 +66,12 @@ class Fit:
         return self.r2
 
 
-Scores = tuple[Score | Fit, Score | Fit | None]  # Of the training rows, and of any test rows.
+Score = Tally | Fit
+Scores = tuple[Score, Score | None]  # Of the training rows, and of any test rows.
 
 
-def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> Score | Fit:
-    return (fit if model.is_regression else score)(model, data, progress)
+def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> Score:
+    return (fit if model.is_regression else tally)(model, data, progress)
 
 
 def evaluate_split(model: Model, data: Dataset) -> Scores:
@@ -97,7 +98,7 @@ def fit(model: Model, data: Dataset, progress: Progress = no_progress) -> Fit:
     return Fit(error / 2, model.target.scale * error**0.5, r2)
 
 
-def score(model: Model, data: Dataset, progress: Progress = no_progress) -> Score:
+def tally(model: Model, data: Dataset, progress: Progress = no_progress) -> Tally:
     count, rows = len(data.labels), np.bincount(data.labels, minlength=len(model.classes))
     correct, loss, clear = np.zeros_like(rows), 0.0, 0
     for part in model.row_slices(count, progress):
@@ -115,7 +116,7 @@ def score(model: Model, data: Dataset, progress: Progress = no_progress) -> Scor
         else:
             loss += float(ACTIVATION_FUNCTIONS["softplus"].value(np.where(is_label, -z, z)).sum())
         clear += int(np.count_nonzero(((margins >= CLEAR_MARGIN) | is_label).all(axis=0)))
-    return Score(rows, correct, loss / count, clear / count)
+    return Tally(rows, correct, loss / count, clear / count)
 
 
 def _softmax_loss(margins: Floats) -> float:

@@ -9,7 +9,7 @@ from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import Fit, Score, evaluate
+from neuroreel_engine.mlp.evaluation import Fit, Score, Tally, evaluate
 from neuroreel_engine.mlp.initialization import Architecture, model_without_layers, random_layers
 from neuroreel_engine.mlp.memorizing import (
     FEWEST_ROWS,
@@ -54,7 +54,7 @@ class Run:
 
     start: int  # Counted from 0.
     steps: int
-    score: Score | Fit  # On the training rows.
+    score: Score  # On the training rows.
     model: Model
     checkpoints: dict[int, Model]  # By step.
     descent: GradientDescent  # The plan's, unless the rate was made to fall sooner.
@@ -137,7 +137,7 @@ def _run(base: Model, data: Dataset, plan: TrainingPlan, number: int, progress: 
             break
         if step in to_check:
             score = evaluate(QuickModel.of(model), data, waiting)
-            if isinstance(score, Score) and score.finished:
+            if isinstance(score, Tally) and score.finished:
                 break
             if isinstance(score, Fit) and score.succeeded:
                 # Soon the error left is mostly the shaking of the steps, which only cooling ends.
@@ -224,6 +224,6 @@ def history_of(
     )
 
 
-def _errors(scores: list[Score | Fit]) -> Floats | None:
+def _errors(scores: list[Score]) -> Floats | None:
     errors = [each.rmse for each in scores if isinstance(each, Fit)]
     return np.array(errors) if errors else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.inputs.spelling import fold
+from neuroreel_engine.inputs.spelling import find_words
 from neuroreel_engine.jobs.mlp.checks import check_input_count
 from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
 from neuroreel_engine.mlp.model import Model
@@ -43,10 +43,9 @@ def load_data_for(model: Model, data: Data, seed: int, context: Context) -> Load
 
 def _feature_positions(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:
     """Find the model's inputs by name: exactly, or else ignoring case and spacing."""
-    for normalize in (str, fold):
-        positions = {normalize(name): index for index, name in enumerate(given)}
-        if len(positions) == len(given) and set(positions) == set(map(normalize, wanted)):
-            return [positions[normalize(name)] for name in wanted]
+    positions = find_words(wanted, given)
+    if sorted(positions) == list(range(len(given))):
+        return positions
     raise InputError(
         f"The model takes {quote_all(wanted)}, but the points have {quote_all(given)}. Use the "
         'model\'s names, or leave "features" out to go by order.',
@@ -56,16 +55,14 @@ def _feature_positions(given: tuple[str, ...], wanted: tuple[str, ...]) -> list[
 
 def _class_indices(names: tuple[str, ...], model: Model, by_position: bool) -> list[int]:
     """Find each class among the model's. With `by_position`, unknown names go by their order."""
-    loose = {_normalized(name): index for index, name in enumerate(model.classes)}
-    exact = {name: index for index, name in enumerate(model.classes)}
-    unknown = [name for name in names if _normalized(name) not in loose]
-    if not unknown:
-        return [exact.get(name, loose[_normalized(name)]) for name in names]
+    indices = find_words(names, model.classes, _normalized)
+    if -1 not in indices:
+        return indices
     if by_position and len(names) <= len(model.classes):
         return list(range(len(names)))
     raise InputError(
-        f"The data has the class {quote(unknown[0])}, but the model knows only "
-        f"{quote_all(model.classes)}.",
+        f"The data has the class {quote(names[indices.index(-1)])}, but the model knows "
+        f"only {quote_all(model.classes)}.",
         "/dataset",
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroreel_engine.layers.separation import separation
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import FITTED_R2, SEPARATED_ACCURACY, Fit, Score
+from neuroreel_engine.mlp.evaluation import FITTED_R2, SEPARATED_ACCURACY, Fit, Score, Tally
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import Run
 from neuroreel_engine.phrases import percent, quote
@@ -24,9 +24,7 @@ FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space wi
 RARE_SHARE, HIGH_ACCURACY = 0.25, 0.8  # A rare class has this share of the largest one's rows.
 
 
-def about_shape(
-    model: Model, data: Data, rows: Dataset, score: Score | Fit, stretch: float
-) -> list[str]:
+def about_shape(model: Model, data: Data, rows: Dataset, score: Score, stretch: float) -> list[str]:
     """Say if the layers are the likely cause of a failure, or succeed only on this sample."""
     features, *hidden, _ = model.widths
     activations = {layer.activation for layer in model.hidden}
@@ -63,7 +61,7 @@ def about_shape(
     return []
 
 
-def about_rare_classes(model: Model, score: Score | Fit) -> list[str]:
+def about_rare_classes(model: Model, score: Score) -> list[str]:
     """Name the classes that a high accuracy hides."""
     if isinstance(score, Fit):
         return []
@@ -81,7 +79,7 @@ def about_training(
     run: Run,
     starts: int,
     data: Dataset,
-    test: Score | Fit | None,
+    test: Score | None,
     shape_notes: list[str],
 ) -> Iterator[str]:
     """Say how well the net did and what may help. Any test rows have the last word."""
@@ -138,7 +136,7 @@ def _r2(value: float) -> str:
     return f"{np.floor(value * 1000) / 1000:.3g}"
 
 
-def _shortfall(training: Score | Fit, test: Score | Fit | None) -> str:
+def _shortfall(training: Score, test: Score | None) -> str:
     if isinstance(training, Fit):
         tested = f" and {_r2(test.quality)} on the test rows" if test and test.quality <= 1 else ""
         return (
@@ -152,7 +150,7 @@ def _shortfall(training: Score | Fit, test: Score | Fit | None) -> str:
     )
 
 
-def _is_clearly_worse(test: Score | Fit, training: Score | Fit) -> bool:
+def _is_clearly_worse(test: Score, training: Score) -> bool:
     """Return whether the test rows do worse by 5 points, and by more than chance explains."""
     if isinstance(test, Fit):
         # Compare the losses: R² on a few test rows also depends on how widely those are spread.
@@ -172,7 +170,7 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
     can_do_better = built_in and not _noise_explains(spec.dataset, data, score)
-    if isinstance(score, Score) and not built_in and _has_contradictions(data.sample(20_000)):
+    if isinstance(score, Tally) and not built_in and _has_contradictions(data.sample(20_000)):
         return "Some rows have the same features but different classes, which no net can part."
     if overshoots:
         return 'The loss is worse than guessing, so the steps overshoot. Lower "learning_rate".'
@@ -192,7 +190,7 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
     return f'The net may need more "steps" or wider layers, or {noise}. {judge}.'
 
 
-def _noise_explains(data: Data, rows: Dataset, score: Score | Fit) -> bool:
+def _noise_explains(data: Data, rows: Dataset, score: Score) -> bool:
     """Return whether a built-in set's noise could be the cause of all the errors."""
     if not (isinstance(data, BuiltInData) and data.noise):
         return False

@@ -6,15 +6,15 @@ from typing import Any
 
 from neuroreel_engine.jobs.mlp.data import LoadedData
 from neuroreel_engine.jobs.mlp.model_file import class_labels
-from neuroreel_engine.mlp.evaluation import Fit, Score
+from neuroreel_engine.mlp.evaluation import Score, Tally
 from neuroreel_engine.mlp.model import Model
 
 
 def shared_fields(
     model: Model,
     loaded: LoadedData,
-    training: Score | Fit,
-    test: Score | Fit | None,
+    training: Score,
+    test: Score | None,
     stretch: float,
     more_notes: Sequence[str],
 ) -> dict[str, Any]:
@@ -35,8 +35,8 @@ def shared_fields(
     }
 
 
-def _figures(score: Score | Fit, prefix: str) -> dict[str, float | None]:
-    if isinstance(score, Score):
+def _figures(score: Score, prefix: str) -> dict[str, float | None]:
+    if isinstance(score, Tally):
         return {f"{prefix}accuracy": score.accuracy}
     return {
         f"{prefix}rmse": score.rmse,

@@ -8,7 +8,6 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Singles
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.compiled.vectors import LANES, RUN, padded
 from neuroreel_engine.mlp.model import Layer
@@ -58,7 +57,7 @@ class Workspace:
         # Start on a cache line, so that no vector lies across two lines.
         spare = np.zeros(size + CACHE_LINE, np.float32)
         self.buffer = spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:size]
-        self._parameters = []
+        self._parameters = []  # Views of each layer's (fan_in, strips, LANES) weights, and biases.
         for fan_in, record in zip(widths, self.layout[1:].tolist(), strict=False):
             units, strips, _, weight_rows, weights, biases, *_ = record
             block = self.buffer[weights:][: strips * weight_rows * LANES]
@@ -71,14 +70,11 @@ class Workspace:
 
     def layers(self) -> tuple[Layer, ...]:
         """Return a float64 copy of the network as it is now."""
-        return tuple(
-            Layer(_side_by_side(by_row)[:, : len(bias)].astype(float), bias.astype(float), name)
-            for (by_row, bias), name in zip(self._parameters, self._activations, strict=True)
-        )
-
-
-def _side_by_side(by_row: Singles) -> Singles:
-    return by_row.reshape(len(by_row), -1)
+        layers = []
+        for (by_row, bias), name in zip(self._parameters, self._activations, strict=True):
+            weights = by_row.reshape(len(by_row), -1)[:, : len(bias)]
+            layers.append(Layer(weights.astype(float), bias.astype(float), name))
+        return tuple(layers)
 
 
 @lru_cache(16)
