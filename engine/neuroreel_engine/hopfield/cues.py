@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Flags, Indices
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.names import Side
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags, States, batches, coin_flips, signs
+from neuroreel_engine.hopfield.states import States, batches, coin_flips, signs
 from neuroreel_engine.progress import Progress, no_progress
 
 
@@ -28,11 +28,6 @@ class CueSet:
     @property
     def has_hidden_units(self) -> bool:
         return not self.states.all()
-
-    def label(self, index: int, patterns: PatternSet) -> str:
-        if self.names:
-            return self.names[index]
-        return f"cue {index}" if self.sources is None else patterns.labels[int(self.sources[index])]
 
     def repeated(self, times: int) -> Self:
         sources = None if self.sources is None else np.tile(self.sources, times)

@@ -8,7 +8,7 @@ import numpy as np
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.hopfield.kernels import visiting_orders
 from neuroreel_engine.hopfield.names import Update
-from neuroreel_engine.hopfield.states import Keys, Orders, Stream
+from neuroreel_engine.hopfield.states import Keys, Orders, RandomStream
 
 SHARED_ORDER_UNITS = 256  # in a smaller memory, one order for all would bias a mean over the cues
 
@@ -59,4 +59,4 @@ class Conditions:
 
 
 def random_keys(count: int, seed: int, *trial: int) -> Keys:
-    return Stream.UPDATES.generator(seed, *trial).integers(2**64, size=count, dtype=np.uint64)
+    return RandomStream.UPDATES.generator(seed, *trial).integers(2**64, size=count, dtype=np.uint64)

@@ -19,8 +19,8 @@ from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.outcomes import Outcomes
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import Recalls, recall_cues
-from neuroreel_engine.hopfield.states import States, Stream, batches
-from neuroreel_engine.hopfield.trajectories import Replay
+from neuroreel_engine.hopfield.states import RandomStream, States, batches
+from neuroreel_engine.hopfield.trajectories import Trajectories
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 MOST_CORNERS = 8
@@ -43,7 +43,7 @@ class Slice:
         states, labels = patterns.states[list(stored)], [patterns.labels[each] for each in stored]
         if len(stored) < 3:
             states, labels = np.vstack([states, -states]), labels + [f"−{name}" for name in labels]
-        ranks = Stream.LANDSCAPE.generator(seed).permutation(patterns.n_units)
+        ranks = RandomStream.LANDSCAPE.generator(seed).permutation(patterns.n_units)
         return cls(PatternSet(states, patterns.shape, labels), list(stored), ranks)
 
     @cached_property
@@ -129,14 +129,13 @@ def choose_corners(recalls: Recalls, most_cues: int) -> tuple[list[int], Indices
     return corners, np.flatnonzero(np.isin(ends, corners).all(axis=1))[:most_cues]
 
 
-def paths(sheet: Slice, replay: Replay) -> tuple[Floats, Floats]:
+def paths(sheet: Slice, shown: Trajectories) -> tuple[Floats, Floats]:
     """Return some times, in steps, and each cue's place then: shape (n_cues, n_times, 2)."""
-    recalls, times = replay.recalls, [0.0]
-    places = [sheet.locate(recalls.cues.states[replay.chosen])]
-    last = max(int(recalls.runs.steps[replay.chosen].max()), 1)
-    parts = max(PATH_PARTS // last, 1) if recalls.conditions.dynamics.update == "async" else 1
-    for step, (before, after) in enumerate(pairwise(replay.states()), 1):
-        places += [sheet.locate(each) for each, _ in replay.within_step(step, before, after, parts)]
+    times, places, last = [0.0], [sheet.locate(shown.cues)], max(int(shown.steps.max()), 1)
+    in_order = shown.recalls.conditions.dynamics.update == "async"
+    parts = max(PATH_PARTS // last, 1) if in_order else 1
+    for step, (before, after) in enumerate(pairwise(shown.states()), 1):
+        places += [sheet.locate(each) for each, _ in shown.within_step(step, before, after, parts)]
         places.append(sheet.locate(after))
         times += [step - 1 + part / parts for part in range(1, parts + 1)]
     return np.array(times), np.stack(places, axis=1)

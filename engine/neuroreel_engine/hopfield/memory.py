@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Flags, Floats
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics
 from neuroreel_engine.hopfield.energy import EnergyFunction, OverlapEnergy, QuadraticEnergy
 from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, RuleChoice
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
-from neuroreel_engine.hopfield.states import Flags, batches
+from neuroreel_engine.hopfield.states import batches
 from neuroreel_engine.hopfield.weights import Factored, Full
 from neuroreel_engine.progress import Progress, no_progress
 

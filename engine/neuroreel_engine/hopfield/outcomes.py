@@ -5,13 +5,13 @@ from typing import get_args
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices, evenly_spaced
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.kernels import count_agreement
 from neuroreel_engine.hopfield.names import Outcome
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.settling import Runs
-from neuroreel_engine.hopfield.states import Flags, States, batches, signs
+from neuroreel_engine.hopfield.states import States, batches, signs
 
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 SUCCESSES: tuple[Outcome, ...] = ("exact", "retrieved")
@@ -26,6 +26,9 @@ class Outcomes:
     targets: Indices  # the pattern to compare with: the source, or else the nearest
     wrong_units: Indices
     overlaps: Floats  # of the last state with the target, from −1 to 1
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
     @property
     def exact(self) -> Flags:
@@ -43,6 +46,20 @@ class Outcomes:
     def counts(self) -> dict[Outcome, int]:
         counts = np.bincount(self.codes, minlength=len(OUTCOMES)).tolist()
         return {name: count for name, count in zip(OUTCOMES, counts, strict=True) if count}
+
+    def sample(self, count: int) -> Indices:
+        """Choose successes and failures in proportion, but at least one of each, and a mixture."""
+        succeeded, failed = np.flatnonzero(self.retrieved), np.flatnonzero(~self.retrieved)
+        count = min(count, len(self))
+        failures = round(count * len(failed) / len(self))
+        if count > 1 and len(succeeded) and len(failed):
+            failures = min(max(failures, 1), count - 1)
+        failed = failed[evenly_spaced(len(failed), failures)]
+        mixed = self.codes == OUTCOMES.index("mixture")
+        if mixed.any() and not mixed[failed].any():
+            failed[-1:] = mixed.argmax()
+        succeeded = succeeded[evenly_spaced(len(succeeded), count - failures)]
+        return np.sort(np.concatenate([succeeded, failed]))
 
 
 def classify(patterns: PatternSet, cues: CueSet, runs: Runs) -> Outcomes:

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices
 from neuroreel_engine.hopfield import bits
 from neuroreel_engine.hopfield.names import Tones
-from neuroreel_engine.hopfield.states import Flags, States, signs
+from neuroreel_engine.hopfield.states import States, signs
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,9 @@ class PatternSet:
         """Return Xs for each state, shape (n_states, count). Sums below 2²⁴ are exact."""
         return bits.overlaps(states, self._words)
 
-    def likeness(self, most: int | None = None) -> Floats:
-        """Return XXᵀ, for up to `most` of the first patterns."""
-        return bits.overlaps(self.states[:most], self._words[:, :most].copy())
+    def likeness(self, chosen: Indices | slice = slice(None)) -> Floats:
+        """Return the overlap of each two chosen patterns, XXᵀ."""
+        return bits.overlaps(self.states[chosen], self._words[:, chosen].copy())
 
     def clearances(self, chosen: Indices) -> Floats:
         """Return how many units each chosen pattern is from the nearest other, or from blank."""

@@ -1,5 +1,6 @@
 """Run cues through a memory, and record how each recall ended."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from neuroreel_engine.arrays import Floats, Indices
@@ -13,12 +14,43 @@ from neuroreel_engine.progress import Progress, no_progress
 
 
 @dataclass(frozen=True)
+class Report:
+    """What results, files and charts tell of some recalls, in any tones."""
+
+    labels: Sequence[str]  # of the stored patterns
+    cue_label: Callable[[int], str]
+    sources: Indices | None
+    has_answers: bool
+    outcomes: Outcomes
+    # A curve has the cue's value, and then each step's.
+    energy_curve: Callable[[int], Floats]
+    overlap_curves: Callable[[Indices, Progress], list[Floats]]
+    thermal: bool = False
+
+
+@dataclass(frozen=True)
 class Recalls:
     memory: Memory
     cues: CueSet
     conditions: Conditions
     runs: Runs
     outcomes: Outcomes
+
+    def report(self) -> Report:
+        return Report(
+            self.memory.patterns.labels,
+            self.cue_label,
+            self.cues.sources,
+            self.cues.has_answers,
+            self.outcomes,
+            self.runs.energy,
+            self.overlap_curves,
+            self.conditions.thermal,
+        )
+
+    def cue_label(self, cue: int) -> str:
+        names, sources, labels = self.cues.names, self.cues.sources, self.memory.patterns.labels
+        return names[cue] if names else f"cue {cue}" if sources is None else labels[sources[cue]]
 
     def targets(self, chosen: Indices) -> States:
         """Return the pattern that each chosen cue's last state is compared with."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices
 from neuroreel_engine.hopfield import lockstep
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions
 from neuroreel_engine.hopfield.kernels import count_agreement
 from neuroreel_engine.hopfield.memory import Memory
-from neuroreel_engine.hopfield.states import Flags, States, batches, signs
+from neuroreel_engine.hopfield.states import States, batches, signs
 from neuroreel_engine.hopfield.threads import side_by_side
 from neuroreel_engine.progress import Progress, no_progress
 

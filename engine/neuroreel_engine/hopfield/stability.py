@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neuroreel_engine.arrays import Flags
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.names import Rule
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import Recalls
-from neuroreel_engine.hopfield.states import Flags
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 CHEAP_CHECK = 2**33  # multiplications
@@ -55,7 +55,7 @@ def check_after_failure(recalls: Recalls, progress: Progress = no_progress) -> S
 
 def alike_pairs(patterns: PatternSet, most: int) -> list[tuple[int, int, int]]:
     """Return the closest pairs first: two positions, and in how many units they differ."""
-    differing = (patterns.n_units - patterns.likeness(MOST_COMPARED)) / 2
+    differing = (patterns.n_units - patterns.likeness(slice(MOST_COMPARED))) / 2
     first, second = np.nonzero(np.triu(differing <= (1 - ALIKE) * patterns.n_units, 1))
     closest = np.argsort(differing[first, second], kind="stable")[:most]
     pairs = zip(first[closest].tolist(), second[closest].tolist(), strict=True)

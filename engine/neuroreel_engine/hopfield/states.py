@@ -6,15 +6,14 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats
 
 States = NDArray[np.int8]  # (rows, n_units) of ±1; 0 marks a hidden unit of a cue
-Flags = NDArray[np.bool_]
 Orders = NDArray[np.uint32]  # (rows, n_units), each row a shuffle of the units
 Keys = NDArray[np.uint64]  # one for each cue: the seed of every random number in its run
 
 
-class Stream(IntEnum):
+class RandomStream(IntEnum):
     """Separate streams of a seed, so that changing one setting does not change the others."""
 
     PATTERNS = 0
@@ -57,10 +56,3 @@ def dot_products(states: States, vectors: Floats) -> Floats:
     for units in strips(*states.shape):
         total += states[:, units].astype(vectors.dtype) @ vectors[:, units].T
     return total
-
-
-def evenly_spaced(total: int, count: int) -> Indices:
-    """Pick up to `count` of `total` positions, evenly, with the first and the last among them."""
-    count = min(count, total)
-    places: Floats = np.arange(count) * ((total - 1) / max(count - 1, 1))
-    return places.round().astype(np.intp)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Floats, Indices, evenly_spaced
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
@@ -15,7 +15,7 @@ from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import Parameter, RuleChoice
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import Recalls, recall_cues
-from neuroreel_engine.hopfield.states import States, Stream, evenly_spaced
+from neuroreel_engine.hopfield.states import RandomStream, States
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 SAMPLE_CUES = 10  # the most that are kept at each point
@@ -164,11 +164,11 @@ def _batches(
             whole = make_memories(load, trials.start, progress)
             for damage, at_damage in groupby(at_load, lambda point: settings[point].damage):
                 memories = [
-                    memory.damaged(damage, Stream.DAMAGE.generator(plan.seed, *stream))
+                    memory.damaged(damage, RandomStream.DAMAGE.generator(plan.seed, *stream))
                     for memory in whole
                 ]
                 for noise, at_noise in groupby(at_damage, lambda point: settings[point].noise):
-                    rng = Stream.CUES.generator(plan.seed, *stream)
+                    rng = RandomStream.CUES.generator(plan.seed, *stream)
                     cues = make_cues(whole[0].patterns, noise, len(trials), rng)
                     once = Conditions.of(plan.dynamics, random_keys(len(cues), plan.seed, *stream))
                     for group in _groups(at_noise, settings, BATCH_BYTES // cues.states.size):

@@ -10,32 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.hopfield.names import Outcome
-from neuroreel_engine.hopfield.outcomes import OUTCOMES
 from neuroreel_engine.hopfield.recall import Recalls
-from neuroreel_engine.hopfield.states import States, evenly_spaced
+from neuroreel_engine.hopfield.states import States
 
 CHEAP_ENERGY = 2**24  # multiplications
-
-
-@dataclass(frozen=True)
-class Trajectories:
-    """Each array and list has one entry for each chosen cue."""
-
-    labels: list[str]
-    cues: States
-    targets: States  # the patterns that the results are compared with
-    target_labels: list[str]
-    results: States  # the states that were judged; see `Runs`
-    steps: Indices
-    outcomes: list[Outcome]
-    nearest: list[str]  # the label of the pattern that is nearest to each result
-    energies: list[Floats]  # of the cue, and then after each step
-    replay: "Replay"
-
-    def energies_at(self, step: int) -> Floats:
-        """Return each energy after this step. A run that has ended keeps its last."""
-        return np.array([curve[min(step, len(curve) - 1)] for curve in self.energies])
 
 
 @dataclass(frozen=True)
@@ -45,21 +23,24 @@ class Mixture:
     labels: list[str]
 
 
-@dataclass(frozen=True)
-class Replay:
-    """Computes, when asked, what the recall of the chosen cues did not keep."""
+class Trajectories:
+    """Each array and list has one entry for each chosen cue."""
 
-    recalls: Recalls
-    chosen: Indices
+    def __init__(self, recalls: Recalls, chosen: Indices) -> None:
+        self.recalls, self.chosen, each = recalls, chosen, chosen.tolist()
+        self.labels = [recalls.cue_label(cue) for cue in each]
+        self.cues, self.targets = recalls.cues.states[chosen], recalls.targets(chosen)
+        self.results, self.steps = recalls.runs.results[chosen], recalls.runs.steps[chosen]
+        self.energies = [recalls.runs.energy(cue) for cue in each]
 
-    def energies(self, states: States) -> Floats:
-        """Return the energy of one state for each chosen cue, at that cue's threshold."""
-        conditions = self.recalls.conditions[self.chosen]
-        energy = self.recalls.memory.energy
+    def energies_at(self, step: int) -> Floats:
+        """Return each energy after this step. A run that has ended keeps its last."""
+        return np.array([curve[min(step, len(curve) - 1)] for curve in self.energies])
+
+    def energies_of(self, states: States) -> Floats:
+        """Return the energy of one state for each cue, at that cue's threshold."""
+        conditions, energy = self.recalls.conditions[self.chosen], self.recalls.memory.energy
         return energy.energies(states, energy.products(states), conditions)
-
-    def overlaps(self) -> list[Floats]:
-        return self.recalls.overlap_curves(self.chosen)
 
     def mixtures(self) -> Iterator[Mixture]:
         patterns = self.recalls.memory.patterns
@@ -73,15 +54,13 @@ class Replay:
 
     def states(self) -> Iterator[States]:
         """Yield the states from step 0 on. A run that has ended keeps its last."""
-        recalls, chosen = self.recalls, self.chosen
-        energy, steps = recalls.memory.energy, recalls.runs.steps[chosen]
-        states = recalls.cues.states[chosen]
+        recalls, energy, states = self.recalls, self.recalls.memory.energy, self.cues
         yield states
-        for step in range(1, steps.max() + 1):
-            running = steps > step
-            before, states = states[running], recalls.runs.states[chosen]
+        for step in range(1, self.steps.max() + 1):
+            running = self.steps > step
+            before, states = states[running], recalls.runs.states[self.chosen]
             if running.any():
-                conditions = recalls.conditions[chosen[running]]
+                conditions = recalls.conditions[self.chosen[running]]
                 states[running] = energy.update(before, energy.products(before), conditions, step)
             yield states
 
@@ -98,35 +77,4 @@ class Replay:
         for part in range(1, parts):
             visited = orders[:, (part - 1) * n_units // parts : part * n_units // parts]
             np.put_along_axis(states, visited, np.take_along_axis(after, visited, axis=1), axis=1)
-            yield states, self.energies(states) if cheap else None
-
-
-def sample_trajectories(recalls: Recalls, count: int) -> Trajectories:
-    """Choose successes and failures in proportion, but at least one of each, and a mixture."""
-    retrieved = recalls.outcomes.retrieved
-    succeeded, failed = np.flatnonzero(retrieved), np.flatnonzero(~retrieved)
-    failures = round(count * len(failed) / len(retrieved))
-    if count > 1 and len(succeeded) and len(failed):
-        failures = min(max(failures, 1), count - 1)
-    failed = failed[evenly_spaced(len(failed), failures)]
-    mixed = recalls.outcomes.codes == OUTCOMES.index("mixture")
-    if mixed.any() and not mixed[failed].any():
-        failed[-1:] = mixed.argmax()
-    succeeded = succeeded[evenly_spaced(len(succeeded), count - failures)]
-    return trajectories_of(recalls, np.sort(np.concatenate([succeeded, failed])))
-
-
-def trajectories_of(recalls: Recalls, chosen: Indices) -> Trajectories:
-    each, labels = chosen.tolist(), recalls.memory.patterns.labels
-    return Trajectories(
-        labels=[recalls.cues.label(cue, recalls.memory.patterns) for cue in each],
-        cues=recalls.cues.states[chosen],
-        targets=recalls.targets(chosen),
-        target_labels=[labels[index] for index in recalls.outcomes.targets[chosen]],
-        results=recalls.runs.results[chosen],
-        steps=recalls.runs.steps[chosen],
-        outcomes=[recalls.outcomes.name(cue) for cue in each],
-        nearest=[labels[index] for index in recalls.outcomes.nearest[chosen]],
-        energies=[recalls.runs.energy(cue) for cue in each],
-        replay=Replay(recalls, chosen),
-    )
+            yield states, self.energies_of(states) if cheap else None

@@ -16,7 +16,7 @@ from neuroreel_engine.hopfield.kernels import visiting_orders
 from neuroreel_engine.hopfield.memory import store
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import recall_cues
-from neuroreel_engine.hopfield.trajectories import Replay
+from neuroreel_engine.hopfield.trajectories import Trajectories
 from neuroreel_engine.jobs.hopfield.warm_up import warm_up
 from tests.engine.hopfield import oracle
 from tests.engine.hopfield.running import (
@@ -57,7 +57,7 @@ def test_states_and_energies_equal_those_of_exact_arithmetic(rule, update, probl
     (patterns, cues), threshold = problem, level * (rule in WEIGHTED)
     ours = recalled(patterns, cues, rule, power, update=update, threshold=threshold, max_steps=4)
     exact = oracle.Memory(patterns, rule, threshold, power)
-    history = list(Replay(ours, np.arange(len(cues))).states())
+    history = list(Trajectories(ours, np.arange(len(cues))).states())
     for cue, state in enumerate(cues.astype(int)):
         for step, energy in enumerate(ours.runs.energy(cue)):
             assert history[step][cue].tolist() == state.tolist()
@@ -243,8 +243,8 @@ def test_a_stochastic_run_replays_alone_as_it_went_among_many(update):
     )
     ours = recalled(patterns, cues, "hebb", update=update, temperature=100, max_steps=4)
     assert ours.runs.steps.tolist() == [4] * 300
-    alone = Replay(ours, np.array([217]))
-    energies = [alone.energies(states)[0] for states in alone.states()]
+    alone = Trajectories(ours, np.array([217]))
+    energies = [alone.energies_of(states)[0] for states in alone.states()]
     assert energies == ours.runs.energy(217).tolist()
 
 

@@ -12,7 +12,7 @@ from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.page import Legend
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.theme import Color, Theme
-from neuroreel_engine.figures.memory.captions import RULE_NAMES, number, step_name
+from neuroreel_engine.figures.memory.captions import number, step_name
 from neuroreel_engine.figures.memory.panels.heading import Counter, paint_facts, paint_heading
 from neuroreel_engine.figures.memory.panels.relief import Relief
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
@@ -100,7 +100,7 @@ class _Scene:
             basins[: land.side**2].reshape(shape),
             basins[land.side**2 :],
         )
-        self.ends = basins_of(recall.outcomes, land.slice, data.n_patterns)[data.cues]
+        self.ends = basins_of(recall.report.outcomes, land.slice, data.n_patterns)[data.cues]
         self.relief = Relief.of(land.energies.reshape(shape))
         self.swatch = self.relief.shaded(Box(0, 0, 130, 130), self.basins, self.hues, page.theme)
         # The legend shows a basin as the map does.
@@ -120,10 +120,9 @@ class _Scene:
         ]
         rendering.record_labels(land.slice.corners.labels)
         self.facts = [
-            "color: where a start there ends" + " at T = 0" * bool(recall.dynamics.temperature),
+            "color: where a start there ends" + " at T = 0" * recall.report.thermal,
             f"{len(land.slice.stored)} patterns shown" * (len(land.slice.stored) < data.n_patterns),
-            rendering.record_sample(len(data.cues), len(recall.cues), "cues"),
-            f"{RULE_NAMES[recall.rule]} rule",
+            rendering.record_sample(len(data.cues), len(recall.recalls.cues), "cues"),
             *recall.settings,
             f"E from {number(land.energies.min())} to {number(land.energies.max())}",
         ]
@@ -133,7 +132,7 @@ class _Scene:
         surface.photo(box, self.relief.shaded(box, self.basins, self.hues, page.theme))
         for contour in self.relief.contours(box):
             inside.lines(contour, page.theme.ink, page.stroke(0.9), 0.3)
-        tiles = TwoToneTiles.of(self.data.recall.patterns, page.theme)
+        tiles = TwoToneTiles.of(self.data.recall.recalls.memory.patterns, page.theme)
         for corner, well in enumerate(self.relief.place(box, self.sheet.wells)):
             self._paint_card(surface, box, tiles, corner, well)
 

@@ -8,7 +8,7 @@ from typing import Self
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
-from neuroreel_engine.drawing.text import text_width
+from neuroreel_engine.drawing.text import first_that_fits, text_width
 from neuroreel_engine.drawing.theme import Color
 
 MOST_OBLONG = 12  # the largest ratio of a tile's sides
@@ -63,10 +63,7 @@ class Slot:
         self.page.label(surface, room, text, color, self.size, "center", bold)
 
     def first_that_fits(self, *texts: str) -> str:
-        """Return the first wording that fits, or else the last."""
-        return next(
-            (text for text in texts if text_width(text, self.size) <= self.caption_width), texts[-1]
-        )
+        return first_that_fits(texts, self.size, self.caption_width)
 
     def is_at_least(self, side: float) -> bool:
         """Compare with a square of this side on a page of the usual size."""

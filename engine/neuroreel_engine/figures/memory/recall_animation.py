@@ -27,17 +27,17 @@ MOST_CUES = 20
 
 def recall_animation(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles.of(data.patterns, theme)
-    colors = [theme.color(index) for index in range(min(len(data.cues), MOST_CUES))]
+    tiles = TwoToneTiles.of(data.recalls.memory.patterns, theme)
+    colors = [theme.color(index) for index in range(min(len(data.recalls.cues), MOST_CUES))]
     base = page.canvas([*colors, theme.alarm], tiles.colors, 5, rendering.format)
     line, body = paint_heading(base, page, "A memory settles", data.legend(tiles), 2, True)
-    slots, chart_box = _lay_out(page, body, tiles.shape, len(data.cues))
+    slots, chart_box = _lay_out(page, body, tiles.shape, len(data.recalls.cues))
     shown = data.sample(len(slots))
-    last = int(shown.steps.max())
-    rendering.check_frames(frame_count(last, data.dynamics.update))
+    last, update = int(shown.steps.max()), data.recalls.conditions.dynamics.update
+    rendering.check_frames(frame_count(last, update))
     chart = paint_energy_axes(base, page, chart_box, shown.energies)
     widest = [f"Step {'0' * len(str(last))}", "Cue"]
-    counter = Counter.beside_facts(base, page, line, data.facts(shown, rendering), widest)
+    counter = Counter.beside_facts(base, page, line, data.facts(shown.chosen, rendering), widest)
     for slot, label, color in zip(slots, shown.labels, colors, strict=False):
         slot.caption(base, -1, label, color, bold=True)
 
@@ -46,14 +46,14 @@ def recall_animation(data: RecallData, rendering: Rendering) -> bytes:
         counted = moment.before if moment.before is not None and moment.fade else moment.marks
         for cue, slot in enumerate(slots):
             if moment.time >= shown.steps[cue]:
-                yield *data.outcome_caption(slot, shown, cue), True
+                yield *data.outcome_caption(slot, shown.chosen[cue]), True
             else:
-                text = _error_caption(slot, counted[cue]) if data.cues.has_answers else ""
+                text = _error_caption(slot, counted[cue]) if data.report.has_answers else ""
                 yield text, theme.muted, False
 
     def frames() -> Iterator[Frame]:
         times, energies, painted = [], [], None
-        for moment in moments(shown, data.answers(shown), data.dynamics.update):
+        for moment in moments(shown, data.answers(shown), update):
             rendering.progress(moment.time / max(last, 1))
             times.append(moment.time)
             energies.append(moment.energies)

@@ -1,6 +1,5 @@
 """The charts of a recall: energy and overlap at each step, and the histogram of errors."""
 
-from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
@@ -11,42 +10,41 @@ from neuroreel_engine.drawing.chart import Axis, Chart
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.memory.panels.energy_chart import paint_energy_chart
 from neuroreel_engine.figures.memory.panels.heading import paint_facts, paint_heading
-from neuroreel_engine.figures.memory.recall_data import RecallData
+from neuroreel_engine.figures.memory.recall_data import ReportData
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.states import Flags
+from neuroreel_engine.progress import no_progress
 
 MOST_CURVES = 10
 LEAST_BARS, MOST_BARS = 10, 50
 
 
-def energy_figure(data: RecallData, rendering: Rendering) -> bytes:
-    shown = data.sample(min(len(data.cues), MOST_CURVES))
-    facts = data.facts(shown, rendering)
-    return curves_figure(rendering, "Energy at each step", shown.labels, shown.energies, facts)
+def energy_figure(data: ReportData, rendering: Rendering) -> bytes:
+    shown = data.report.outcomes.sample(MOST_CURVES)
+    curves = [data.report.energy_curve(cue) for cue in shown]
+    return _curves_figure(data, rendering, "Energy at each step", shown, curves)
 
 
-def overlap_figure(data: RecallData, rendering: Rendering) -> bytes:
-    shown = data.sample(min(len(data.cues), MOST_CURVES))
-    curves = shown.replay.overlaps()
-    label = f"Overlap with the {'nearest' if data.cues.sources is None else 'stored'} pattern"
+def overlap_figure(data: ReportData, rendering: Rendering) -> bytes:
+    shown = data.report.outcomes.sample(MOST_CURVES)
+    curves = data.report.overlap_curves(shown, no_progress)
+    label = data.OVERLAP_LABEL.format("nearest" if data.report.sources is None else "stored")
     y = Axis.around(np.concatenate([*curves, [0, 1]]), label, 0.04)
-    facts = data.facts(shown, rendering)
-    return curves_figure(rendering, "Overlap at each step", shown.labels, curves, facts, y)
+    return _curves_figure(data, rendering, "Overlap at each step", shown, curves, y)
 
 
-def curves_figure(
+def _curves_figure(
+    data: ReportData,
     rendering: Rendering,
     title: str,
-    labels: Sequence[str],
+    shown: Indices,
     curves: list[Floats],
-    facts: list[str],
     y: Axis | None = None,
 ) -> bytes:
-    page = rendering.page
+    page, facts = rendering.page, data.facts(shown, rendering)
     colors = [page.theme.color(index) for index in range(len(curves))]
 
     def paint(surface: Surface) -> None:
-        legend = list(zip(labels, colors, strict=True))
+        legend = list(zip(map(data.report.cue_label, shown), colors, strict=True))
         line, body = paint_heading(surface, page, title, legend, 2)
         paint_facts(surface, page, line, facts)
         paint_energy_chart(surface, page, body, curves, colors, y)
@@ -54,17 +52,10 @@ def curves_figure(
     return page.figure(rendering.format, paint, colors)
 
 
-def errors_figure(data: RecallData, rendering: Rendering) -> bytes:
-    outcomes, known = data.outcomes, data.cues.sources is not None
-    facts = data.facts(None, rendering)
-    return histogram_figure(rendering, outcomes.wrong_units, outcomes.retrieved, known, facts)
-
-
-def histogram_figure(
-    rendering: Rendering, wrong: Indices, retrieved: Flags, known: bool, facts: list[str]
-) -> bytes:
+def errors_figure(data: ReportData, rendering: Rendering) -> bytes:
     """After figure 2 of Hopfield (1982): how many runs ended with how many wrong units."""
-    page = rendering.page
+    page, facts, known = rendering.page, data.facts([], rendering), data.report.sources is not None
+    wrong, retrieved = data.report.outcomes.wrong_units, data.report.outcomes.retrieved
     colors = [page.theme.color(1), page.theme.color(0)]
     width = ceil((wrong.max() + 1) / MOST_BARS)
     n_bars = max(wrong.max() // width + 1, LEAST_BARS)

@@ -1,67 +1,64 @@
 """What the pictures of a recall are drawn from, and the captions that they share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
+from neuroreel_engine.arrays import Indices
 from neuroreel_engine.drawing.page import Legend
 from neuroreel_engine.drawing.theme import Color
-from neuroreel_engine.figures.memory.captions import (
-    RULE_NAMES,
-    outcome_wordings,
-    score_fact,
-    update_fact,
-)
+from neuroreel_engine.figures.memory.captions import outcome_wordings, score_fact
 from neuroreel_engine.figures.memory.layouts import Slot
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.cues import CueSet
-from neuroreel_engine.hopfield.dynamics import Dynamics
-from neuroreel_engine.hopfield.names import Rule
-from neuroreel_engine.hopfield.outcomes import SUCCESSES, Outcomes
-from neuroreel_engine.hopfield.patterns import PatternSet
+from neuroreel_engine.hopfield.outcomes import SUCCESSES
+from neuroreel_engine.hopfield.recall import Recalls, Report
 from neuroreel_engine.hopfield.states import States
 from neuroreel_engine.hopfield.trajectories import Trajectories
 
 
 @dataclass(frozen=True)
-class RecallData:
-    patterns: PatternSet
-    rule: Rule
-    dynamics: Dynamics
+class ReportData:
+    """What the captions and the charts need, in any tones."""
+
+    report: Report
     settings: list[str]  # facts for the caption
-    cues: CueSet
-    outcomes: Outcomes
-    most_steps: int  # of any run
-    # Only a picture knows how many cues it has room for, so it asks for that many.
-    sample: Callable[[int], Trajectories]
+    method: list[str]  # the last facts: how the units were updated
+
+    OVERLAP_LABEL: ClassVar = "Overlap with the {} pattern"
+
+    def outcome_caption(self, slot: Slot, cue: int) -> tuple[str, Color]:
+        report, outcomes, theme = self.report, self.report.outcomes, slot.page.theme
+        names = report.labels[outcomes.nearest[cue]], report.labels[outcomes.targets[cue]]
+        wordings = outcome_wordings(outcomes.name(cue), *names, report.sources is not None)
+        failed = outcomes.name(cue) not in SUCCESSES and report.has_answers
+        return slot.first_that_fits(*wordings), theme.alarm if failed else theme.ink
+
+    def facts(self, shown: Indices | list[int], rendering: Rendering) -> list[str]:
+        """Return the facts under the title. The first says whether only a sample is shown."""
+        report, outcomes, total = self.report, self.report.outcomes, len(self.report.outcomes)
+        rendering.record_labels(report.cue_label(cue) for cue in shown)
+        rendering.record_labels(report.labels[outcomes.nearest[cue]] for cue in shown)
+        exact, retrieved = int(outcomes.exact.sum()), int(outcomes.retrieved.sum())
+        return [
+            rendering.record_sample(len(shown), total, "cues") if len(shown) else "",
+            score_fact(exact, retrieved, total, report.sources is not None, report.thermal),
+            *self.settings,
+            *self.method,
+        ]
+
+
+@dataclass(frozen=True)
+class RecallData(ReportData):
+    recalls: Recalls
+
+    def sample(self, count: int) -> Trajectories:
+        """Only a picture knows how many cues it has room for, so it asks for that many."""
+        return Trajectories(self.recalls, self.report.outcomes.sample(count))
 
     def answers(self, shown: Trajectories) -> States | None:
         """Return the states that wrong units are marked against, if there is a right answer."""
-        return shown.targets if self.cues.has_answers else None
+        return shown.targets if self.report.has_answers else None
 
     def legend(self, tiles: TwoToneTiles, cues_marked: bool = True) -> Legend:
-        wrong = self.cues.has_answers and (cues_marked or self.outcomes.wrong_units.any())
-        return tiles.legend(bool(wrong), self.cues.has_hidden_units)
-
-    def outcome_caption(self, slot: Slot, shown: Trajectories, cue: int) -> tuple[str, Color]:
-        outcome, theme, known = shown.outcomes[cue], slot.page.theme, self.cues.sources is not None
-        wordings = outcome_wordings(outcome, shown.nearest[cue], shown.target_labels[cue], known)
-        failed = outcome not in SUCCESSES and self.cues.has_answers
-        return slot.first_that_fits(*wordings), theme.alarm if failed else theme.ink
-
-    def score(self) -> str:
-        exact, retrieved = int(self.outcomes.exact.sum()), int(self.outcomes.retrieved.sum())
-        known, thermal = self.cues.sources is not None, bool(self.dynamics.temperature)
-        return score_fact(exact, retrieved, len(self.cues), known, thermal)
-
-    def facts(self, shown: Trajectories | None, rendering: Rendering) -> list[str]:
-        """Return the facts under the title. The first says whether only a sample is shown."""
-        labels = shown.labels if shown else []
-        rendering.record_labels([*labels, *(shown.nearest if shown else [])])
-        return [
-            rendering.record_sample(len(labels), len(self.cues), "cues") if shown else "",
-            self.score(),
-            f"{RULE_NAMES[self.rule]} rule",
-            *self.settings,
-            update_fact(self.dynamics.update),
-        ]
+        wrong = self.report.has_answers and (cues_marked or self.report.outcomes.wrong_units.any())
+        return tiles.legend(bool(wrong), self.recalls.cues.has_hidden_units)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, evenly_spaced
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
@@ -21,14 +21,13 @@ from neuroreel_engine.figures.memory.panels.heading import paint_facts, paint_he
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
 from neuroreel_engine.figures.memory.recall_data import RecallData
 from neuroreel_engine.figures.memory.rendering import Rendering
-from neuroreel_engine.hopfield.states import evenly_spaced
 from neuroreel_engine.hopfield.trajectories import Mixture, Trajectories
 
 
 def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles.of(data.patterns, theme)
-    if len(data.cues) == 1 and data.outcomes.name(0) == "mixture":
+    tiles = TwoToneTiles.of(data.recalls.memory.patterns, theme)
+    if len(data.recalls.cues) == 1 and data.report.outcomes.name(0) == "mixture":
         return _mixture_figure(data, tiles, rendering)
 
     def paint(surface: Surface) -> None:
@@ -42,12 +41,15 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
             _paint_parents(surface, tiles, columns.pop(mixture.cue + 1), mixture, roomy)
         rows = marks(shown.targets), marks(shown.cues), marks(shown.results, data.answers(shown))
         energies = (
-            shown.replay.energies(shown.targets),
+            shown.energies_of(shown.targets),
             shown.energies_at(0),
-            shown.replay.energies(shown.results),
+            shown.energies_of(shown.results),
         )
         prefix = _energy_prefix(layout.slots[0][0], np.concatenate(energies))
-        facts = [*data.facts(shown, rendering), "" if prefix or not roomy else "energy under each"]
+        facts = [
+            *data.facts(shown.chosen, rendering),
+            "" if prefix or not roomy else "energy under each",
+        ]
         paint_facts(surface, page, line, facts)
         for row in zip(zip(*columns, strict=True), rows, energies, strict=True):
             for slot, state, energy in zip(*row, strict=True):
@@ -57,7 +59,7 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
         for cue, (top, _, bottom) in enumerate(columns):
             top.caption(surface, -1, shown.labels[cue], theme.ink, bold=True)
             bottom.caption(
-                surface, int(roomy), *data.outcome_caption(bottom, shown, cue), bold=True
+                surface, int(roomy), *data.outcome_caption(bottom, shown.chosen[cue]), bold=True
             )
 
     return page.figure(rendering.format, paint, [theme.alarm], tiles.colors)
@@ -66,17 +68,17 @@ def recall_figure(data: RecallData, rendering: Rendering) -> bytes:
 def _mixture_figure(data: RecallData, tiles: TwoToneTiles, rendering: Rendering) -> bytes:
     """Show the three parents in a row, and under them the cue and the mixture that it became."""
     page, theme, shown = rendering.page, rendering.page.theme, data.sample(1)
-    (mixture,) = shown.replay.mixtures()
+    (mixture,) = shown.mixtures()
     rendering.record_labels(mixture.labels)
     states = np.array([*mixture.parents, shown.cues[0], shown.results[0]])
-    energies = [shown.replay.energies(state[None])[0] for state in states]
-    known = data.cues.sources is not None
+    energies = [shown.energies_of(state[None])[0] for state in states]
+    known = data.report.sources is not None
     names = [*mixture.labels, f"Cue for {shown.labels[0]}" if known else "Cue", "Mixture"]
 
     def paint(surface: Surface) -> None:
-        legend = tiles.legend(False, data.cues.has_hidden_units)
+        legend = tiles.legend(False, data.recalls.cues.has_hidden_units)
         line, body = paint_heading(surface, page, "A mixture and its parents", legend, 2)
-        paint_facts(surface, page, line, data.facts(shown, rendering))
+        paint_facts(surface, page, line, data.facts(shown.chosen, rendering))
         roomy = _has_room_for_energies(page, body)
         rows = ["Parents", "Recall"]
         layout = TileRows.lay_out(page, body, tiles.shape, rows, 3, True, [1 + roomy, int(roomy)])
@@ -95,8 +97,8 @@ def _lay_out_three_rows(
     page: Page, box: Box, shape: TileShape, data: RecallData
 ) -> tuple[TileRows, Trajectories, list[Mixture]]:
     """Choose the cues to show. Each takes a column, and a mixture takes one more."""
-    first = "Nearest" if data.cues.sources is None else "Stored"
-    names = [first, "Cue", "Average" if data.dynamics.temperature else "Result"]
+    first = "Nearest" if data.report.sources is None else "Stored"
+    names = [first, "Cue", "Average" if data.report.thermal else "Result"]
     lines = [1, 1, 2] if _has_room_for_energies(page, box) else [0, 0, 1]
 
     def layout_for(count: int) -> TileRows:
@@ -107,11 +109,11 @@ def _lay_out_three_rows(
         return slot.caption_width >= 3.7 * page.small and slot.box.width >= 0.45 * largest.box.width
 
     sample = 12 * box.width // (3 * box.height) + 1
-    wanted = len(data.cues) + data.outcomes.counts().get("mixture", 0)
+    wanted = len(data.recalls.cues) + data.report.outcomes.counts().get("mixture", 0)
     columns = count_that_fits(wanted, 14, sample, fits)
-    for count in range(min(columns, len(data.cues)), 0, -1):
+    for count in range(min(columns, len(data.recalls.cues)), 0, -1):
         shown = data.sample(count)
-        mixtures = list(shown.replay.mixtures())
+        mixtures = list(shown.mixtures())
         if count + len(mixtures) <= columns:
             break
     return layout_for(count + len(mixtures)), shown, mixtures
@@ -139,17 +141,17 @@ def _paint_parents(
 
 def steps_figure(data: RecallData, rendering: Rendering) -> bytes:
     page, theme = rendering.page, rendering.page.theme
-    tiles = TwoToneTiles.of(data.patterns, theme)
+    tiles = TwoToneTiles.of(data.recalls.memory.patterns, theme)
 
     def paint(surface: Surface) -> None:
         line, body = paint_heading(surface, page, "Step by step", data.legend(tiles), 2)
         shown, steps, slots = _lay_out_steps(surface, page, body, tiles.shape, data)
         n_states = int(shown.steps.max()) + 1
         skipped = f"{len(steps)} of {n_states} states" if len(steps) < n_states else ""
-        sample, *others = data.facts(shown, rendering)
+        sample, *others = data.facts(shown.chosen, rendering)
         paint_facts(surface, page, line, [sample, skipped, *others])
         prefix = _energy_prefix(slots[0][0], np.concatenate(shown.energies))
-        for step, states in enumerate(shown.replay.states()):
+        for step, states in enumerate(shown.states()):
             rendering.progress(step / n_states)
             if step not in steps:
                 continue
@@ -174,8 +176,8 @@ def _lay_out_steps(
     row_height = page.stroke(56) / max(shape.aspect, 1) + 2 * page.line_height(page.small)
     most_rows = max(1, int(box.height / row_height))
     most_columns = max(2, int(box.width / (6.2 * page.small)) - 1)
-    by_column = data.most_steps < most_rows < len(data.cues)
-    shown = data.sample(min(len(data.cues), most_columns if by_column else most_rows))
+    by_column = data.recalls.runs.steps.max() < most_rows < len(data.recalls.cues)
+    shown = data.sample(most_columns if by_column else most_rows)
     n_states, alone = int(shown.steps.max()) + 1, len(shown.labels) == 1
 
     def wrapped(count: int) -> list[Slot]:

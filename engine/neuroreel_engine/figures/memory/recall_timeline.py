@@ -43,12 +43,12 @@ def moments(shown: Trajectories, answers: States | None, update: Update) -> Iter
     step_pause = STEP_PAUSE if update == "sync" and last <= 12 else 1
     first_pause = FIRST_PAUSE if last else LAST_PAUSE
     yield Moment(0, marks(shown.cues, answers), shown.energies_at(0), first_pause)
-    for step, (before, after) in enumerate(pairwise(shown.replay.states()), 1):
+    for step, (before, after) in enumerate(pairwise(shown.states()), 1):
         if step % stride and step < last:
             continue
         old, new = marks(before, answers), marks(after, answers)
         start, end = shown.energies_at(step - 1), shown.energies_at(step)
-        visits = shown.replay.within_step(step, before, after, frames)
+        visits = shown.within_step(step, before, after, frames)
         for frame in range(1, frames):
             share = frame / frames
             time, blended = step - 1 + share, start * (1 - share) + end * share

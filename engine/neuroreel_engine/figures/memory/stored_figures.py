@@ -5,7 +5,8 @@ from math import ceil, floor
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices, evenly_spaced
+from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import text_width
 from neuroreel_engine.figures.memory.captions import RULE_NAMES
@@ -19,13 +20,12 @@ from neuroreel_engine.figures.memory.panels.heat_map import (
     room_for_cells,
     write_values,
 )
-from neuroreel_engine.figures.memory.panels.pattern_gallery import paint_pattern_gallery
-from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles
+from neuroreel_engine.figures.memory.panels.pattern_gallery import paint_gallery
+from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
 from neuroreel_engine.figures.memory.rendering import Rendering
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import Rule
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags, States, evenly_spaced
 from neuroreel_engine.phrases import counted
 
 
@@ -34,9 +34,14 @@ def patterns_figure(patterns: PatternSet, stable: Flags, rule: Rule, rendering: 
     tiles = TwoToneTiles.of(patterns, theme)
 
     def paint(surface: Surface) -> None:
+        def paint_tile(box: Box, index: int) -> None:
+            tiles.paint(surface, box, marks(patterns.states[index]))
+
         legend = [] if stable.all() else [("not stable", theme.alarm)]
         line, body = paint_heading(surface, page, "Stored patterns", legend)
-        shown, labels = paint_pattern_gallery(surface, page, body, tiles, patterns, stable)
+        shown, labels = paint_gallery(
+            surface, page, body, tiles.shape, paint_tile, patterns.labels, stable
+        )
         rendering.record_labels(labels)
         facts = [
             rendering.record_sample(len(shown), patterns.count, "patterns"),
@@ -79,13 +84,10 @@ def weights_heat_map(weights: Floats) -> HeatMap:
 
 
 def overlaps_figure(patterns: PatternSet, rendering: Rendering) -> bytes:
-    return likeness_figure(patterns.labels, lambda at: overlaps_of(patterns.states[at]), rendering)
+    def overlaps(chosen: Indices) -> Floats:
+        return patterns.likeness(chosen) / patterns.n_units
 
-
-def overlaps_of(patterns: States) -> Floats:
-    values = patterns.astype(np.float32)
-    overlaps: Floats = values @ values.T / patterns.shape[1]
-    return overlaps
+    return likeness_figure(patterns.labels, overlaps, rendering)
 
 
 def likeness_figure(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from neuroreel_engine.arrays import evenly_spaced
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.page import Page
@@ -28,7 +29,6 @@ from neuroreel_engine.figures.memory.sweep_data import (
 from neuroreel_engine.figures.memory.sweep_figure import paint_map_axes
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import evenly_spaced
 from neuroreel_engine.hopfield.sweeps import Sample, Sweep
 
 # How long the animation and its pauses last, in frames of the usual length.

@@ -3,13 +3,13 @@
 import io
 import math
 import zipfile
-import zlib
 from dataclasses import dataclass, replace
 from typing import Any, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureSet
@@ -17,6 +17,9 @@ from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import DEFAULT_POWER, Rule, Similarity
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.rules import RULES
+from neuroreel_engine.inputs.archives import open_zip
+from neuroreel_engine.inputs.npy import read_header
+from neuroreel_engine.jobs.hopfield.artifacts import npy_bytes
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import printable
 from neuroreel_engine.specs.hopfield.settings import MAX_POWER
@@ -33,10 +36,6 @@ _ARRAYS = {
     "power": ("iu", (0,), "a whole number"),
     "patterns": ("biuf", (3, 4), "numbers of shape (count, height, width)"),
     "labels": ("U", (1,), "a list of texts"),
-}
-_HEADER_READERS = {
-    (1, 0): np.lib.format.read_array_header_1_0,
-    (2, 0): np.lib.format.read_array_header_2_0,
 }
 
 
@@ -91,21 +90,12 @@ def _continuous_arrays(memory: ContinuousMemory) -> dict[str, object]:
     }
 
 
-def npy_bytes(array: NDArray[Any]) -> bytes:
-    file = io.BytesIO()
-    np.save(file, array, allow_pickle=False)
-    return file.getvalue()
-
-
-def read_memory(data: bytes, limits: Limits) -> SavedMemory:
+def read_memory(upload: Upload, limits: Limits) -> SavedMemory:
     """Read a file that anyone may have made. No array is unpacked before its size is checked."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return _read(archive, limits)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, RuntimeError) as error:
-        raise _refusal("it is damaged, or not an .npz file") from error
+    if not zipfile.is_zipfile(io.BytesIO(upload.data)):
+        raise _refusal("it is damaged, or not an .npz file")
+    with open_zip(upload, limits, "/memory") as archive:
+        return _read(archive, limits)
 
 
 def _read(archive: zipfile.ZipFile, limits: Limits) -> SavedMemory:
@@ -165,13 +155,8 @@ def _scalar(archive: zipfile.ZipFile, name: str, limits: Limits) -> Any:
 def _array(archive: zipfile.ZipFile, name: str, limits: Limits) -> NDArray[Any]:
     if f"{name}.npy" not in archive.namelist():
         raise _refusal(f'it has no "{name}"')
-    member = archive.getinfo(f"{name}.npy")
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise _refusal("it is compressed in a way that NumPy does not use")
-    with archive.open(member) as file:
-        # The header is read from a short slice: it states its own length, which may be huge.
-        header = io.BytesIO(file.read(4096))
-        shape, _, dtype = _HEADER_READERS[np.lib.format.read_magic(header)](header)
+    with archive.open(f"{name}.npy") as file:
+        shape, _, dtype, _ = read_header(file)
         kinds, axes, words = _ARRAYS[name]
         if dtype.kind not in kinds or len(shape) not in axes or min(shape, default=1) < 1:
             raise _refusal(f'its "{name}" must be {words}, not {dtype.name} of shape {shape}')

@@ -3,12 +3,11 @@
 import numpy as np
 
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
-from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet
+from neuroreel_engine.hopfield.continuous.pictures import PictureSet
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.names import Outcome
-from neuroreel_engine.hopfield.outcomes import SUCCESSES
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.recall import Recalls
+from neuroreel_engine.hopfield.recall import Recalls, Report
 from neuroreel_engine.hopfield.stability import MOST_COMPARED, Stability
 from neuroreel_engine.hopfield.sweeps import Sweep
 from neuroreel_engine.hopfield.theory import HEBB_CAPACITY
@@ -27,14 +26,15 @@ _EXPLANATIONS: dict[Outcome, str] = {
     "mixture": "settled on a mixture: the majority vote of three stored patterns.",
     "spurious": "ended on a state that was never stored.",
 }
-_SOURCES_ADVICE = [
-    'These cues have no known source, so ending on any stored pattern counts as "exact". '
-    'See "nearest_label" for which one, or give the right ones in "cues.sources".'
-]
 
 
-def storage_notes(memory: Memory, stability: Stability) -> list[str]:
+def storage_notes(memory: Memory | ContinuousMemory, stability: Stability) -> list[str]:
     stable = stability.stable
+    if isinstance(memory, ContinuousMemory):
+        return [
+            f"At β = {memory.beta:g}, an update blends {(~stable).sum():,} of "
+            f'{counted(len(stable), "stored pattern")} with others. Raise "beta".'
+        ] * (not stable.all())
     notes = _centering_notes(memory)
     if not stable.all():
         notes.append(
@@ -73,14 +73,8 @@ def likeness_notes(patterns: PatternSet | PictureSet, alike: list[AlikePair]) ->
 
 def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
     memory, dynamics = recalls.memory, recalls.conditions.dynamics
-    counts, cues = recalls.outcomes.counts(), counted(len(recalls.cues), "cue")
-    notes = [
-        f"{counts[outcome]:,} of {cues} {explanation}"
-        for outcome, explanation in _EXPLANATIONS.items()
-        if outcome in counts
-    ]
-    unknown = recalls.cues.has_answers and recalls.cues.sources is None
-    advice = _SOURCES_ADVICE if unknown and recalls.outcomes.retrieved.any() else []
+    counts, report = recalls.outcomes.counts(), recalls.report()
+    notes, advice = _failure_notes(report, _EXPLANATIONS), _sources_notes(report)
     if not notes:
         return advice + _centering_notes(memory)
     notes += advice
@@ -106,19 +100,29 @@ def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
     return notes
 
 
-def continuous_notes(
-    memory: ContinuousMemory, cues: PictureCues, counts: dict[Outcome, int]
-) -> list[str]:
+def continuous_notes(memory: ContinuousMemory, report: Report) -> list[str]:
     blend = f'ended on a blend of stored patterns, at β = {memory.beta:g}. Raise "beta" for one.'
-    notes = [
-        f"{counts[outcome]:,} of {counted(len(cues), 'cue')} {explanation}"
-        for outcome, explanation in (_EXPLANATIONS | {"mixture": blend}).items()
-        if outcome in counts
-    ]
-    if "other_pattern" in counts and memory.similarity == "dot":
+    notes = _failure_notes(report, _EXPLANATIONS | {"mixture": blend})
+    if "other_pattern" in report.outcomes.counts() and memory.similarity == "dot":
         notes.append('A painted or hidden part misleads "dot". Try the similarity "robust".')
-    unknown = cues.has_answers and cues.sources is None
-    return notes + _SOURCES_ADVICE * (unknown and any(name in counts for name in SUCCESSES))
+    return notes + _sources_notes(report)
+
+
+def _failure_notes(report: Report, explanations: dict[Outcome, str]) -> list[str]:
+    return [
+        f"{count:,} of {counted(len(report.outcomes), 'cue')} {explanations[outcome]}"
+        for outcome, count in report.outcomes.counts().items()
+        if outcome in explanations
+    ]
+
+
+def _sources_notes(report: Report) -> list[str]:
+    if report.has_answers and report.sources is None and report.outcomes.retrieved.any():
+        return [
+            'These cues have no known source, so ending on any stored pattern counts as "exact". '
+            'See "nearest_label" for which one, or give the right ones in "cues.sources".'
+        ]
+    return []
 
 
 def sweep_notes(spec: HopfieldSweep, sweep: Sweep) -> list[str]:
@@ -153,7 +157,7 @@ def _cause(memory: Memory) -> str:
         return "They are so many, or so alike, that some unit is all that tells two apart."
     if memory.rule == "exponential":
         return "Some are outvoted by near copies."
-    likeness = patterns.likeness(200)
+    likeness = patterns.likeness(slice(200))
     pairs = np.abs(likeness[np.triu_indices(len(likeness), 1)]) / patterns.n_units
     if len(pairs) and pairs.mean() > 2 / np.sqrt(patterns.n_units):
         return f"This rule suits unrelated patterns, and these overlap by {pairs.mean():.0%}."

@@ -9,7 +9,7 @@ from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield import datasets
 from neuroreel_engine.hopfield.continuous.pictures import PictureSet
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Stream, coin_flips, signs
+from neuroreel_engine.hopfield.states import RandomStream, coin_flips, signs
 from neuroreel_engine.inputs.pictures.arrays import array_pictures, rows_as_pictures
 from neuroreel_engine.inputs.pictures.glyphs import text_patterns
 from neuroreel_engine.inputs.pictures.patterns import (
@@ -33,7 +33,7 @@ def load_patterns(spec: HopfieldJob, context: Context) -> tuple[PatternSet | Pic
             samples = range(source.first, source.first + source.per_digit)
             return datasets.mnist(source.digits, samples), ()
         case sources.RandomPatterns():
-            rng = Stream.PATTERNS.generator(spec.seed)
+            rng = RandomStream.PATTERNS.generator(spec.seed)
             return PatternSet.numbered(coin_flips(rng, source.count, source.units)), ()
         case sources.PatternText():
             read = text_patterns(source.text, source.shape, "/patterns", context.phase("reading"))

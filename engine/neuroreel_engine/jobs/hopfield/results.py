@@ -1,42 +1,42 @@
 """Each job's result, and its CSV files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from neuroreel_engine.arrays import Floats
+from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.memory import Memory
 from neuroreel_engine.hopfield.outcomes import OUTCOMES
-from neuroreel_engine.hopfield.recall import Recalls
-from neuroreel_engine.hopfield.stability import Stability, alike_pairs
+from neuroreel_engine.hopfield.recall import Report
+from neuroreel_engine.hopfield.stability import Stability
 from neuroreel_engine.hopfield.sweeps import Sweep
 from neuroreel_engine.jobs.csv_output import Coded, write_csv
 from neuroreel_engine.jobs.hopfield import notes
-from neuroreel_engine.progress import Progress
+from neuroreel_engine.progress import Progress, no_progress
 from neuroreel_engine.specs.hopfield.jobs import HopfieldSweep
 from neuroreel_engine.specs.hopfield.results import (
     LISTED,
-    LISTED_PAIRS,
     AlikePair,
     CurvePoint,
     HopfieldRecallResult,
     HopfieldSweepResult,
     HopfieldTrainResult,
-    Parent,
     Recall,
 )
 
 
 def train_result(
-    memory: Memory, stability: Stability, other_notes: Sequence[str]
+    memory: Memory | ContinuousMemory,
+    stability: Stability,
+    pairs: list[tuple[int, int, int]],
+    other_notes: Sequence[str],
 ) -> HopfieldTrainResult:
-    patterns = memory.patterns
-    alike = [
-        AlikePair(patterns=(first, second), differing_units=differing)
-        for first, second, differing in alike_pairs(patterns, LISTED_PAIRS)
-    ]
+    patterns = memory.patterns if isinstance(memory, Memory) else memory.pictures
+    alike = [AlikePair(patterns=(a, b), differing_units=differing) for a, b, differing in pairs]
     return HopfieldTrainResult(
-        rule=memory.rule,
+        **_rule_fields(memory),
         count=patterns.count,
         units=patterns.n_units,
         shape=patterns.shape,
@@ -45,7 +45,7 @@ def train_result(
         unstable=np.flatnonzero(~stability.stable)[:LISTED].tolist(),
         alike=tuple(alike),
         better_rule=stability.better_rule,
-        notes=(
+        notes=_each_once(
             *notes.storage_notes(memory, stability),
             *notes.likeness_notes(patterns, alike),
             *other_notes,
@@ -54,63 +54,75 @@ def train_result(
 
 
 def recall_result(
-    recalls: Recalls, stability: Stability | None, other_notes: Sequence[str]
+    memory: Memory | ContinuousMemory,
+    report: Report,
+    details: Callable[[int], dict[str, Any]],
+    all_notes: Sequence[str],
 ) -> HopfieldRecallResult:
-    outcomes, runs, sources = recalls.outcomes, recalls.runs, recalls.cues.sources
-    labels, first = recalls.memory.patterns.labels, np.arange(min(len(recalls.cues), LISTED))
+    """`details` gives the fields of a cue that only its kind of memory has."""
+    outcomes, sources, labels = report.outcomes, report.sources, report.labels
+    overlaps = report.overlap_curves(np.arange(min(len(outcomes), LISTED)), no_progress)
     listed = (
         Recall(
             outcome=outcomes.name(cue),
             source=None if sources is None else int(sources[cue]),
             nearest=int(outcomes.nearest[cue]),
             wrong_units=int(outcomes.wrong_units[cue]),
-            steps=int(runs.steps[cue]),
-            energy=runs.energy(cue).tolist(),
+            steps=len(overlap) - 1,
+            energy=report.energy_curve(cue).tolist(),
             overlap=overlap.round(9).tolist(),
             source_label=None if sources is None else labels[sources[cue]],
             nearest_label=labels[outcomes.nearest[cue]],
-            parents=tuple(Parent(pattern=at, sign=sign) for at, sign in recalls.parents(cue)),
+            **details(cue),
         )
-        for cue, overlap in enumerate(recalls.overlap_curves(first))
+        for cue, overlap in enumerate(overlaps)
     )
     return HopfieldRecallResult(
-        rule=recalls.memory.rule,
-        cues=len(recalls.cues),
+        **_rule_fields(memory),
+        cues=len(outcomes),
         exact=int(outcomes.exact.sum()),
         retrieved=int(outcomes.retrieved.sum()),
         outcomes=outcomes.counts(),
         recalls=tuple(listed),
-        notes=(
-            *notes.recall_notes(recalls, stability),
-            *other_notes,
-        ),
+        notes=_each_once(*all_notes),
     )
 
 
-def recalls_csv(recalls: Recalls, progress: Progress) -> bytes:
-    outcomes, runs, cues = recalls.outcomes, recalls.runs, recalls.cues
-    patterns, each = recalls.memory.patterns, np.arange(len(cues))
-    energies, overlaps, first_overlaps = [], [], np.empty(len(cues))
-    for cue, overlap in enumerate(recalls.overlap_curves(each, progress)):
+def _rule_fields(memory: Memory | ContinuousMemory) -> dict[str, Any]:
+    if isinstance(memory, Memory):
+        return {"rule": memory.rule}
+    own = {"beta": memory.beta, "similarity": memory.similarity}
+    return {"rule": "continuous", "tones": memory.pictures.tones, **own}
+
+
+def _each_once(*texts: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))
+
+
+def recalls_csv(report: Report, progress: Progress) -> bytes:
+    outcomes, each = report.outcomes, np.arange(len(report.outcomes))
+    energies, overlaps, steps, ends = [], [], np.empty_like(each), np.empty((4, len(each)))
+    for cue, curve in enumerate(report.overlap_curves(each, progress)):
         progress(1)
-        energies.append(str(runs.energy(cue).tolist()))
-        overlaps.append(str(overlap.round(9).tolist()))
-        first_overlaps[cue] = overlap[0]
+        energy, overlap = report.energy_curve(cue).tolist(), curve.round(9).tolist()
+        energies.append(str(energy))
+        overlaps.append(str(overlap))
+        steps[cue], ends[:, cue] = len(energy) - 1, (energy[0], energy[-1], overlap[0], overlap[-1])
     return write_csv(
         {
             "cue": each,
-            "label": [cues.label(cue, patterns) for cue in range(len(cues))],
-            "source": np.full(len(cues), np.nan) if cues.sources is None else cues.sources,
+            "label": [report.cue_label(cue) for cue in range(len(each))],
+            "source": np.full(len(each), np.nan) if report.sources is None else report.sources,
             "outcome": Coded(outcomes.codes, OUTCOMES),
             "nearest": outcomes.nearest,
-            "nearest_label": Coded(outcomes.nearest, patterns.labels),
+            "nearest_label": Coded(outcomes.nearest, report.labels),
             "wrong_units": outcomes.wrong_units,
-            "steps": runs.steps,
-            "first_energy": runs.energies[0],
-            "last_energy": runs.energies[runs.steps, each],
+            "steps": steps,
+            "first_energy": ends[0],
+            "last_energy": ends[1],
             "energy": energies,
-            "first_overlap": first_overlaps.round(9),
-            "last_overlap": outcomes.overlaps.round(9),
+            "first_overlap": ends[2],
+            "last_overlap": ends[3],
             "overlap": overlaps,
         }
     )
@@ -132,7 +144,7 @@ def sweep_result(
         and_parameter=spec.and_over.parameter if spec.and_over else None,
         curve=tuple(CurvePoint(**dict(zip(["rule", *columns], row, strict=True))) for row in rows),
         best=best or None,
-        notes=(*notes.sweep_notes(spec, sweep), *other_notes),
+        notes=_each_once(*notes.sweep_notes(spec, sweep), *other_notes),
         tones=sweep.patterns.tones,
     )
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuroreel_engine.context import Context
+from neuroreel_engine.arrays import Flags
+from neuroreel_engine.context import Context, Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureSet
@@ -20,7 +21,7 @@ from neuroreel_engine.hopfield.cues import (
 from neuroreel_engine.hopfield.dynamics import Dynamics
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags, States, Stream, signs
+from neuroreel_engine.hopfield.states import RandomStream, States, signs
 from neuroreel_engine.inputs.pictures.patterns import cut_cues, read_drawn_cues
 from neuroreel_engine.inputs.pictures.sources import Sources
 from neuroreel_engine.jobs.hopfield.memory_file import read_memory
@@ -67,10 +68,8 @@ def load_memories(
             patterns = PictureSet.of_two_tones(patterns)
         return ContinuousMemory.of(patterns, beta, similarity), notes
     spec.check_size(context.limits, patterns.count, patterns.n_units, rules)
-    memories, storing = {}, context.part(0.5, 1)
-    for index, rule in enumerate(rules):
-        progress = storing.phase("storing", index / len(rules), (index + 1) / len(rules))
-        progress(0)
+    memories = {}
+    for rule, progress in context.part(0.5, 1).phases("storing", rules):
         memory = store(patterns, rule, power, spec.needs_weights(), progress)
         memories[memory.rule] = memory  # `auto` may choose a rule that is listed too
     return list(memories.values()), notes
@@ -82,7 +81,7 @@ def load_cues(spec: CuedJob, memories: Sequence[Memory], context: Context) -> tu
     if isinstance(spec.cues, CuePictures):
         cues, notes = _read_cues(spec.cues, patterns, context)
     else:
-        cues, notes = make_cues(spec.cues, patterns, Stream.CUES.generator(spec.seed)), ()
+        cues, notes = make_cues(spec.cues, patterns, RandomStream.CUES.generator(spec.seed)), ()
     if isinstance(spec.cues, OwnCues) and spec.cues.sources:
         spec.cues.check_sources(len(cues), patterns.count)
         cues = replace(cues, sources=np.array(spec.cues.sources))
@@ -150,11 +149,11 @@ def _read_cues(source: CuePictures, patterns: PatternSet, context: Context) -> t
     return CueSet(states * shown, names=given.labels()), read.notes
 
 
-def _memory_file(spec: CuedJob, context: Context) -> bytes:
+def _memory_file(spec: CuedJob, context: Context) -> Upload:
     if isinstance(spec.memory, UploadedFile):
-        return context.uploads[spec.memory.upload].data
+        return context.uploads[spec.memory.upload]
     assert spec.memory
-    return context.jobs[spec.memory].model
+    return Upload("memory.npz", context.jobs[spec.memory].model)
 
 
 def _states(rows: Sequence[object]) -> States:

@@ -7,16 +7,15 @@ import numpy as np
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.figures.memory.sweep_animation import sweep_animation
 from neuroreel_engine.figures.memory.sweep_data import SweepData
-from neuroreel_engine.figures.memory.sweep_figure import sweep_figure, sweep_overlap_figure
+from neuroreel_engine.figures.memory.sweep_figure import sweep_figure
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.memory import Memory, store
 from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Stream, coin_flips
+from neuroreel_engine.hopfield.states import RandomStream, coin_flips
 from neuroreel_engine.hopfield.sweeps import Setting, Sweep, SweepPlan, run_sweep
-from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.artifacts import sweep_output
 from neuroreel_engine.jobs.hopfield.continuous import sweep as continuous
-from neuroreel_engine.jobs.hopfield.results import sweep_csv, sweep_result
 from neuroreel_engine.jobs.hopfield.sources import dynamics_of, load_cues, load_memories, make_cues
 from neuroreel_engine.progress import Progress
 from neuroreel_engine.specs.hopfield.cues import Copies, OwnCues
@@ -36,17 +35,8 @@ def run(spec: HopfieldSweep, context: Context) -> JobOutput:
         sweep, cue_notes = _over_fixed_patterns(spec, plan, stored, context)
         notes = [*read, *cue_notes]
     data = SweepData(sweep, spec)
-    makers = Makers(
-        animations={"sweep": partial(sweep_animation, data)},
-        figures={
-            "sweep": partial(sweep_figure, data),
-            "overlap": partial(sweep_overlap_figure, data),
-        },
-        files={"sweep.csv": lambda progress: sweep_csv(sweep)},
-    )
-    artifacts, picture_notes = make_artifacts(spec.outputs, makers, spec.view, context.part(0.8, 1))
-    notes += [note for note in picture_notes if note not in notes]
-    return JobOutput(sweep_result(spec, sweep, notes), artifacts)
+    pictures = partial(sweep_animation, data), partial(sweep_figure, data)
+    return sweep_output(data, *pictures, notes, context.part(0.8, 1))
 
 
 def _plan(spec: HopfieldSweep) -> SweepPlan:
@@ -63,7 +53,7 @@ def _over_load(spec: HopfieldSweep, plan: SweepPlan, context: Context) -> tuple[
     n_units, rules = spec.patterns.units, spec.usual_rules()
 
     def memories(load: float, trial: int, progress: Progress) -> list[Memory]:
-        rng = Stream.PATTERNS.generator(spec.seed, trial)
+        rng = RandomStream.PATTERNS.generator(spec.seed, trial)
         patterns = PatternSet.numbered(coin_flips(rng, patterns_at(load, n_units), n_units))
         return [store(patterns, rule, spec.power, spec.needs_weights(), progress) for rule in rules]
 

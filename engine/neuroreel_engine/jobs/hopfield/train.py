@@ -9,14 +9,20 @@ from neuroreel_engine.figures.memory.stored_figures import (
     weights_figure,
 )
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
-from neuroreel_engine.hopfield.stability import check_stability
-from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts, without_weights
+from neuroreel_engine.hopfield.stability import alike_pairs, check_stability
+from neuroreel_engine.jobs.hopfield.artifacts import (
+    Makers,
+    make_artifacts,
+    npy_bytes,
+    without_weights,
+)
 from neuroreel_engine.jobs.hopfield.continuous import train as continuous
-from neuroreel_engine.jobs.hopfield.memory_file import npy_bytes, write_memory
+from neuroreel_engine.jobs.hopfield.memory_file import write_memory
 from neuroreel_engine.jobs.hopfield.patterns_file import write_patterns
 from neuroreel_engine.jobs.hopfield.results import train_result
 from neuroreel_engine.jobs.hopfield.sources import load_memories, named_for_view
 from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
+from neuroreel_engine.specs.hopfield.results import LISTED_PAIRS
 
 
 def run(spec: HopfieldTrain, context: Context) -> JobOutput:
@@ -26,7 +32,6 @@ def run(spec: HopfieldTrain, context: Context) -> JobOutput:
     (memory,) = stored
     stability = check_stability(memory, context.phase("checking", 0.4, 0.6))
     names, name_notes = without_weights([*spec.outputs, "memory.npz"], memory.rule)
-    notes = [*pattern_notes, *name_notes]
     patterns = named_for_view(memory, spec).patterns
     makers = Makers(
         figures={
@@ -41,5 +46,8 @@ def run(spec: HopfieldTrain, context: Context) -> JobOutput:
         },
     )
     artifacts, picture_notes = make_artifacts(names, makers, spec.view, context.part(0.6, 1))
-    notes += [note for note in picture_notes if note not in notes]
-    return JobOutput(train_result(memory, stability, notes), artifacts)
+    notes, pairs = (
+        [*pattern_notes, *name_notes, *picture_notes],
+        alike_pairs(patterns, LISTED_PAIRS),
+    )
+    return JobOutput(train_result(memory, stability, pairs, notes), artifacts)

@@ -34,7 +34,7 @@ RuleOrRules = Annotated[
 ]
 
 
-class Setting(NamedTuple):
+class SpecPart(NamedTuple):
     """A part of a spec, as an error names it."""
 
     words: str
@@ -100,24 +100,24 @@ class HopfieldJob(JobSpec):
                 setting.pointer,
             )
 
-    def continuous_setting(self) -> Setting | None:
+    def continuous_setting(self) -> SpecPart | None:
         """Return a setting that asks for the continuous rule, if there is one."""
         return next((setting for asks, setting in self._continuous_settings() if asks), None)
 
-    def two_tone_setting(self) -> Setting | None:
+    def two_tone_setting(self) -> SpecPart | None:
         """Return a setting that needs two tones, if there is one."""
         return next((setting for needs, setting in self._two_tone_settings() if needs), None)
 
-    def _continuous_settings(self) -> list[tuple[object, Setting]]:
+    def _continuous_settings(self) -> list[tuple[object, SpecPart]]:
         tones = self._tones()
         return [
-            ("continuous" in self.rules(), Setting('the rule "continuous"', "/rule")),
-            (tones in ("gray", "color"), Setting(f'"tones": "{tones}"', "/patterns/tones")),
-            (self.beta, Setting('"beta"', "/beta")),
-            (self.similarity, Setting('"similarity"', "/similarity")),
+            ("continuous" in self.rules(), SpecPart('the rule "continuous"', "/rule")),
+            (tones in ("gray", "color"), SpecPart(f'"tones": "{tones}"', "/patterns/tones")),
+            (self.beta, SpecPart('"beta"', "/beta")),
+            (self.similarity, SpecPart('"similarity"', "/similarity")),
         ]
 
-    def _two_tone_settings(self) -> list[tuple[object, Setting]]:
+    def _two_tone_settings(self) -> list[tuple[object, SpecPart]]:
         inverts = isinstance(self.patterns, PatternPictures) and self.patterns.invert
         rules = [rule for rule in self.rules() if rule not in ("auto", "continuous")]
         outputs = [
@@ -126,10 +126,10 @@ class HopfieldJob(JobSpec):
             if name == "weights.npy" or name.startswith("landscape.")
         ]
         return [
-            *((True, Setting(f'the rule "{rule}"', "/rule")) for rule in rules),
-            *((True, Setting(f'the output "{name}"', "/outputs")) for name in outputs),
-            (inverts, Setting('"invert"', "/patterns/invert")),
-            (self._tones() == "two", Setting('"tones": "two"', "/patterns/tones")),
+            *((True, SpecPart(f'the rule "{rule}"', "/rule")) for rule in rules),
+            *((True, SpecPart(f'the output "{name}"', "/outputs")) for name in outputs),
+            (inverts, SpecPart('"invert"', "/patterns/invert")),
+            (self._tones() == "two", SpecPart('"tones": "two"', "/patterns/tones")),
         ]
 
     def _tones(self) -> str:
@@ -244,14 +244,14 @@ class CuedJob(HopfieldJob):
                     "/rule" if self.rule else "/memory",
                 )
 
-    def _two_tone_settings(self) -> list[tuple[object, Setting]]:
+    def _two_tone_settings(self) -> list[tuple[object, SpecPart]]:
         dynamics = self.dynamics
         return [
             *super()._two_tone_settings(),
-            (dynamics.threshold, Setting("a threshold", "/dynamics/threshold")),
-            (dynamics.temperature, Setting("a temperature", "/dynamics/temperature")),
-            (dynamics.damage, Setting("damage", "/dynamics/damage")),
-            (dynamics.update == "async", Setting('the update "async"', "/dynamics/update")),
+            (dynamics.threshold, SpecPart("a threshold", "/dynamics/threshold")),
+            (dynamics.temperature, SpecPart("a temperature", "/dynamics/temperature")),
+            (dynamics.damage, SpecPart("damage", "/dynamics/damage")),
+            (dynamics.update == "async", SpecPart('the update "async"', "/dynamics/update")),
         ]
 
     def check_cue_length(self, units: int, may_be_color: bool = False) -> None:

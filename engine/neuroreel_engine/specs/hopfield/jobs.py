@@ -15,7 +15,7 @@ from neuroreel_engine.specs.hopfield.base import (
     CuedJob,
     HopfieldJob,
     RuleOrRules,
-    Setting,
+    SpecPart,
     with_weights,
 )
 from neuroreel_engine.specs.hopfield.cues import Copies, OwnCues
@@ -201,14 +201,14 @@ class HopfieldSweep(CuedJob):
     def usual_rules(self) -> list[RuleChoice]:
         return self.rules() or list(USUAL_RULES)
 
-    def _continuous_settings(self) -> list[tuple[object, Setting]]:
-        over_beta = "beta" in self.swept(), Setting("a sweep over β", "/over/parameter")
+    def _continuous_settings(self) -> list[tuple[object, SpecPart]]:
+        over_beta = "beta" in self.swept(), SpecPart("a sweep over β", "/over/parameter")
         return [over_beta, *super()._continuous_settings()]
 
-    def _two_tone_settings(self) -> list[tuple[object, Setting]]:
+    def _two_tone_settings(self) -> list[tuple[object, SpecPart]]:
         overs = {"/over": self.over, "/and_over": self.and_over}
         return super()._two_tone_settings() + [
-            (True, Setting(f"a sweep over {over.parameter}", f"{pointer}/parameter"))
+            (True, SpecPart(f"a sweep over {over.parameter}", f"{pointer}/parameter"))
             for pointer, over in overs.items()
             if over and over.parameter not in ("noise", "beta")
         ]

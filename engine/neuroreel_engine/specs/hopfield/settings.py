@@ -13,7 +13,7 @@ from neuroreel_engine.specs.base import Value
 MAX_POWER = 20
 Power = Annotated[int, Field(ge=2, le=MAX_POWER)]
 Beta = Annotated[float, Field(ge=1e-6, le=1e9)]
-Level = Annotated[float, Field(ge=-1e9, le=1e9)]
+Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class Dynamics(Value):
@@ -21,7 +21,7 @@ class Dynamics(Value):
 
     update: Update = "sync"
     """Update all units at once, or one at a time in random order."""
-    threshold: Level = 0.0
+    threshold: Number = 0.0
     """A unit turns on when its field is above this. The scale of a field depends on the rule."""
     temperature: Annotated[float, Field(ge=0, le=1e9)] = 0.0
     """Above 0, units turn on by chance, and each run takes all its steps. Recall ends near 1."""
@@ -45,13 +45,13 @@ class Over(Value):
 
     parameter: Parameter = "noise"
     """What to vary. Load is stored patterns ÷ units, and draws fresh random patterns."""
-    values: Annotated[tuple[Level, ...], Field(min_length=1, fail_fast=True)] | None = None
+    values: Annotated[tuple[Number, ...], Field(min_length=1, fail_fast=True)] | None = None
     """The values to try. Every parameter but the threshold has a usual range by default."""
-    start: Level | None = None
+    start: Number | None = None
     """The first value."""
-    stop: Level | None = None
+    stop: Number | None = None
     """Where to stop. This value is left out."""
-    step: Level | None = None
+    step: Number | None = None
     """The distance from one value to the next."""
 
     @model_validator(mode="before")

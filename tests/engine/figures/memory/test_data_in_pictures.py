@@ -9,8 +9,6 @@ from neuroreel_engine.drawing.theme import THEMES
 from neuroreel_engine.figures.memory.panels.heat_map import heat_map_colors
 from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles
 from neuroreel_engine.figures.memory.stored_figures import (
-    overlaps_heat_map,
-    overlaps_of,
     weights_heat_map,
 )
 from tests.engine.figures.warp.texts import written
@@ -106,7 +104,6 @@ def test_the_weights_figure_shows_hebbs_matrix():
 def test_the_overlaps_figure_shows_and_writes_each_overlap(texts):
     rows = np.int8([[1, 1, 1, 1, 1], [1, 1, 1, 1, -1], [1, 1, -1, -1, -1]])
     overlaps = np.array([[1, 0.6, -0.2], [0.6, 1, 0.2], [-0.2, 0.2, 1]])
-    np.testing.assert_allclose(overlaps_heat_map(overlaps_of(rows)).values, overlaps, rtol=1e-6)
     _, (picture,) = draw("train", "overlaps.png", patterns=values(rows))
     colors = heat_map_colors(LIGHT)
     (cells,) = cells_of(picture, colors, 3)

@@ -8,7 +8,7 @@ from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.memory.panels import heat_map, tiles
 from neuroreel_engine.figures.memory.panels.energy_chart import paint_energy_chart
-from neuroreel_engine.figures.memory.panels.pattern_gallery import paint_pattern_gallery
+from neuroreel_engine.figures.memory.panels.pattern_gallery import paint_gallery
 from neuroreel_engine.figures.memory.panels.sweep_chart import SweepCurves, paint_sweep_chart
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.specs.view import View
@@ -63,10 +63,14 @@ def test_a_tile_shows_each_mark_in_the_color_of_its_legend():
 def test_only_an_unstable_pattern_is_outlined():
     patterns = PatternSet.numbered(np.int8([[1, 1, 1, 1], [-1, -1, -1, -1]]))
     painter, stable = tiles.TwoToneTiles(patterns.shape, THEME), np.array([True, False])
-    picture, (shown, labels) = painted(
-        lambda canvas: paint_pattern_gallery(canvas, PAGE, BOX, painter, patterns, stable),
-        painter.colors,
-    )
+
+    def paint(canvas):
+        def paint_tile(box, index):
+            painter.paint(canvas, box, tiles.marks(patterns.states[index]))
+
+        return paint_gallery(canvas, PAGE, BOX, painter.shape, paint_tile, patterns.labels, stable)
+
+    picture, (shown, labels) = painted(paint, painter.colors)
     ink, red = (np.argwhere((picture == c).all(axis=-1)) for c in (THEME.ink, THEME.alarm))
     assert (shown.tolist(), labels) == ([0, 1], ["#0", "#1"])
     assert len(ink) > 30_000

@@ -1,10 +1,7 @@
 """The still figures of a gray or color recall."""
 
-import numpy as np
-
 from neuroreel_engine.arrays import evenly_spaced
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.chart import Axis
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.memory.captions import number, step_name
@@ -17,11 +14,6 @@ from neuroreel_engine.figures.memory.continuous.panels import (
 from neuroreel_engine.figures.memory.continuous.recall_data import RecallData
 from neuroreel_engine.figures.memory.layouts import TileRows, TileShape, count_that_fits
 from neuroreel_engine.figures.memory.panels.heading import paint_facts, paint_heading
-from neuroreel_engine.figures.memory.recall_charts import (
-    MOST_CURVES,
-    curves_figure,
-    histogram_figure,
-)
 from neuroreel_engine.figures.memory.rendering import Rendering
 
 MOST_COLUMNS = 8
@@ -93,29 +85,3 @@ def _rows(
         return slot.caption_width >= 3.7 * page.small and slot.box.width >= enough
 
     return layout_for(count_that_fits(total, MOST_COLUMNS, MOST_COLUMNS, fits))
-
-
-def energy_figure(data: RecallData, rendering: Rendering) -> bytes:
-    shown = data.choose(MOST_CURVES)
-    curves = [np.array(data.endings[cue].energies) for cue in shown]
-    labels = [data.cues.labels[cue] for cue in shown]
-    return curves_figure(
-        rendering, "Energy at each step", labels, curves, data.facts(shown, rendering)
-    )
-
-
-def overlap_figure(data: RecallData, rendering: Rendering) -> bytes:
-    shown = data.choose(MOST_CURVES)
-    curves = [np.array(data.endings[cue].overlaps) for cue in shown]
-    labels, facts = [data.cues.labels[cue] for cue in shown], data.facts(shown, rendering)
-    label = f"Correlation with the {'nearest' if data.cues.sources is None else 'stored'} picture"
-    y = Axis.around(np.concatenate([*curves, [0, 1]]), label, 0.04)
-    return curves_figure(rendering, "Overlap at each step", labels, curves, facts, y)
-
-
-def errors_figure(data: RecallData, rendering: Rendering) -> bytes:
-    wrong, known = (
-        np.array([end.wrong_units for end in data.endings]),
-        data.cues.sources is not None,
-    )
-    return histogram_figure(rendering, wrong, data.retrieved, known, data.facts([], rendering))

@@ -2,23 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Flags, Indices, evenly_spaced
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.figures.memory.layouts import Slot, TileShape, count_that_fits, gallery
-from neuroreel_engine.figures.memory.panels.tiles import TwoToneTiles, marks
-from neuroreel_engine.hopfield.patterns import PatternSet
-from neuroreel_engine.hopfield.states import Flags, evenly_spaced
-
-
-def paint_pattern_gallery(
-    surface: Surface, page: Page, box: Box, tiles: TwoToneTiles, patterns: PatternSet, stable: Flags
-) -> tuple[Indices, list[str]]:
-    def paint_tile(tile: Box, index: int) -> None:
-        tiles.paint(surface, tile, marks(patterns.states[index]))
-
-    return paint_gallery(surface, page, box, tiles.shape, paint_tile, patterns.labels, stable)
 
 
 def paint_gallery(

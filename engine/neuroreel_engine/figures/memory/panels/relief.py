@@ -8,11 +8,10 @@ import numpy as np
 import scipy  # its submodules are slow to load, and load on first use
 from contourpy import contour_generator
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Flags, Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.photos import Photo
 from neuroreel_engine.drawing.theme import Color, Theme
-from neuroreel_engine.hopfield.states import Flags
 
 CONTOURS = 14
 SMOOTHING = 0.03  # of the heights, as a share of the side

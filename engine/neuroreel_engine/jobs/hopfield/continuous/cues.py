@@ -7,7 +7,7 @@ from neuroreel_engine.arrays import Singles
 from neuroreel_engine.context import Context
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues, PictureSet, noisy_copies
-from neuroreel_engine.hopfield.states import Stream
+from neuroreel_engine.hopfield.states import RandomStream
 from neuroreel_engine.inputs.pictures.arrays import array_pictures
 from neuroreel_engine.inputs.pictures.patterns import read_photographs
 from neuroreel_engine.jobs.hopfield.patterns import Notes
@@ -54,7 +54,7 @@ def make_cues(
     spec: CuedJob, pictures: PictureSet, noise: float | None = None, trial: int = 0
 ) -> PictureCues:
     """Make the cues of a source that needs no files. A `noise` replaces the spec's."""
-    source, rng = spec.cues, Stream.CUES.generator(spec.seed, trial)
+    source, rng = spec.cues, RandomStream.CUES.generator(spec.seed, trial)
     if isinstance(source, RandomCues):
         values = rng.random((source.random, pictures.n_units), np.float32)
         return PictureCues(values, _numbered(source.random), has_answers=False)

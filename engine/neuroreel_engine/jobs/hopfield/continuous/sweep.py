@@ -10,15 +10,13 @@ from neuroreel_engine.figures.memory.continuous.sweep_pictures import (
     sweep_figure,
 )
 from neuroreel_engine.figures.memory.sweep_data import SweepData
-from neuroreel_engine.figures.memory.sweep_figure import sweep_overlap_figure
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
 from neuroreel_engine.hopfield.continuous.pictures import PictureCues
 from neuroreel_engine.hopfield.continuous.sweeps import score_sweep
 from neuroreel_engine.hopfield.sweeps import Sweep, SweepPlan
-from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts
+from neuroreel_engine.jobs.hopfield.artifacts import sweep_output
 from neuroreel_engine.jobs.hopfield.continuous.cues import load_cues, make_cues
 from neuroreel_engine.jobs.hopfield.patterns import Notes
-from neuroreel_engine.jobs.hopfield.results import sweep_csv, sweep_result
 from neuroreel_engine.specs.hopfield.cues import Copies, OwnCues, RandomCues
 from neuroreel_engine.specs.hopfield.jobs import HopfieldSweep
 
@@ -40,14 +38,5 @@ def run(
     sweep = Sweep(plan, ["continuous"], scores, [], pictures, cues)
     charts = SweepData(sweep, spec, memory.similarity)
     data = PictureSweep(charts, memory, cues_at)
-    makers = Makers(
-        animations={"sweep": partial(sweep_animation, data)},
-        figures={
-            "sweep": partial(sweep_figure, data),
-            "overlap": partial(sweep_overlap_figure, charts),
-        },
-        files={"sweep.csv": lambda progress: sweep_csv(sweep)},
-    )
-    artifacts, picture_notes = make_artifacts(spec.outputs, makers, spec.view, context.part(0.8, 1))
-    notes = list(dict.fromkeys([*read, *cue_notes, *picture_notes]))
-    return JobOutput(sweep_result(spec, sweep, notes), artifacts)
+    animation, figure = partial(sweep_animation, data), partial(sweep_figure, data)
+    return sweep_output(charts, animation, figure, [*read, *cue_notes], context.part(0.8, 1))

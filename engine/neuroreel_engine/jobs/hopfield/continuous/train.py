@@ -3,27 +3,20 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from neuroreel_engine.context import Context, JobOutput
 from neuroreel_engine.figures.memory.continuous.stored_figures import (
     correlations_figure,
     pictures_figure,
 )
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory, alike_pairs
+from neuroreel_engine.hopfield.stability import Stability
 from neuroreel_engine.jobs.hopfield.artifacts import Makers, make_artifacts, without_weights
 from neuroreel_engine.jobs.hopfield.memory_file import write_memory
-from neuroreel_engine.jobs.hopfield.notes import likeness_notes
 from neuroreel_engine.jobs.hopfield.patterns import Notes
 from neuroreel_engine.jobs.hopfield.patterns_file import write_patterns
-from neuroreel_engine.phrases import counted
+from neuroreel_engine.jobs.hopfield.results import train_result
 from neuroreel_engine.specs.hopfield.jobs import HopfieldTrain
-from neuroreel_engine.specs.hopfield.results import (
-    LISTED,
-    LISTED_PAIRS,
-    AlikePair,
-    HopfieldTrainResult,
-)
+from neuroreel_engine.specs.hopfield.results import LISTED_PAIRS
 
 
 def run(spec: HopfieldTrain, memory: ContinuousMemory, read: Notes, context: Context) -> JobOutput:
@@ -41,30 +34,5 @@ def run(spec: HopfieldTrain, memory: ContinuousMemory, read: Notes, context: Con
     )
     names, name_notes = without_weights([*spec.outputs, "memory.npz"], "continuous")
     artifacts, picture_notes = make_artifacts(names, makers, spec.view, context.part(0.6, 1))
-    alike = [
-        AlikePair(patterns=(first, second), differing_units=differing)
-        for first, second, differing in alike_pairs(pictures, LISTED_PAIRS)
-    ]
-    notes = [*likeness_notes(pictures, alike), *read, *name_notes, *picture_notes]
-    if not stable.all():
-        notes.insert(
-            0,
-            f"At β = {memory.beta:g}, an update blends {(~stable).sum():,} of "
-            f'{counted(len(stable), "stored pattern")} with others. Raise "beta".',
-        )
-    result = HopfieldTrainResult(
-        rule="continuous",
-        count=pictures.count,
-        units=pictures.n_units,
-        shape=pictures.shape,
-        labels=tuple(pictures.labels[:LISTED]),
-        stable=int(stable.sum()),
-        unstable=np.flatnonzero(~stable)[:LISTED].tolist(),
-        alike=tuple(alike),
-        better_rule=None,
-        notes=tuple(dict.fromkeys(notes)),
-        tones=pictures.tones,
-        beta=memory.beta,
-        similarity=memory.similarity,
-    )
-    return JobOutput(result, artifacts)
+    notes, pairs = [*read, *name_notes, *picture_notes], alike_pairs(pictures, LISTED_PAIRS)
+    return JobOutput(train_result(memory, Stability(stable), pairs, notes), artifacts)
