@@ -63,7 +63,21 @@ class Axis:
     def ticks_across(self, width: int, size: int) -> dict[float, str]:
         """Return as many ticks as fit side by side in `width` pixels, at this font size."""
         widest = max((text_width(text, size) for text in self.ticks(8).values()), default=0)
-        return self.ticks(min(max(int(width / (widest + 2 * size)), 1), 8))
+        return self.ticks_along(width, min(int(width / (widest + 2 * size)), 8), widest + size / 2)
+
+    def ticks_along(self, length: float, max_gaps: int, least_gap: float) -> dict[float, str]:
+        """One tick gives no scale. So where `max_gaps` leaves one, take more if they fit at all."""
+        ticks = self.ticks(max(max_gaps, 1))
+        for more_gaps in range(2, 7):
+            if len(ticks) >= 2:
+                break
+            finer = [*self.ticks(more_gaps).items()]
+            for tried in finer, finer[:1] + finer[-1:]:
+                gaps = np.diff(self.shares([value for value, _ in tried])) * length
+                if len(gaps) and gaps.min() >= least_gap:
+                    return dict(tried)
+            ticks = ticks or dict(finer[-1:])
+        return ticks
 
 
 @dataclass(frozen=True)
@@ -94,7 +108,8 @@ class Chart:
         label_line = page.line_height(page.small)
         above = line * 0.5 + label_line * bool(y.label)
         below = line * 1.2 + label_line * bool(x.label)
-        y_ticks = _vertical_ticks(y, (box.height - above - below) / line, line, size)
+        lines = (box.height - above - below) / line
+        y_ticks = y.ticks_along(lines * line, int(min(lines, max(lines / 2, 3), 7)), size)
         indent = max((text_width(text, size) for text in y_ticks.values()), default=0) + size * 0.6
         indent = max(indent, size * 3.2) if ruled else indent  # so that stacked charts line up
         plot = box.inset(indent, above, size / 2, below)
@@ -131,20 +146,6 @@ class Chart:
         pixel_x = self.box.left + self.x.shares(x) * self.box.width
         pixel_y = self.box.bottom - self.y.shares(y) * self.box.height
         return np.column_stack(np.broadcast_arrays(pixel_x, pixel_y))
-
-
-def _vertical_ticks(axis: Axis, lines: float, line: int, size: int) -> dict[float, str]:
-    """Choose ticks for an axis that is `lines` lines of text tall."""
-    ticks = axis.ticks(max(int(min(lines, max(lines / 2, 3), 7)), 1))
-    for max_gaps in range(2, 6):  # One tick gives no scale, so take more if they fit at all.
-        if len(ticks) >= 2:
-            break
-        finer = axis.ticks(max_gaps)
-        gaps = np.diff(axis.shares(list(finer))) * lines * line
-        if len(gaps) and gaps.min() >= size:
-            return finer
-        ticks = ticks or dict(list(finer.items())[-1:])
-    return ticks
 
 
 def _round_numbers(low: float, high: float, max_gaps: int, whole: bool) -> list[float]:

@@ -59,4 +59,4 @@ def paint_color_bar(surface: Surface, page: Page, box: Box, scale: ColorScale) -
         half = text_width(text, size) / 2
         middle = min(max(x, box.left + half), box.right - half)
         surface.text(middle, bar.bottom + line * 0.65, text, theme.muted, size, "center")
-    return box.inset(bottom=strip.height + page.gap / 2)
+    return box.inset(bottom=strip.height + page.gap * 0.8)

@@ -12,7 +12,7 @@ from neuroreel_engine.drawing.text import LINE_HEIGHT, shortened, text_width
 from neuroreel_engine.drawing.theme import Color, Theme
 
 Key = Literal["dot", "hollow", "cross", "line", "dashed"]
-Legend = Sequence[tuple[str, Color] | tuple[str, Color, Key]]
+Legend = Sequence[tuple[str, Color] | tuple[str, Color, Key | None]]
 
 # In ems.
 KEY_WIDTHS: dict[Key | None, float] = {"line": 1.9, "dashed": 1.9, None: 0}
@@ -34,8 +34,7 @@ class Entry(NamedTuple):
 
 def paint_legend(surface: Surface, theme: Theme, box: Box, legend: Legend, size: int) -> int:
     """Paint along the bottom of the box, in at most a fifth of it. Return the height used."""
-    height = round(size * LINE_HEIGHT)
-    entries = _fitted(theme, legend, size, box.width, max(1, box.height // 5 // height))
+    height, entries = round(size * LINE_HEIGHT), _fitted(theme, legend, size, box)
     rows, room = _wrapped(entries, size, box.width), box.width
     # Balance the rows: make them narrower for as long as that adds no row.
     while (room := room - size) > 0 and 1 < len(rows) == len(even := _wrapped(entries, size, room)):
@@ -51,21 +50,25 @@ def paint_legend(surface: Surface, theme: Theme, box: Box, legend: Legend, size:
     return len(rows) * height
 
 
-def _fitted(theme: Theme, legend: Legend, size: int, width: int, max_rows: int) -> list[Entry]:
+def fits_whole(legend: Legend, size: int, box: Box) -> bool:
+    """Tell whether no name would have to be cut at this size."""
+    entries = [Entry(*entry) for entry in legend]
+    max_rows = max(1, box.height // 5 // round(size * LINE_HEIGHT))
+    is_narrow = all(entry.width(size) - SPACE * size <= box.width for entry in entries)
+    return is_narrow and len(_wrapped(entries, size, box.width)) <= max_rows
+
+
+def _fitted(theme: Theme, legend: Legend, size: int, box: Box) -> list[Entry]:
     """Shorten the names until they fit. If that is not enough, count the last dots instead."""
-
-    def fits(entries: list[Entry]) -> bool:
-        return len(_wrapped(entries, size, width)) <= max_rows
-
-    entries, longest = [Entry(*entry) for entry in legend], width - 2.0 * size
+    entries, longest = [Entry(*entry) for entry in legend], box.width - 2.0 * size
     while True:
         short = [entry._replace(name=shortened(entry.name, size, longest)) for entry in entries]
-        if fits(short) or (longest := longest * 0.8) < SHORTEST_NAME * size:
+        if fits_whole(short, size, box) or (longest := longest * 0.8) < SHORTEST_NAME * size:
             break
     dots = [entry for entry in short if entry.key == "dot"]
     others = [entry for entry in short if entry.key != "dot"]
     for kept in reversed(range(2, len(dots) - 1)):
-        if fits(short):
+        if fits_whole(short, size, box):
             break
         short = [*dots[:kept], Entry(f"+ {len(dots) - kept} more", theme.muted, None), *others]
     return short

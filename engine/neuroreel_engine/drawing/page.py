@@ -9,7 +9,7 @@ from neuroreel_engine.drawing.formats import WRITERS
 from neuroreel_engine.drawing.formats.animation import Animation, Frame, held
 from neuroreel_engine.drawing.formats.png import write_png
 from neuroreel_engine.drawing.legend import Legend as Legend
-from neuroreel_engine.drawing.legend import paint_legend
+from neuroreel_engine.drawing.legend import fits_whole, paint_legend
 from neuroreel_engine.drawing.palette import FULL, Palette
 from neuroreel_engine.drawing.photos import Photo
 from neuroreel_engine.drawing.surface import ALIGNMENT, Align, Painter, Surface
@@ -87,7 +87,9 @@ class Page:
         """Write a panel's caption, which shrinks further than a label before it is cut."""
         size = size or self.small
         fitting = int(size * box.width / (text_width(text, size) or 1))
-        self.label(surface, box, text, self.theme.muted, min(max(fitting, self.smallest), size))
+        fitting = min(max(fitting, self.smallest), size)
+        line = box.inset(top=(self.line_height(size) - self.line_height(fitting)) / 2)
+        self.label(surface, line, text, self.theme.muted, fitting)
         return box.inset(top=self.line_height(size))
 
     def heading(self, surface: Surface, title: str | None = None, legend: Legend = ()) -> Box:
@@ -100,7 +102,10 @@ class Page:
             box = self.label(surface, box, title, self.theme.ink, self.large, bold=True)
             box = box.inset(top=self.gap / 3)
         if legend:
-            size = self.small if len(legend) <= 8 else self.tiny
+            usual = self.small if len(legend) <= 8 else self.tiny
+            # Colors are told apart by their names alone, so those shrink before they are cut.
+            sizes = range(usual, min(self.smallest, usual) - 1, -1)
+            size = next((each for each in sizes if fits_whole(legend, each, box)), sizes[-1])
             height = paint_legend(surface, self.theme, box, legend, size)
             box = box.inset(bottom=height + self.gap / 2)
         return box

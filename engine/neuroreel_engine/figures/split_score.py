@@ -72,5 +72,5 @@ def figures_key(scores: Sequence[SplitScore], words: Wording) -> str:
     """Say what the figures are, unless their own words do."""
     if words is not bare_figures:
         return ""
-    measure = "R²" if scores[0].is_r2 else "right"
+    measure = "R²" if scores[0].is_r2 else "accuracy"
     return f"{measure}: train / test" if any(each.test is not None for each in scores) else measure

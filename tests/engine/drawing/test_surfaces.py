@@ -61,6 +61,18 @@ def test_a_line_covers_each_pixel_as_a_true_stroke_does(red_share, start, end, w
 
 
 @on_both_canvases
+@pytest.mark.parametrize("width", [1, 2, 5])
+@pytest.mark.parametrize("n_pieces", [7, 40, 300])
+def test_the_pieces_of_a_ring_join_without_gaps_or_corners(red_share, width, n_pieces):
+    corners = 80.3 + 60.6j + 45 * np.exp(2j * np.pi * np.linspace(0, 0.95, n_pieces + 1))
+    painted = red_share(lambda on: on.lines(np.c_[corners.real, corners.imag], RED, width))
+    y, x = np.mgrid[:120, :160] + 0.5
+    offsets, ways = (x + 1j * y)[..., None] - corners[:-1], np.diff(corners)
+    distances = abs(offsets - (offsets / ways).real.clip(0, 1) * ways).min(axis=2)
+    assert np.abs(painted - (width / 2 + 0.5 - distances).clip(0, 1)).max() < 0.15
+
+
+@on_both_canvases
 @given(center=places, radius=st.floats(3, 9))
 def test_a_hollow_dot_is_a_ring(red_share, center, radius):
     painted = red_share(lambda on: on.dots([center], [RED], radius, hollow=np.array([True])))
@@ -211,6 +223,10 @@ def test_a_short_chart_has_two_ticks_to_give_it_a_scale(y, height):
     written = (canvas.pixels[:, :25] != canvas.palette.index(PAGE.theme.background)).any(axis=1)
     assert np.count_nonzero(np.diff(written, prepend=False) & written) >= 2
     assert rules.any()
+
+
+def test_a_narrow_axis_has_two_ticks_to_give_it_a_scale():
+    assert list(Axis(-1.1, 1.1).ticks_across(270, 26).values()) == ["−1", "0", "1"]
 
 
 def test_a_very_short_chart_still_marks_one_value():

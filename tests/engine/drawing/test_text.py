@@ -12,6 +12,7 @@ from PIL import Image
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.text import shortened, text_mask, text_width, undrawable_notes
 from neuroreel_engine.drawing.typefaces import with_fonts
+from neuroreel_engine.figures.warp.captions import Caption, moving_caption
 from neuroreel_engine.specs.view import View
 
 BLACK = (0, 0, 0)
@@ -35,6 +36,12 @@ def pieces(text):
     """Return the width of each stretch of ink, from left to right."""
     inked = np.r_[False, (text_mask(text, 80) > 64).any(axis=0), False]
     return np.diff(np.flatnonzero(np.diff(inked)))[::2]
+
+
+def test_the_arrow_between_two_hebrew_layers_points_at_the_later_one():
+    before, after = (Caption(name, "", "", "", 1) for name in ("ש", "ו"))
+    expected = [pieces(text)[0] for text in "ש→ו"]
+    np.testing.assert_allclose(pieces(moving_caption(before, after).title), expected, atol=3)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from neuroreel_engine.figures.training.panel import Panel, colors_of
 from neuroreel_engine.progress import Progress, no_progress
 
 TICKS_EMS = 19  # A picture this large has room for its axes' numbers and names.
+CHART_SHARE = 1 / 3  # Of the height or the width.
 SMALLEST_SIDE = 45  # On a page of the default size. The loss chart gives way to keep this.
 
 
@@ -196,11 +197,11 @@ def _layouts(
     page: Page, body: Box, runs: Sequence[RunPanel], least: int
 ) -> Iterator[tuple[Tiles, Box]]:
     """Yield the tiles with a chart at least this high below them, and with one beside them."""
-    if (height := max(least, body.height / 3)) < body.height / 2:
+    if (height := max(least, body.height * CHART_SHARE)) < body.height / 2:
         above, below = body.rows(body.height - height, height, gap=page.gap / 2)
         # Any height that the tiles leave goes to the chart.
         spare = 2 * (above.bottom - _tiles(page, above, runs).boxes[-1].bottom)
         yield _tiles(page, above.inset(bottom=spare), runs), below.inset(top=-spare)
-    if (width := max(2.2 * least, body.width / 3)) < body.width / 2:
+    if (width := max(2.2 * least, body.width * CHART_SHARE)) < body.width / 2:
         left, right = body.columns(body.width - width, width, gap=page.gap)
         yield _tiles(page, left, runs), right

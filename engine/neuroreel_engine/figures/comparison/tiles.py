@@ -14,6 +14,8 @@ from neuroreel_engine.drawing.theme import Color
 TALLEST, WIDEST = 0.85, 1.8  # A picture's width ÷ height.
 MOST_TEXT_SHARE = 0.55  # Of a picture's height. Text that would take more is made smaller.
 KEY_EMS = 1.3  # The room for a run's color, before its name.
+LEAST_TEXT_SHARE = 0.7  # Of the page's own size, for the text of a tile.
+HEADING_LINES = 4  # About what the title, the caption and the legend take.
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,25 @@ class Tiles:
         return box._replace(top=box.top - _text_height(self.page, self.size, self.n_lines))
 
 
+def page_for_tiles(page: Page, names: Sequence[str], share: float = 1) -> Page:
+    """Shrink enlarged text until it no longer crowds out the names over the tiles.
+
+    The tiles get about this `share` of the height that the heading leaves.
+    """
+
+    def name_size(page: Page) -> int:
+        body = page.box.inset(top=HEADING_LINES * page.line_height(page.small))
+        return Tiles.of(page, body.inset(top=(1 - share) * body.height), names, n_details=1).size
+
+    *larger, usual = page.shrinking_text()
+    for each in larger:
+        if name_size(each) >= max(LEAST_TEXT_SHARE * each.small, name_size(usual) + 1):
+            return each
+    return usual
+
+
 def _text_height(page: Page, size: int, n_lines: int) -> int:
-    return page.line_height(size) + round(size * 1.2) * (n_lines - 1) + page.hairline
+    return page.line_height(size) + round(size * 1.2) * (n_lines - 1) + page.hairline + size // 8
 
 
 def _arranged(page: Page, box: Box, count: int, text_height: int) -> list[Box]:

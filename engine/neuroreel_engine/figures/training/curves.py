@@ -9,7 +9,7 @@ import numpy as np
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.chart import Axis, Chart
-from neuroreel_engine.drawing.legend import Entry, Legend, paint_legend
+from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.marks import dashed, paint_crosses
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
@@ -18,6 +18,7 @@ from neuroreel_engine.drawing.theme import Color
 LOWEST_LOSS = 1e-9  # A logarithmic axis has no place for zero.
 LEAST_LOSS_RATIO = 20  # The axis spans at least this factor, so that a stalled run looks flat.
 MOST_LOSS_RATIO = 100  # A loss this many times the first leaves the chart, and flattens no other.
+ROOM_TO_DIVERGE = 2
 TEST_COLOR = (160, 94, 240)
 
 
@@ -30,7 +31,7 @@ class Curve:
     quality: Floats  # The accuracy, or a regression's R².
     color: Color
     dashed: bool = False
-    diverged: bool = False  # Its curves end in a cross.
+    diverged: bool = False  # Then it ends in a cross.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,11 @@ class CurveChart:
         cls, surface: Surface, page: Page, box: Box, curves: Sequence[Curve], step_name: str = ""
     ) -> Self:
         losses = [each.loss.clip(LOWEST_LOSS) for each in curves]
-        first, every = max(loss[0] for loss in losses), np.concatenate(losses)
-        high = min(every.max(), first * MOST_LOSS_RATIO)
+        # A run that diverges leaves the chart, so that it does not flatten the others.
+        kept = [loss for loss, each in zip(losses, curves, strict=True) if not each.diverged]
+        first, every = max(loss[0] for loss in losses), np.concatenate(kept or losses)
+        high = min(max(every.max(), first), first * MOST_LOSS_RATIO)
+        high *= ROOM_TO_DIVERGE if len(kept) < len(losses) else 1
         low = min(every.min(), high / LEAST_LOSS_RATIO)
         axis = Axis.around([low, high], "loss", margin=0.05, log=True)
         return cls._paint(surface, page, box, curves, losses, axis, step_name)
@@ -109,22 +113,9 @@ def draw_loss(
     format: str, page: Page, curves: Sequence[Curve], legend: Legend = (), is_r2: bool = False
 ) -> bytes:
     def paint(surface: Surface) -> None:
-        body = page.heading(surface, "Training")
-        if legend:
-            height = paint_legend(surface, page.theme, body, legend, _key_size(page, body, legend))
-            body = body.inset(bottom=height + page.gap / 2)
-        paint_curves(surface, page, body, curves, is_r2)
+        paint_curves(surface, page, page.heading(surface, "Training", legend), curves, is_r2)
 
     return page.figure(format, paint, [each.color for each in curves])
-
-
-def _key_size(page: Page, box: Box, legend: Legend) -> int:
-    """Runs are told apart by their names alone, so the key's text shrinks before it is cut."""
-    for size in range(page.small, page.smallest, -1):
-        widest = max(Entry(*entry).width(size) for entry in legend)
-        if box.width // widest * (box.height // 5 // page.line_height(size)) >= len(legend):
-            return size
-    return page.smallest
 
 
 def paint_curves(

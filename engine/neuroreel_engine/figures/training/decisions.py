@@ -64,7 +64,7 @@ def decisions_panel(
         inks=dots.colors,
         fills=tints,
         subject=" against ".join(reversed(plane.features or ())),
-        remark="a deeper color means a surer net" if levels > 1 else "",
+        remark="a stronger color means a surer net" if levels > 1 else "",
         axes_tell_subject=plane.n_features <= 2,
     )
 

@@ -10,6 +10,7 @@ from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import first_that_fits
+from neuroreel_engine.drawing.typefaces import needs_shaping
 from neuroreel_engine.figures.split_score import SplitScore
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.figures.warp.warp import Warp
@@ -98,7 +99,11 @@ def output_caption(warp: Warp, score: SplitScore, regions: Regions | None) -> Ca
 
 def moving_caption(before: Caption, after: Caption) -> Caption:
     """Name both ends of a move, since the rows are at neither."""
-    return Caption(f"{before.name} → {after.name}", "", "", "", after.depth, after.marks_wires)
+    ends = before.name, after.name
+    # Names that run from right to left would swap places, and the arrow would point back.
+    mark = "\N{LEFT-TO-RIGHT MARK}" * any(map(needs_shaping, ends))
+    title = mark + f"{mark} → {mark}".join(ends)
+    return Caption(title, "", "", "", after.depth, after.marks_wires)
 
 
 def caption_height(page: Page) -> int:

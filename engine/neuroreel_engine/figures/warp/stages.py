@@ -31,7 +31,7 @@ def paint_stages(
     theme, has_captions = page.theme, page.view.captions is True
     title_line, detail_line = page.line_height(page.small), page.line_height(page.tiny)
     if has_captions and (summary := _summary(warp)):
-        box = page.label(surface, box, summary, theme.muted, page.small).inset(top=page.gap / 3)
+        box = page.caption(surface, box, summary).inset(top=page.gap / 3)
 
     def tiles_for(n_stages: int, caption_height: float) -> list[Box]:
         """A toy set keeps square tiles, like its grid. Any others take what room there is."""

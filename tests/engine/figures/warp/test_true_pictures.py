@@ -11,6 +11,7 @@ from sklearn.metrics import confusion_matrix
 
 from neuroreel_engine import kinds
 from neuroreel_engine.drawing.box import Box
+from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.training.curves import Curve, CurveChart
 from neuroreel_engine.figures.training.tracing import boundaries, classes_of_pixels, winners_of
@@ -59,6 +60,39 @@ def test_a_stalled_loss_looks_flat():
     stalled = Curve(np.array([0, 100]), np.array([0.598, 0.577]), np.array([0.6, 0.6]), (0, 0, 0))
     chart = CurveChart.of_loss(PAGE.canvas(), PAGE, PAGE.box, [stalled])
     assert np.ptp(chart.pixels[0][:, 1]) < 0.02 * chart.box.height
+
+
+def test_a_run_that_diverges_does_not_flatten_the_others():
+    steps, quality = np.array([0, 100]), np.ones(2)
+    sound = Curve(steps, np.array([0.7, 0.03]), quality, (0, 0, 0))
+    wild = Curve(steps, np.array([0.7, 1e6]), quality, (0, 0, 0), diverged=True)
+    chart = CurveChart.of_loss(PAGE.canvas(), PAGE, PAGE.box, [sound, wild])
+    assert np.ptp(chart.pixels[0][:, 1]) > 0.7 * chart.box.height
+
+
+@pytest.mark.parametrize("output", ["training.gif", "boundary.png"])
+@pytest.mark.parametrize("n_runs", [2, 6, 12])
+def test_a_larger_text_scale_never_makes_the_runs_names_smaller(monkeypatch, output, n_runs):
+    sizes = {}
+
+    def note_size(canvas, x, y, text, color, size, *style):
+        sizes[text] = size
+
+    def name_size(scale):
+        runs = [{"name": f"depth {number}, tanh", "seed": number} for number in range(n_runs)]
+        spec = {"runs": runs, "training": QUICK | {"test_share": 0.3}, "outputs": [output]}
+        run(kind="mlp.compare", view={"text_scale": scale}, **spec)
+        return sizes["depth 0, tanh"]
+
+    monkeypatch.setattr(Canvas, "text", note_size)
+    assert name_size(2) >= name_size(1)
+
+
+def test_a_legend_shrinks_before_it_cuts_a_name(monkeypatch):
+    texts, page = written(monkeypatch), Page(WarpView(text_scale=2))
+    names = ["right", "wrong: true at left, predicted below"]
+    page.heading(page.canvas(), "Title", [(name, page.theme.ink) for name in names])
+    assert texts[1:] == names
 
 
 def test_regions_deepen_with_the_probability():

@@ -9,7 +9,13 @@ from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.figures.comparison.losses import draw_losses
-from neuroreel_engine.figures.comparison.runs import RunPanel, draw_boundaries, draw_trainings
+from neuroreel_engine.figures.comparison.runs import (
+    CHART_SHARE,
+    RunPanel,
+    draw_boundaries,
+    draw_trainings,
+)
+from neuroreel_engine.figures.comparison.tiles import page_for_tiles
 from neuroreel_engine.figures.comparison.warps import WarpRun, draw_warps
 from neuroreel_engine.figures.training.curves import Curve
 from neuroreel_engine.figures.warp.dots import Dots
@@ -42,18 +48,21 @@ class ComparisonPictures:
     view: WarpView
 
     def artifact(self, name: str, progress: Progress) -> bytes:
-        page = self.page
+        names = [run.name for run in self.runs]
         match name.split("."):
             case "boundary", format:
-                return draw_boundaries(format, page, self._panels(still=True), progress)
+                page = page_for_tiles(self.page, names)
+                return draw_boundaries(format, page, self._panels(page, still=True), progress)
             case "training", format:
-                runs = self._panels(still=False)
+                page = page_for_tiles(self.page, names, 1 - CHART_SHARE)
+                runs = self._panels(page, still=False)
                 return draw_trainings(format, page, runs, self._test_key(" loss"), progress)
             case "loss", format:
                 curves = {run.name: self._curves(index) for index, run in enumerate(self.runs)}
                 is_r2 = self.runs[0].model.is_regression
-                return draw_losses(format, page, curves, self._test_key(""), is_r2)
+                return draw_losses(format, self.page, curves, self._test_key(""), is_r2)
             case "warp", format:
+                page = page_for_tiles(self.page, names)
                 warps = self._warps(progress_between(progress, 0, 0.3))
                 return draw_warps(format, page, warps, progress_between(progress, 0.3, 1))
         raise ValueError(f'A comparison has no picture called "{name}".')
@@ -109,11 +118,11 @@ class ComparisonPictures:
     def _classes(self) -> tuple[str, ...]:
         return all_classes(run.dataset for run in self.runs)
 
-    def _panels(self, still: bool) -> list[RunPanel]:
+    def _panels(self, page: Page, still: bool) -> list[RunPanel]:
         runs = []
         for index, (run, pictures) in enumerate(zip(self.runs, self.each, strict=True)):
             models = [run.model] if still else pictures.recorded.snapshots
-            panels = pictures.prediction_panels(models, still)
+            panels = pictures.prediction_panels(page, models, still)
             # Of two confusion matrices, that of the test rows tells the runs apart.
             panel = panels[0 if run.model.is_regression else -1]
             if still:
@@ -127,8 +136,8 @@ class ComparisonPictures:
         """A run's color comes after those of a few classes, so that it is not taken for one."""
         n_taken = max(len(self._classes), 1)  # A regression's dots have the first color.
         color = self.page.theme.color(index + n_taken * (n_taken <= 8))
-        training, *test = self.each[index].curves(color, color)
-        return [replace(training, diverged=bool(self.runs[index].diverged_at)), *test]
+        diverged = bool(self.runs[index].diverged_at)
+        return [replace(each, diverged=diverged) for each in self.each[index].curves(color, color)]
 
     def _warps(self, progress: Progress) -> list[WarpRun]:
         warps = []

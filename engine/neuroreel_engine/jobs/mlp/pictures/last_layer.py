@@ -17,6 +17,7 @@ from neuroreel_engine.figures.warp.grid import NO_GRID, grid_over
 from neuroreel_engine.figures.warp.marks import Marks
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
+from neuroreel_engine.jobs.mlp.pictures.activations import forward
 from neuroreel_engine.jobs.mlp.pictures.planes import FAITHFUL_SHARE
 from neuroreel_engine.layers.activations import FEW_FEATURES, OutputLayer
 from neuroreel_engine.layers.projections import Projection, deciding_directions
@@ -39,8 +40,7 @@ class FlatLayer:
     @classmethod
     def of(cls, model: Model, inputs: Floats, rows: Indices, earlier: Floats | None = None) -> Self:
         """The plane is fitted to some `rows`, and turned to look like the `earlier` positions."""
-        hidden = QuickLayers(model.hidden, to_logits=False)
-        values = hidden(model.expand(inputs.take(rows, axis=0))).astype(float)
+        *_, values = forward(model, inputs.take(rows, axis=0))
         projection = Projection.deciding(model.layers[-1].weights, values)
         if earlier is not None and values.shape[1] > 2:
             projection = projection.aligned(values, earlier.take(rows, axis=0))

@@ -50,7 +50,7 @@ class ModelPictures:
             return self.warp_pictures.artifact(name, progress)
         match name.split("."):
             case "boundary", format:
-                panels = self.prediction_panels([model], still=True)
+                panels = self.prediction_panels(page, [model], still=True)
                 return draw_boundary(format, page, self.score, panels)
             case "units", format:
                 return self._units(format, progress)
@@ -131,14 +131,14 @@ class ModelPictures:
         assert self.history, "Only a job that trains has a history to draw."
         return self.history
 
-    def prediction_panels(self, models: Sequence[Model], still: bool) -> list[Panel]:
+    def prediction_panels(self, page: Page, models: Sequence[Model], still: bool) -> list[Panel]:
         """Show the regions on a plane of the input or, where none is faithful, count the rows."""
-        given = self.page, models, self.drawn, self.dots, self.plane
+        given = page, models, self.drawn, self.dots, self.plane
         if self.model.is_regression:
             return regression_panels(*given, self.target_range, self.dimensions, still)
         if self.plane.is_faithful:
             return [regions_panel(*given, self.n_classes, still)]
-        return confusion_panels(self.page, models, self.dataset, self.dots, still)
+        return confusion_panels(page, models, self.dataset, self.dots, still)
 
     def scores(self, finished: bool = True) -> list[SplitScore]:
         """Return the score at each checkpoint. That of a `finished` model is of all the rows."""
@@ -167,7 +167,7 @@ class ModelPictures:
 
     def _training_run(self) -> TrainingRun:
         models = self.recorded.snapshots
-        panels = self.prediction_panels(models, still=False)
+        panels = self.prediction_panels(self.page, models, still=False)
         if len(panels) == 1 and (
             layer := last_layer_panel(self.page, self.view, models, self.inputs, self.dots)
         ):
