@@ -50,6 +50,7 @@ class ContinuousMemory:
             yield self.follow(match, max_steps, partial(progress, index / len(cues)))
 
     def follow(self, cue: Match, max_steps: int, on_step: Callable[[], None]) -> Trajectory:
+        """Update the state until it settles, from a cue that is already matched."""
         weights, energy = cue.weights_and_energy(self.beta)
         steps: list[Floats] = []
         energies, settled = [energy], False

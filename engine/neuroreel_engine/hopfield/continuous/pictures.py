@@ -7,14 +7,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from neuroreel_engine.arrays import Bytes, Flags, Floats, Indices, Singles
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.hopfield.continuous.kernels import distances, replace_pixels, round_to_bytes
-from neuroreel_engine.hopfield.names import Tones
 from neuroreel_engine.hopfield.patterns import PatternSet
 
 
@@ -51,7 +50,7 @@ class PictureSet:
         return self.n_units // math.prod(self.shape)
 
     @property
-    def tones(self) -> Tones:
+    def tones(self) -> Literal["gray", "color"]:
         return "color" if self.channels == 3 else "gray"
 
     @cached_property

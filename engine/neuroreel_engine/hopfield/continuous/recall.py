@@ -1,4 +1,4 @@
-"""Trajectory cues through a continuous memory, and record how each recall ended."""
+"""Run cues through a continuous memory, and record how each recall ended."""
 
 from dataclasses import dataclass
 
@@ -45,21 +45,23 @@ def recall_pictures(
 ) -> list[Recalled]:
     """Pass `last_states`, shaped like the cues' values, to have it filled in."""
     recalls = []
-    for index, run in enumerate(memory.settle(cues.compared, max_steps, progress)):
-        recalls.append(_recalled(memory.pictures, cues.values[index], cues.source(index), run))
+    for index, trajectory in enumerate(memory.settle(cues.compared, max_steps, progress)):
+        recalls.append(
+            _recalled(memory.pictures, cues.values[index], cues.source(index), trajectory)
+        )
         if last_states is not None:
-            last_states[index] = memory.pictures.blend(run.weights[-1])
+            last_states[index] = memory.pictures.blend(trajectory.weights[-1])
     return recalls
 
 
-def ending_of(pictures: PictureSet, source: int | None, run: Trajectory) -> Ending:
-    weights = run.weights[-1]
+def ending_of(pictures: PictureSet, source: int | None, trajectory: Trajectory) -> Ending:
+    weights = trajectory.weights[-1]
     nearest, last = int(weights.argmax()), pictures.blend(weights)
     target = nearest if source is None else source
     stored = pictures.values[target]
     wrong, distance, overlap = (0, 0.0, 1.0) if weights[target] == 1 else compare(last, stored)
     outcome: Outcome = "mixture"
-    if not run.settled:
+    if not trajectory.settled:
         outcome = "step_limit"
     elif not wrong:
         outcome, nearest = "exact", target  # among repeats, name the source
@@ -72,12 +74,14 @@ def ending_of(pictures: PictureSet, source: int | None, run: Trajectory) -> Endi
     return Ending(outcome, nearest, target, wrong, overlap)
 
 
-def _recalled(pictures: PictureSet, cue: Singles, source: int | None, run: Trajectory) -> Recalled:
-    ending, (*earlier, last) = ending_of(pictures, source, run), run.weights
+def _recalled(
+    pictures: PictureSet, cue: Singles, source: int | None, trajectory: Trajectory
+) -> Recalled:
+    ending, (*earlier, last) = ending_of(pictures, source, trajectory), trajectory.weights
     stored = pictures.values[ending.target]
     cue_wrong, _, cue_overlap = compare(cue, stored)
     between = [compare(pictures.blend(weights), stored)[2] for weights in earlier]
-    energies, overlaps = run.energies, [cue_overlap, *between, ending.overlap]
+    energies, overlaps = trajectory.energies, [cue_overlap, *between, ending.overlap]
     may_be_still = not earlier and cue_wrong == ending.wrong_units
     if may_be_still and np.abs(cue - pictures.blend(last)).max() <= SETTLED:
         energies, overlaps = energies[:1], overlaps[:1]  # the only step changed nothing

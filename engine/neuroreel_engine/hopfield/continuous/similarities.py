@@ -51,7 +51,8 @@ class Robust:
         visible = state == state if same < 0 else np.ones(len(state), np.bool_)
         means, margin = np.zeros(len(stored)), NEGLIGIBLE / beta
         if count := int(np.count_nonzero(visible)):
-            reaches = visible.view(np.uint8) * NEAR
+            reaches = visible.view(np.uint8)
+            reaches *= NEAR
             robust_similarities(means, state, stored, levels, reaches, rounded, count, margin, same)
         return Match(means)
 

@@ -60,7 +60,7 @@ def _total_scores(
     totals, chosen = np.zeros((len(memories), 4)), cues.compared[rows]
     for index, match in enumerate(memories[0].measure.match_cues(chosen, memories[0].beta)):
         for total, memory in zip(totals, memories, strict=True):
-            run = memory.follow(match, max_steps, partial(progress, index / len(chosen)))
-            end = ending_of(memory.pictures, cues.source(rows.start + index), run)
+            trajectory = memory.follow(match, max_steps, partial(progress, index / len(chosen)))
+            end = ending_of(memory.pictures, cues.source(rows.start + index), trajectory)
             total += end.outcome == "exact", end.outcome in SUCCESSES, end.wrong_units, end.overlap
     return totals

@@ -33,14 +33,9 @@ def load_cues(
         spec.check_size(
             context.limits, pictures.count, pictures.n_units, ["continuous"], len(given.sizes)
         )
-        read = read_photographs(
-            given, pictures.shape, "gray" if pictures.channels == 1 else "color", True
-        )
-        values, labels, notes = (
-            read.levels.reshape(len(read.levels), -1),
-            given.labels(),
-            read.notes,
-        )
+        read = read_photographs(given, pictures.shape, pictures.tones, are_cues=True)
+        values = read.levels.reshape(len(read.levels), -1)
+        labels, notes = given.labels(), read.notes
         if memory.similarity == "robust":
             unpainted = np.array([_without_paint(cue).ravel() for cue in read.levels])
     source.check_sources(len(values), pictures.count)
