@@ -4,10 +4,12 @@ import io
 import json
 import string
 import tempfile
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -31,17 +33,20 @@ PHASE_DIAGRAM = json.loads((EXAMPLES / "memory-phase-diagram.json").read_text())
 
 
 def run() -> None:
-    with threadpool_limits(1):
+    with one_core():
         against_factored_numpy()
         phase_diagram()
         against_dense_numpy()
+    with threadpool_limits(1):
         formats()
     with (
         tempfile.TemporaryDirectory() as folder,
         serving(folder) as service,
         Client(service.url) as client,
     ):
-        large_pictures(client, service)
+        glyphs = stored({"text": string.ascii_uppercase[:20], "shape": [512, 512]})
+        pictures = glyphs.reshape(-1, 512, 512) < 0
+        pictures_over_http("twenty 512 × 512 glyphs", pictures, client, service)
         for draw, rounds in ((grid_of_axes, 1), (one_mosaic, 5)):
             compare(
                 "classic-thresholds over HTTP",
@@ -56,10 +61,21 @@ def run() -> None:
             )
 
 
+@contextmanager
+def one_core():
+    """The peers use one core, so our second thread gets none of its own."""
+    process = psutil.Process()
+    cores = process.cpu_affinity()
+    process.cpu_affinity(cores[:1])
+    with threadpool_limits(1):
+        yield
+    process.cpu_affinity(cores)
+
+
 def against_factored_numpy():
     for units, count, per_pattern in ((4096, 100, 1), (2500, 200, 5), (400, 20, 500)):
         compare(
-            f"hebb, sync: {count} × {units:,} units, {count * per_pattern:,} cues",
+            f"hebb, sync: {count} × {units:,} units, {count * per_pattern:,} cues, one core",
             partial(kinds.run, recall_spec(units, count, per_pattern, "hebb", "sync")),
             {"factored formula": partial(factored.factored_formula, count, units, per_pattern)},
         )
@@ -71,7 +87,7 @@ def phase_diagram():
     theirs = partial(
         factored.phase_diagram, spec.patterns.units, spec.over.each(), spec.and_over.each(), *sizes
     )
-    title, ours = "a 20 × 20 phase diagram at 1,000 units", partial(kinds.run, spec)
+    title, ours = "a 20 × 20 phase diagram at 1,000 units, one core", partial(kinds.run, spec)
     compare(title, ours, {"NumPy in blocks": theirs}, rounds=1)
     difference = np.abs([point.overlap for point in ours().result.curve] - theirs().ravel())
     report(f"{title}, mean gap in overlap", f"{difference.mean():.3f}")
@@ -135,10 +151,11 @@ def formats():
             compare(f"recall.{name}, ten digits, {width} × {height}", job, {}, rounds=1)
 
 
-def large_pictures(client, service):
+def pictures_over_http(name, pictures, client, service):
+    """Upload and store the pictures, recall them from 30% noise, and download the artifacts."""
     files = []
-    for glyph in stored({"text": string.ascii_uppercase[:20], "shape": [512, 512]}):
-        Image.fromarray(glyph.reshape(512, 512) < 0).save(file := io.BytesIO(), "png")
+    for picture in pictures:
+        Image.fromarray(picture).save(file := io.BytesIO(), "png")
         files.append(file.getvalue())
 
     def ours():
@@ -146,9 +163,9 @@ def large_pictures(client, service):
         memory = client.run({"kind": "hopfield.train", "patterns": {"uploads": uploads}})
         job = client.run({"kind": "hopfield.recall", "memory": memory.id, "cues": {"noise": 0.3}})
         download(client, memory, job)
-        assert (memory.result["units"], job.result["exact"]) == (512 * 512, 20)
+        assert (memory.result["units"], job.result["exact"]) == (pictures[0].size, len(pictures))
 
-    title = "twenty 512 × 512 pictures over HTTP"
+    title = f"{name} over HTTP"
     compare(title, ours, {"tuned classic job": partial(classic_job, 0)}, target=1, rounds=3)
     peak = max(map(peak_megabytes, service.family()))
     report(f"{title}, largest process", f"{peak:,.0f} MB", "under 1,000 MB")
