@@ -30,8 +30,10 @@ from neuroreel_engine.mlp.compiled.vectors import (
 )
 
 # The rows of a tile, by its number of strips. A whole tile has at least eight sums, so that none
-# waits for its last term. It leaves half of the registers to the factors.
-TILE_ROWS = {1: 8, 2: LANES // 2}
+# waits for its last term, and they fit in the registers: 16 with AVX2, and 32 with AVX-512.
+TILE_ROWS = {1: 10, 2: 6 if LANES == 8 else 8}
+TRANSPOSED_TILE_ROWS = {1: 8, 2: LANES // 2}  # These divide `LANES`, to stay in one strip of aᵀ.
+STRIPS_AHEAD = 4
 MATRIX, SHAPE = types.UniTuple(types.intp, 2), types.UniTuple(types.intp, 3)
 
 
@@ -80,8 +82,11 @@ def multiplier(finish: Callable[[Vector, Vector], Vector], transposed: bool = Fa
             cells = product(range(height), range(width))
             sums = {cell: variable(Vector.zeros(builder)) for cell in cells}
             with loop(builder, depth) as k:
-                # A tile's height divides `LANES`, so its part of aᵀ lies in one strip.
                 column, step = (a.number(k, top), 1) if transposed else (a.number(top, k), LANES)
+                # The processor does not foresee the jump to the next strip of a large matrix.
+                if not transposed and (width, height) == (2, TILE_ROWS[2]):
+                    lane = builder.urem(k, integer(LANES))
+                    column.at(STRIPS_AHEAD, a.strip_size).at(lane, height - 1).prefetch()
                 for (i, j), total in sums.items():
                     factor = b.vector(k, left).at(j, b.strip_size).load()
                     total.store(column.at(i, step).broadcast() * factor + total.load())
@@ -90,8 +95,9 @@ def multiplier(finish: Callable[[Vector, Vector], Vector], transposed: bool = Fa
                 place = out.vector(top, left).at(j, out.strip_size).at(i, LANES)
                 place.store(finish(total.load(), other.load()))
 
-        for left, width in _pieces(builder, strips, max(TILE_ROWS)):
-            for top, height in _pieces(builder, rows, TILE_ROWS[width]):
+        heights = TRANSPOSED_TILE_ROWS if transposed else TILE_ROWS
+        for left, width in _pieces(builder, strips, max(heights)):
+            for top, height in _pieces(builder, rows, heights[width]):
                 tile(top, height, left, width)
 
     @intrinsic

@@ -78,7 +78,8 @@ class Vector:
         return Vector(self.builder, value)
 
     def call(self, name: str) -> "Vector":
-        return _call(self.builder, f"llvm.{name}.v{len(self)}f32", [self.value])
+        name = f"{name}.v{len(self)}f32"
+        return self.wrap(_call(self.builder, name, self.value.type, [self.value]))
 
     def if_below(self, bound: Any, then: Any, otherwise: Any) -> "Vector":
         """Choose `then` in the lanes that are below `bound`. NaN is never below."""
@@ -121,7 +122,12 @@ class Address:
         counts = _broadcast(builder, builder.sitofp(count, ir.FloatType()), LANES).value
         wanted = builder.fcmp_ordered("<", zeros.type([*map(float, range(LANES))]), counts)
         arguments = [self._of_vector(LANES), cgutils.int32_t(4), wanted, zeros]
-        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", arguments)
+        return Vector(builder, _call(builder, f"masked.load.v{LANES}f32.p0", zeros.type, arguments))
+
+    def prefetch(self) -> None:
+        """Ask for this place to be brought into the cache. It need not exist."""
+        hints = map(cgutils.int32_t, (0, 3, 1))  # It will be read, is wanted close by, and is data.
+        _call(self.builder, "prefetch.p0", ir.VoidType(), [self.pointer, *hints])
 
     def store(self, vector: Vector) -> None:
         self.builder.store(vector.value, self._of_vector(len(vector)), align=4)
@@ -143,11 +149,10 @@ def padded(count: Any, unit: int = LANES) -> Any:
     return -(-count // unit) * unit
 
 
-def _call(builder: ir.IRBuilder, name: str, arguments: list[Any]) -> Vector:
-    """Call one of LLVM's functions, whose result is like its last argument."""
-    signature = ir.FunctionType(arguments[-1].type, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, signature, name)
-    return Vector(builder, builder.call(function, arguments))
+def _call(builder: ir.IRBuilder, name: str, result: Any, arguments: list[Any]) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
+    return builder.call(function, arguments)
 
 
 def _floats(count: int) -> Any:
