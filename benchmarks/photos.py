@@ -1,6 +1,5 @@
 """Gray and color memories beside the same rule in NumPy, and beside the tuned baseline."""
 
-import io
 import tempfile
 from functools import partial
 from itertools import accumulate
@@ -9,9 +8,8 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from benchmarks.memory import download
-from benchmarks.timing import compare, peak_megabytes, report
-from benchmarks.tuned_baseline import classic_job
+from benchmarks.memory import pictures_over_http
+from benchmarks.timing import compare
 from neuroreel import Client
 from neuroreel_engine.hopfield import datasets
 from neuroreel_engine.hopfield.continuous.memory import ContinuousMemory
@@ -35,7 +33,7 @@ def run() -> None:
         serving(folder) as service,
         Client(service.url) as client,
     ):
-        over_http(photos, client, service)
+        pictures_over_http("twenty 512 × 512 photographs", photos, client, service)
         sweep = {"kind": "hopfield.sweep", "patterns": {"name": "photos"}}
         over_beta = partial(client.run, sweep | {"over": {"parameter": "beta"}})
         compare("sweep of eight photographs over 25 values of β, 5 trials", over_beta, {}, rounds=1)
@@ -131,22 +129,3 @@ def near_likelihoods(stored, state, beta, near=12, strip=2**16):
         if all(count <= allowed for count in far):
             found[index] = likelihood(stored[index], state)
     return found
-
-
-def over_http(photos, client, service):
-    files = []
-    for photo in photos:
-        Image.fromarray(photo).save(file := io.BytesIO(), "png")
-        files.append(file.getvalue())
-
-    def ours():
-        uploads = [client.upload(file, f"{index}.png").id for index, file in enumerate(files)]
-        memory = client.run({"kind": "hopfield.train", "patterns": {"uploads": uploads}})
-        job = client.run({"kind": "hopfield.recall", "memory": memory.id, "cues": {"noise": 0.3}})
-        download(client, memory, job)
-        assert (memory.result["tones"], job.result["exact"]) == ("color", COUNT)
-
-    title = "twenty 512 × 512 photographs over HTTP"
-    compare(title, ours, {"tuned classic job": partial(classic_job, 0)}, target=1, rounds=3)
-    peak = max(map(peak_megabytes, service.family()))
-    report(f"{title}, largest process", f"{peak:,.0f} MB", "under 1,000 MB")
