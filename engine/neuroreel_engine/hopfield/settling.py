@@ -92,24 +92,26 @@ def _run_until_settled(stepper: _Stepper, active: Indices) -> None:
     runs, dynamics = stepper.runs, stepper.conditions.dynamics
     states = before = stepper.cues.states[active]
     products, n_units = stepper.memory.energy.products(states), states.shape[1]
-    kept = np.arange(len(active))  # the rows of `before` that are still running
     for step in range(dynamics.max_steps + 1):
         # The update after the last step is not kept. It shows whether the run had ended.
-        updated = stepper.advance(states, products, active, step)
-        agreement = count_agreement(updated, states, np.arange(len(states)))
+        updated, each = stepper.advance(states, products, active, step), np.arange(len(active))
+        agreement = count_agreement(updated, states, each)
         running = (agreement < n_units) & (runs.swings[active] == 0)
         if dynamics.update == "sync":
-            cycled = running & (count_agreement(updated, before, kept) == n_units)
+            cycled = running & (count_agreement(updated, before, each) == n_units)
             runs.swings[active[cycled]] = (n_units - agreement[cycled]) // 2
         if step == dynamics.max_steps:
             runs.unsettled[active] = running
             running[:] = False
-        ended, kept = active[~running], np.flatnonzero(running)
-        runs.states[ended], runs.steps[ended] = states[~running], step
-        if not len(kept):
+        if not running.all():
+            ended = active[~running]
+            runs.states[ended], runs.steps[ended] = states[~running], step
+            active, states, updated = active[running], states[running], updated[running]
+            products = products[running]
+        if not len(active):
             break
-        active, before, states = active[kept], states, updated[kept]
-        products = stepper.memory.energy.products_after(products[kept], before[kept], states)
+        before, states = states, updated
+        products = stepper.memory.energy.products_after(products, before, states)
 
 
 def _run_all_steps(stepper: _Stepper, active: Indices) -> None:
