@@ -7,14 +7,12 @@ import numpy as np
 
 from neuroreel_engine.arrays import Indices, evenly_spaced
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.surface import Surface
 from neuroreel_engine.drawing.text import first_that_fits, text_width
 from neuroreel_engine.drawing.theme import Color
-from neuroreel_engine.drawing.threads import in_background
 from neuroreel_engine.estimates.mlp import MAX_CHECKPOINTS
 from neuroreel_engine.figures.comparison.tiles import Tiles
 from neuroreel_engine.figures.heading import paint_heading
@@ -97,17 +95,12 @@ def draw_trainings(
         _paint_name(base, tiles, runs, index, run.curves[0].color if chart else None)
         painters.append(run.panel.place(base, box, False))
 
-    def paint_pictures(canvas: Canvas, step: int, indices: range) -> Canvas:
-        for index in indices:
-            if (checkpoint := runs[index].checkpoint(step)) is not None:
-                painters[index](canvas, checkpoint)
-        return canvas
-
-    def paint_words(canvas: Canvas, step: int, index: int) -> None:
+    def paint_run(canvas: Surface, index: int, step: int) -> None:
         run, last_step = runs[index], runs[index].curves[0].steps[-1]
         if (checkpoint := run.checkpoint(step)) is None:
             tiles.paint_diverged(canvas, index, run.diverged_at or step)
             return
+        painters[index](canvas, checkpoint)
         detail = wording(run.scores[checkpoint])
         if step > last_step and not run.diverged_at:
             ended = f"{detail}, at step {last_step:,}", f"{detail}, ended"
@@ -115,14 +108,11 @@ def draw_trainings(
         tiles.paint_detail(canvas, index, detail)
 
     def frames() -> Iterator[Frame]:
-        # Every other run is painted on a thread, a frame ahead.
-        even, odd = range(0, len(runs), 2), range(1, len(runs), 2)
-        begun = in_background(lambda step: paint_pictures(base.copy(), step, even), steps, ahead=1)
-        for number, (step, canvas) in enumerate(zip(steps, begun, strict=True)):
-            progress(number / len(steps))
-            paint_pictures(canvas, step, odd)
+        for number, step in enumerate(steps):
+            canvas = base.copy()
             for index in range(len(runs)):
-                paint_words(canvas, step, index)
+                progress((number + index / len(runs)) / len(steps))
+                paint_run(canvas, index, step)
             if chart:
                 chart.paint(canvas, step)
             if page.has_captions:

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.canvas import Canvas
 from neuroreel_engine.drawing.formats.animation import Frame
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.drawing.text import text_width
-from neuroreel_engine.drawing.threads import in_background
 from neuroreel_engine.figures.heading import paint_heading
 from neuroreel_engine.figures.split_score import SplitScore, score_words, worded_size
 from neuroreel_engine.figures.training.curves import Curve, CurveChart
@@ -56,16 +54,11 @@ def draw_training(
         if has_captions and not panel.caveat:
             page.caption(base, box, panel.subject)
 
-    def with_last_panel(index: int) -> Canvas:
-        painters[-1](canvas := base.copy(), index)
-        return canvas
-
     def frames() -> Iterator[Frame]:
-        # The last panel spends most of its time in kernels, so it suits a thread.
-        begun = in_background(with_last_panel, range(len(steps)), ahead=1)
-        for index, (step, canvas) in enumerate(zip(steps, begun, strict=True)):
+        for index, step in enumerate(steps):
             progress(index / len(steps))
-            for paint in painters[:-1]:
+            canvas = base.copy()
+            for paint in painters:
                 paint(canvas, index)
             if chart:
                 chart.paint(canvas, step)
