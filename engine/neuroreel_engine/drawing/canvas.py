@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from math import ceil, floor
 from typing import Self
 
 import numpy as np
@@ -135,7 +136,8 @@ class Canvas:
         )
         if not len(inks) == len(rings) == centers.shape[1] or inks.max(initial=0) >= len(colors):
             raise ValueError("Each dot needs a label, and each label a color.")
-        stamps, blends = raster.disc_stamps(radius), self.palette.blends(*colors)
+        stamps = raster.disc_stamps(radius, self.pixels.shape[1])
+        blends = self.palette.blends(*colors)
         raster.paint_dots(self.pixels, self._bounds, centers, inks, rings, radius, stamps, blends)
 
     def text(
@@ -161,8 +163,9 @@ class Canvas:
         return left, top, right, bottom
 
     def _around(self, points: raster.Points, margin: float) -> Box:
-        low, high = np.floor(points.min(axis=1) - margin), np.ceil(points.max(axis=1) + margin)
-        return self._visible(Box(*map(int, low), *map(int, high)))
+        low, high = points.min(axis=1).tolist(), points.max(axis=1).tolist()
+        edges = *(floor(at - margin) for at in low), *(ceil(at + margin) for at in high)
+        return self._visible(Box(*edges))
 
     def _visible(self, box: Box) -> Box:
         left = min(max(box.left, self.clip.left), self.clip.right)

@@ -11,35 +11,43 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
-from numpy import uintp
+from numpy import float32, uintp
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Bytes, Singles
+from neuroreel_engine.arrays import Bytes, Indices, Singles
 from neuroreel_engine.drawing.formats.animation import Pixels
 from neuroreel_engine.drawing.palette import FULL
 from neuroreel_engine.drawing.surface import ring_width
 
 Blends = Bytes | NDArray[np.uint32]
 Points = Singles  # (2, n): each x, and then each y
+Stamps = NDArray[Any]  # Of `STAMP_PIXEL`
 Clip = tuple[int, int, int, int]
 
 SUBPIXELS = 4
+STAMP_PIXEL = np.dtype([(name, np.uint32) for name in ("row", "column", "offset", "coverage")])
 # A joint is not rounded if the line is this thin, and its edge opens by less than this many pixels.
 THIN, NARROW_GAP = 2, 0.3
 
 
 @lru_cache(maxsize=32)
-def disc_stamps(radius: float) -> Bytes:
-    """Return the coverage of a disc and of a ring, for each subpixel offset (y, x).
+def disc_stamps(radius: float, width: int) -> Stamps:
+    """Return the pixels that a disc and a ring cover, on a canvas of this width.
 
-    The shape is (2, SUBPIXELS, SUBPIXELS, side, side).
+    There is a row for each shape and each subpixel offset (y, x).
     """
     side = ceil(2 * radius) + 1
     centers = radius + (np.arange(SUBPIXELS) + 0.5) / SUBPIXELS
     offsets = np.arange(side) + 0.5 - centers[:, None]
     distances = np.hypot(offsets[:, None, :, None], offsets[None, :, None, :])
     disc, hole = (np.clip(r + 0.5 - distances, 0, 1) for r in (radius, radius - ring_width(radius)))
-    return (np.array([disc, disc - hole]) * FULL).round().astype(np.uint8)
+    coverage = (np.array([disc, disc - hole]) * FULL).round().reshape(-1, side * side)
+    covered = np.argsort(coverage == 0, kind="stable")[:, : np.count_nonzero(coverage, 1).max()]
+    stamps = np.empty(covered.shape, STAMP_PIXEL)
+    stamps["row"], stamps["column"] = rows, columns = divmod(covered, side)
+    stamps["offset"] = rows * width + columns
+    stamps["coverage"] = np.take_along_axis(coverage, covered, axis=1)
+    return stamps
 
 
 @register_jitable
@@ -66,28 +74,47 @@ def paint_dots(
     labels: Bytes,
     hollow: Bytes,
     radius: float,
-    stamps: Bytes,
+    stamps: Stamps,
     blends: Blends,
 ) -> None:
-    left, top, right, bottom = clip
-    side = stamps.shape[3]
-    last = (0, 0, -1, 0)
-    for point in range(points.shape[1]):
-        x, y = points[0, point] - radius, points[1, point] - radius
-        if not (left - side < x < right and top - side < y < bottom):
-            continue
-        fine_x, fine_y, label = floor(x * SUBPIXELS), floor(y * SUBPIXELS), int(labels[point])
-        shape = int(hollow[point])
-        if (fine_x, fine_y, label, shape) == last:
-            continue
-        last = (fine_x, fine_y, label, shape)
-        x0, y0 = fine_x // SUBPIXELS, fine_y // SUBPIXELS
-        part_x, part_y = uintp(fine_x % SUBPIXELS), uintp(fine_y % SUBPIXELS)
-        for row in range(max(top - y0, 0), min(bottom - y0, side)):
-            for column in range(max(left - x0, 0), min(right - x0, side)):
-                at = uintp(y0 + row), uintp(x0 + column)
-                coverage = stamps[uintp(shape), part_y, part_x, uintp(row), uintp(column)]
-                pixels[at] = _painted(pixels[at], blends, uintp(label), coverage)
+    (left, top, right, bottom), side = clip, ceil(2 * radius) + 1
+    keys, flat, width = np.empty(len(labels), np.int64), pixels.ravel(), pixels.shape[1]
+    for key in keys[: _dots_to_paint(clip, points, labels, hollow, radius, keys)]:
+        x, y, label, shape = key >> 36, key >> 16 & 0xFFFFF, uintp(key >> 8 & 255), key & 1
+        x0, y0 = x // SUBPIXELS - side, y // SUBPIXELS - side
+        stamp = (shape * SUBPIXELS + y % SUBPIXELS) * SUBPIXELS + x % SUBPIXELS
+        is_whole = left <= x0 <= right - side and top <= y0 <= bottom - side
+        for index in range(stamps.shape[1]):
+            pixel = stamps[uintp(stamp), index]
+            if is_whole or (left <= x0 + pixel.column < right and top <= y0 + pixel.row < bottom):
+                at = uintp(y0 * width + x0 + pixel.offset)
+                flat[at] = _painted(flat[at], blends, label, pixel.coverage)
+
+
+@register_jitable
+def _dots_to_paint(
+    clip: Clip, points: Points, labels: Bytes, hollow: Bytes, radius: float, keys: Indices
+) -> int:
+    """Pack the subpixel, label and shape of each dot into a key. Return how many keys there are.
+
+    A dot is left out if it is out of sight, or the same as the one before. Neither loop branches,
+    because which dots those are cannot be foreseen.
+    """
+    # All is in float32, so that the first loop runs on eight dots at a time.
+    side, fine = ceil(2 * radius) + 1, float32(SUBPIXELS)
+    left, top, shift = float32(clip[0]), float32(clip[1]), float32(side - radius)
+    right, bottom = float32(clip[2] + side), float32(clip[3] + side)
+    for point in range(len(keys)):
+        # The stamp's bottom right corner, which is positive wherever the dot is in sight.
+        x, y = points[0, point] + shift, points[1, point] + shift
+        is_seen = (left < x) & (x < right) & (top < y) & (y < bottom)
+        place = np.int64(np.int32(x * fine)) << 36 | np.int64(np.int32(y * fine)) << 16
+        keys[point] = place | labels[point] << 8 | hollow[point] if is_seen else -1
+    count, last = 0, -1
+    for point in range(len(keys)):
+        key = keys[uintp(count)] = keys[point]
+        count, last = count + ((key >= 0) & (key != last)), key
+    return count
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -66,12 +66,15 @@ def text_mask(text: str, size: int, bold: bool = False) -> Bytes:
 
         return shaped_mask(text, size, bold, width, height, baseline)
     # Captions differ from frame to frame in a few digits, so each glyph is drawn only once.
-    image, x = Image.new("L", (width, height)), 0.0
+    margin = 2 * size  # A glyph may reach past the line's box.
+    mask, x = np.zeros((height + 2 * margin, width + 2 * margin), np.uint8), float(margin)
     for file, char, advance in _spaced(text, size, bold):
         glyph, left, top = _glyph(file, size, char)
-        image.paste(255, (round(x) + left, baseline + top), glyph)
+        left, top = left + round(x), top + baseline + margin
+        place = mask[top : top + len(glyph), left : left + glyph.shape[1]]
+        np.maximum(place, glyph, out=place)
         x += advance
-    return np.array(image)
+    return mask[margin:-margin, margin:-margin].copy()
 
 
 @lru_cache(maxsize=16)  # A text is measured, and then drawn.
@@ -91,13 +94,13 @@ def _advance(file: Path, size: int, char: str, next_char: str) -> float:
 
 
 @lru_cache(maxsize=512)
-def _glyph(file: Path, size: int, char: str) -> tuple[Image.Image, int, int]:
+def _glyph(file: Path, size: int, char: str) -> tuple[Bytes, int, int]:
     """Return a character's coverage, and where its corner lies from the pen."""
     font = _font(file, size)
     left, top, right, bottom = map(int, font.getbbox(char, anchor="ls"))
     image = Image.new("L", (right - left, bottom - top))
     ImageDraw.Draw(image).text((-left, -top), char, 255, font, anchor="ls")
-    return image, left, top
+    return np.array(image), left, top
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,5 @@
 """Fits each stage of a warp to a plot: its camera, its pixels, its caption and its regions."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -60,13 +59,11 @@ class FramedWarp:
     def of(cls, warp: Warp, plot: Plot) -> Self:
         cameras = _cameras(warp, plot)
 
-        def in_pixels(stages: Iterable[Floats]) -> Floats:
+        def in_pixels(inputs: Floats) -> Floats:
+            stages = project_inputs(warp.activations, warp.stages, inputs)
             return np.array([camera.pixels(at) for camera, at in zip(cameras, stages, strict=True)])
 
-        grid, grid_pixels = warp.grid.refined(
-            lambda inputs: in_pixels(project_inputs(warp.activations, warp.stages, inputs)),
-            reach=float(np.hypot(*plot.half_size)),
-        )
+        grid, grid_pixels = warp.grid.refined(in_pixels, plot.reach, in_pixels(warp.grid.points))
         stages = [
             _framed(warp, plot, index, camera, grid_pixels[index])
             for index, camera in enumerate(cameras)

@@ -40,13 +40,15 @@ class Grid:
         columns[:, 1:][:, order[1:] == order[:-1]] = np.nan
         return columns.T
 
-    def refined(self, place: Callable[[Floats], Floats], reach: float) -> tuple["Grid", Floats]:
+    def refined(
+        self, place: Callable[[Floats], Floats], reach: float, pixels: Floats
+    ) -> tuple["Grid", Floats]:
         """Halve each piece of line until it looks smooth at every stage. Return its pixels too.
 
-        `place` gives pixels (n_stages, n, dimensions). Only those within `reach` of 0 matter.
+        `place` gives pixels (n_stages, n, dimensions), and `pixels` are those of the points so far.
+        Only those within `reach` of 0 matter.
         """
-        pixels, n_features = place(self.points), self.points.shape[1]
-        n_stages, _, dimensions = pixels.shape
+        (n_stages, _, dimensions), n_features = pixels.shape, self.points.shape[1]
 
         def table_of(points: Floats, pixels: Floats) -> Floats:
             """Return a column for each point: its features, and then its pixels at each stage."""

@@ -41,6 +41,11 @@ class Plot:
         return np.array([self.box.width / 2, self.box.height / 2])
 
     @cached_property
+    def reach(self) -> float:
+        """How far the corners lie from the center."""
+        return float(np.hypot(*self.half_size))
+
+    @cached_property
     def room(self) -> Floats:
         """Half the size of the space in which a dot is whole and does not touch the outline."""
         largest_radius = self.dots.radius(self.page, self.scale) * max(SIZES_BY_DEPTH)

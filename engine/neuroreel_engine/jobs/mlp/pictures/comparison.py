@@ -22,6 +22,7 @@ from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.mlp.pictures.planes import choose_planes
 from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.evaluation import Scores
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import History
 from neuroreel_engine.phrases import quote
@@ -36,6 +37,7 @@ class TrainedRun:
     dataset: Dataset
     history: History | None
     diverged_at: int | None = None
+    scores: Scores | None = None
 
 
 def all_classes(datasets: Iterable[Dataset]) -> tuple[str, ...]:
@@ -74,7 +76,10 @@ class ComparisonPictures:
     @cached_property
     def each(self) -> list[ModelPictures]:
         """The pictures of each run."""
-        each = [ModelPictures(run.model, run.dataset, run.history, self.view) for run in self.runs]
+        each = [
+            ModelPictures(run.model, run.dataset, run.history, self.view, run.scores)
+            for run in self.runs
+        ]
         planes = choose_planes(
             [(pictures.model, pictures.drawn) for pictures in each],
             ignored={index for index, run in enumerate(self.runs) if run.diverged_at},

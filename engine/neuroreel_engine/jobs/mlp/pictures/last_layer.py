@@ -98,13 +98,11 @@ def last_layer_panel(
                 camera = Camera.fit(positions, nodes[::3], plot.room)
             else:
                 camera = Camera.fixed(np.full(2, plot.half_size.min()))
-
-            def on_screen(points: Floats) -> Floats:
-                flat = nodes if points is grid.points else layer.place(points)
-                return camera.pixels(flat)[None]
-
-            fine, (lines,) = grid.refined(on_screen, reach=float(np.hypot(*plot.half_size)))
-            pixels = camera.pixels(positions)
+            shown = camera.pixels(placed)
+            pixels, nodes = shown[: len(inputs)], shown[len(inputs) :]
+            fine, (lines,) = grid.refined(
+                lambda points: camera.pixels(layer.place(points))[None], plot.reach, nodes[None]
+            )
             regions = layer.regions(camera, pixels) if has_regions else None
             outliers = held_at_edge(pixels, plot.room) if view.camera == "fit" else ()
             plot.paint(surface, np.concatenate([pixels, lines]), fine, regions)

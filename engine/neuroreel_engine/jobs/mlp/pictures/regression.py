@@ -39,7 +39,7 @@ def regression_panels(
     axis = Axis.around(target_range, data.target or "target", TARGET_MARGIN)
     plain = Dots.of(page.theme, data.labels, (), data.test)
     if dimensions == 1:
-        return _curve_panels(page, models, data, plain, plane, axis)
+        return _curve_panels(page, models, data, plain, plane, axis, still)
     dots = plain if still and dimensions != 2 else dots
     predicted = predicted_panel(
         page, axis, data.targets, dots, lambda index: models[index].values(data.points)
@@ -48,13 +48,19 @@ def regression_panels(
         return [predicted]
 
     def predict(index: int, positions: Floats) -> Floats:
-        return _values(models[index], plane, positions)
+        return _values(models[index], plane, positions, still)
 
     return [surface_panel(page, plane.plane, dots, predict, still), predicted]
 
 
 def _curve_panels(
-    page: Page, models: Sequence[Model], data: Dataset, dots: Dots, plane: InputPlane, y: Axis
+    page: Page,
+    models: Sequence[Model],
+    data: Dataset,
+    dots: Dots,
+    plane: InputPlane,
+    y: Axis,
+    still: bool,
 ) -> list[Panel]:
     assert data.targets is not None
     window = plane.plane.window(page.box)
@@ -62,7 +68,7 @@ def _curve_panels(
     along = (plane.plane.positions[:, 0] - window.low[0]) / (window.high[0] - window.low[0])
     rows = np.column_stack([x.low + along * (x.high - x.low), data.targets])
     curve = curve_panel(
-        page, (x, y), rows, dots, lambda index: _values(models[index], plane, positions)
+        page, (x, y), rows, dots, lambda index: _values(models[index], plane, positions, still)
     )
     final = models[-1]
     if not final.hidden and not final.extra_inputs:
@@ -78,6 +84,6 @@ def _curve_panels(
     return [curve, shares_panel(page, x, shares_at, len(models) - 1, noun)]
 
 
-def _values(model: Model, plane: InputPlane, positions: Floats) -> Floats:
+def _values(model: Model, plane: InputPlane, positions: Floats, still: bool) -> Floats:
     assert model.target
-    return model.target.restore(plane.logits(model, positions)[:, 0])
+    return model.target.restore(plane.logits(model, positions, still)[:, 0].astype(float))
