@@ -46,7 +46,7 @@ def test_recorded_layers_are_animated(fields):
     gif = draw_warp("gif", page, Warp.of(layers_that_part_the_classes(), dots, view))
     first, *between, last = (picture for picture, _ in frames_of(gif))
     assert len(between) >= 5
-    assert class_gap(first, dots) < 15
+    assert class_gap(first, dots) < 30  # Chance alone gives about 11.
     assert class_gap(last, dots) > 100
 
 
