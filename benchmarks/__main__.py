@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 USUAL = [
-    *("classic", "training", "comparisons", "layers", "pictures", "explorer", "memory"),
+    *("classic", "training", "digits", "comparisons", "layers", "pictures", "explorer", "memory"),
     *("photos", "tables", "interfaces", "service", "scale"),
 ]
 # This one downloads models, so it runs only when it is named.

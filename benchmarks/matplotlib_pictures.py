@@ -149,7 +149,7 @@ def loss(pictures, format):
     figure = figure_for(pictures.view)
     above, below = figure.subplots(2)
     above.semilogy(history.steps, history.loss)
-    below.plot(history.steps, history.accuracy)
+    below.plot(history.steps, history.quality)
     return saved(figure, format)
 
 

@@ -19,7 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Task, compare, report
 from neuroreel_engine.jobs.mlp.train import training_plan
-from neuroreel_engine.mlp.datasets import BuiltInSet, Dataset, generate
+from neuroreel_engine.mlp.built_in import BuiltInSet, generate
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import fit
 from neuroreel_engine.mlp.training import best_run
 from neuroreel_engine.specs.mlp.jobs import MlpTrain

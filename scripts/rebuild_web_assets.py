@@ -16,7 +16,7 @@ from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from neuroreel_engine.drawing.theme import THEMES
 from neuroreel_engine.kinds import run
-from neuroreel_engine.mlp.datasets import BuiltInSet, generate
+from neuroreel_engine.mlp.built_in import BuiltInSet, generate
 from neuroreel_engine.specs import SPEC
 from neuroreel_engine.specs.mlp.data import SetName
 

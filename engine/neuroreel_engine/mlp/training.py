@@ -61,20 +61,6 @@ class Run:
     cut_short: bool = False  # A trial showed that more steps would only memorize noise.
 
 
-@dataclass(frozen=True, eq=False)
-class History:
-    """A run at each checkpoint, from step 0 to its last. Every array is (n_checkpoints,)."""
-
-    steps: Indices
-    loss: Floats
-    accuracy: Floats  # In a regression, R².
-    test_loss: Floats | None
-    test_accuracy: Floats | None
-    snapshots: tuple[Model, ...]
-    rmse: Floats | None = None  # Only in a regression.
-    test_rmse: Floats | None = None
-
-
 def best_run(
     data: Dataset, plan: TrainingPlan, progress: Progress = no_progress
 ) -> tuple[Run, int]:
@@ -195,35 +181,3 @@ def _early_stop_steps(plan: TrainingPlan, data: Dataset) -> list[int]:
     while (step := step + max(50, 4 * epoch, step // 6)) < plan.steps:
         checks.append(step)
     return checks
-
-
-def history_of(
-    checkpoints: dict[int, Model],
-    train: Dataset,
-    test: Dataset | None,
-    progress: Progress = no_progress,
-) -> History:
-    """Score each checkpoint on these rows."""
-    on_train, on_test = [], []
-    for index, model in enumerate(checkpoints.values()):
-        progress(index / len(checkpoints))
-        if index < len(checkpoints) - 1:  # The last is scored exactly, to agree with the result.
-            model = QuickModel.of(model)
-        on_train.append(evaluate(model, train))
-        if test:
-            on_test.append(evaluate(model, test))
-    return History(
-        steps=np.array(list(checkpoints)),
-        loss=np.array([each.loss for each in on_train]),
-        accuracy=np.array([each.quality for each in on_train]),
-        test_loss=np.array([each.loss for each in on_test]) if test else None,
-        test_accuracy=np.array([each.quality for each in on_test]) if test else None,
-        snapshots=tuple(checkpoints.values()),
-        rmse=_errors(on_train),
-        test_rmse=_errors(on_test),
-    )
-
-
-def _errors(scores: list[Score]) -> Floats | None:
-    errors = [each.rmse for each in scores if isinstance(each, Fit)]
-    return np.array(errors) if errors else None

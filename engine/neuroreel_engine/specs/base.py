@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, HttpUrl, JsonValue
 
 from neuroreel_engine.limits import Limits
 
+Seed = Annotated[int, Field(ge=0, lt=2**53)]
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
 # The service echoes `metadata` whole with every reading of a job, and so refuses more than this.
@@ -51,7 +52,7 @@ class JobSpec(Value):
     kind: str
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     """A label of your own. `neuroreel run` names the job's folder after it."""
-    seed: Annotated[int, Field(ge=0, lt=2**53)] = 0
+    seed: Seed = 0
     """The same spec and seed give the same bytes."""
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
     """Anything of your own, echoed with the job. The service takes 16 KiB, as compact JSON."""

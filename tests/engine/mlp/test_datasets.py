@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from neuroreel_engine.mlp.datasets import FUNCTIONS, SHAPES, BuiltInSet, Dataset, generate
+from neuroreel_engine.mlp.built_in import FUNCTIONS, SHAPES, BuiltInSet, generate
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.specs.mlp.data import BuiltInData, SetName
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.history import history_of
 from neuroreel_engine.mlp.initialization import Architecture
 from neuroreel_engine.mlp.optimizers import GradientDescent
-from neuroreel_engine.mlp.training import DivergenceError, TrainingPlan, best_run, history_of
+from neuroreel_engine.mlp.training import DivergenceError, TrainingPlan, best_run
 
 XOR = Dataset(
     np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]]), np.array([0, 0, 1, 1]), ("same", "other"), None

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import scale
 
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.mlp.datasets import FUNCTIONS
+from neuroreel_engine.mlp.built_in import FUNCTIONS
 from neuroreel_engine.mlp.optimizers import GradientDescent
 from tests.engine.mlp.running import earlier_job, model_of, run, with_file
 

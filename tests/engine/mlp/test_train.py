@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
-from neuroreel_engine.mlp.datasets import SHAPES, Dataset
+from neuroreel_engine.mlp.built_in import SHAPES
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer
 from tests.engine.mlp import reference
 from tests.engine.mlp.running import SMALL_VIEW, model_of, run, spec, with_file
@@ -173,7 +174,7 @@ def test_history_spreads_over_a_run_that_stopped_early():
     assert result.steps < 1000
     assert (kept.steps[0], kept.steps[-1]) == (0, result.steps)
     assert len(kept.steps) == len(kept.snapshots) == 120
-    assert (kept.loss[-1], kept.accuracy[-1]) == (result.loss, result.accuracy)
+    assert (kept.loss[-1], kept.quality[-1]) == (result.loss, result.accuracy)
     assert kept.test_loss is None
 
 
@@ -181,7 +182,7 @@ def test_history_is_densest_at_the_start_and_follows_the_test_rows():
     training = {"early_stop": False, "test_share": 0.2}
     kept = history(training=training)
     assert kept.steps[60] < 0.3 * kept.steps[-1]
-    assert kept.test_accuracy[-1] == run("train", training=training).result.test_accuracy
+    assert kept.test_quality[-1] == run("train", training=training).result.test_accuracy
 
 
 def test_a_huge_net_keeps_fewer_snapshots():

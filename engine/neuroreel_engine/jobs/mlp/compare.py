@@ -20,7 +20,8 @@ from neuroreel_engine.jobs.mlp.train import (
     training_plan,
     with_test_rows,
 )
-from neuroreel_engine.mlp.training import DivergenceError, best_run, history_of
+from neuroreel_engine.mlp.history import history_of
+from neuroreel_engine.mlp.training import DivergenceError, best_run
 from neuroreel_engine.progress import Progress
 from neuroreel_engine.specs.mlp.compare import MlpCompare, MlpCompareResult, RunResult
 from neuroreel_engine.specs.mlp.jobs import MlpTrain

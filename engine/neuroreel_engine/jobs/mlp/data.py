@@ -13,7 +13,8 @@ from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.spelling import class_names
 from neuroreel_engine.inputs.tables.reader import read_labeled
-from neuroreel_engine.mlp.datasets import BuiltInSet, Dataset, generate
+from neuroreel_engine.mlp.built_in import BuiltInSet, generate
+from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.random_streams import RandomStream
 from neuroreel_engine.phrases import name_rows, quote

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from neuroreel_engine.mlp.training import History
+from neuroreel_engine.mlp.history import History
 
 HISTORY_FILE = "history.csv"
 
@@ -15,9 +15,9 @@ def history_columns(history: History) -> dict[str, NDArray[Any]]:
         "step": history.steps,
         "loss": history.loss,
         "rmse": history.rmse,
-        quality: history.accuracy,
+        quality: history.quality,
         "test_loss": history.test_loss,
         "test_rmse": history.test_rmse,
-        f"test_{quality}": history.test_accuracy,
+        f"test_{quality}": history.test_quality,
     }
     return {name: values for name, values in columns.items() if values is not None}

@@ -17,17 +17,12 @@ from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Scores, evaluate, max_stretch
+from neuroreel_engine.mlp.history import History, history_of
 from neuroreel_engine.mlp.initialization import Architecture
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.optimizers import GradientDescent
 from neuroreel_engine.mlp.random_streams import RandomStream
-from neuroreel_engine.mlp.training import (
-    DivergenceError,
-    History,
-    TrainingPlan,
-    best_run,
-    history_of,
-)
+from neuroreel_engine.mlp.training import DivergenceError, TrainingPlan, best_run
 from neuroreel_engine.phrases import quote
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 from neuroreel_engine.specs.mlp.data import BuiltInData

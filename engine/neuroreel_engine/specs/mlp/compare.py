@@ -9,7 +9,7 @@ from neuroreel_engine.estimates import mlp as estimates
 from neuroreel_engine.estimates.comparison import comparison_bytes
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import quote
-from neuroreel_engine.specs.base import JobSpec, Reference, Value
+from neuroreel_engine.specs.base import JobSpec, Reference, Seed, Value
 from neuroreel_engine.specs.mlp.data import SETS_WITH, BuiltInData, Data, DataSize, data_references
 from neuroreel_engine.specs.mlp.jobs import MlpTrain
 from neuroreel_engine.specs.mlp.results import MlpTrainResult
@@ -41,7 +41,7 @@ class ComparedRun(Value):
     """The fields of the network to change."""
     training: ComparedTraining | None = None
     """The fields of the training to change."""
-    seed: Annotated[int, Field(ge=0, lt=2**53)] | None = None
+    seed: Seed | None = None
     """Another seed: for built-in data, the test rows, the first weights and the batches."""
 
 

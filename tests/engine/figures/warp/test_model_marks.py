@@ -16,8 +16,8 @@ from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.mlp.datasets import Dataset
+from neuroreel_engine.mlp.history import History
 from neuroreel_engine.mlp.model import Layer, Model
-from neuroreel_engine.mlp.training import History
 from neuroreel_engine.progress import no_progress
 from neuroreel_engine.specs.warp_view import WarpView
 from tests.engine.figures.warp.pixels import frames_of, near, picture_of, where
@@ -37,9 +37,9 @@ def pictures(**view):
     history = History(
         steps=np.array([0, 100]),
         loss=np.array([1, 0.01]),
-        accuracy=np.array([0.0, 1]),
+        quality=np.array([0.0, 1]),
         test_loss=np.array([0.01, 1]),
-        test_accuracy=np.array([1.0, 0]),
+        test_quality=np.array([1.0, 0]),
         snapshots=(model(-1), model()),
     )
     dataset = Dataset(POINTS, np.array([0, 0, 1, 1]), CLASSES, None)

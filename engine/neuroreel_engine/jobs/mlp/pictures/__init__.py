@@ -10,8 +10,8 @@ from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.warp import is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Scores
+from neuroreel_engine.mlp.history import History
 from neuroreel_engine.mlp.model import Model
-from neuroreel_engine.mlp.training import History
 from neuroreel_engine.phrases import quote
 from neuroreel_engine.specs.layers import StageResult
 from neuroreel_engine.specs.warp_view import WarpView

@@ -23,8 +23,8 @@ from neuroreel_engine.jobs.mlp.pictures.model_pictures import ModelPictures
 from neuroreel_engine.jobs.mlp.pictures.planes import choose_planes
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Scores
+from neuroreel_engine.mlp.history import History
 from neuroreel_engine.mlp.model import Model
-from neuroreel_engine.mlp.training import History
 from neuroreel_engine.phrases import quote
 from neuroreel_engine.progress import Progress, progress_between
 from neuroreel_engine.specs.warp_view import WarpView

@@ -27,8 +27,8 @@ from neuroreel_engine.jobs.mlp.pictures.regression import regression_panels
 from neuroreel_engine.jobs.warp import WarpPictures, is_warp_output
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Scores, evaluate_split
+from neuroreel_engine.mlp.history import History
 from neuroreel_engine.mlp.model import Model
-from neuroreel_engine.mlp.training import History
 from neuroreel_engine.progress import Progress
 from neuroreel_engine.specs.warp_view import WarpView
 
@@ -144,18 +144,18 @@ class ModelPictures:
         """Return the score at each checkpoint. That of a `finished` model is of all the rows."""
         history = self.recorded
         tests = (
-            [None] * len(history.steps) if history.test_accuracy is None else history.test_accuracy
+            [None] * len(history.steps) if history.test_quality is None else history.test_quality
         )
-        pairs = zip(history.accuracy.tolist(), tests, strict=True)
+        pairs = zip(history.quality.tolist(), tests, strict=True)
         scores = [SplitScore(*pair, self.model.is_regression) for pair in pairs]
         return [*scores[:-1], self.score] if finished else scores
 
     def curves(self, color: Color, test_color: Color) -> list[Curve]:
         """Return the curves of the training rows, and of any test rows."""
         history = self.recorded
-        curves = [Curve(history.steps, history.loss, history.accuracy, color)]
-        if history.test_loss is not None and history.test_accuracy is not None:
-            test = Curve(history.steps, history.test_loss, history.test_accuracy, test_color)
+        curves = [Curve(history.steps, history.loss, history.quality, color)]
+        if history.test_loss is not None and history.test_quality is not None:
+            test = Curve(history.steps, history.test_loss, history.test_quality, test_color)
             curves.append(replace(test, dashed=True))
         return curves
 
