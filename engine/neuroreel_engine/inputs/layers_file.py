@@ -3,7 +3,6 @@
 Anyone may have made it. No array is unpacked before the sizes of all of them are checked.
 """
 
-import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +14,11 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Bytes, Floats, Indices
 from neuroreel_engine.context import Upload
 from neuroreel_engine.errors import InputError
 from neuroreel_engine.inputs.archives import is_zip, open_zip
+from neuroreel_engine.inputs.npy import read_header
 from neuroreel_engine.layers.pooling import Pooling
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.phrases import counted, quote, quote_all
@@ -29,12 +29,7 @@ HOW_TO_WRITE = 'Write one with np.savez("layers.npz", labels=y, input=X, hidden=
 CORRECT_IT = "Correct it, or leave it out."
 NUMBERS, TEXT = "biuf", "US"  # Kinds of dtype.
 LARGEST_VALUE = 1e100  # Squares and sums of such numbers are still finite.
-LONGEST_HEADER = 4096
 SURROGATES = 0xD800  # The first of 2,048 code points that no UTF-8 text can hold.
-_HEADER_READERS = {
-    (1, 0): np.lib.format.read_array_header_1_0,
-    (2, 0): np.lib.format.read_array_header_2_0,
-}
 
 
 class Member(NamedTuple):
@@ -131,7 +126,7 @@ class LayersFile:
             self.refuse(f"{quote(name)} is not a whole number", CORRECT_IT)
         return None if number is None else int(number)
 
-    def pictures(self, rows: Indices) -> NDArray[np.uint8] | None:
+    def pictures(self, rows: Indices) -> Bytes | None:
         """Return these rows' pictures, shape (n, height, width) or (n, height, width, 3)."""
         if "pictures" not in self.members:
             return None
@@ -208,11 +203,7 @@ def _member(file: LayersFile, name: str, info: ZipInfo) -> Member:
     if name in file.members:
         file.refuse(f"two arrays are called {quote(name)}", "Give each a name of its own.")
     with file.archive.open(info) as opened:
-        header = io.BytesIO(opened.read(LONGEST_HEADER))  # It states its own length, maybe falsely.
-    read_header = _HEADER_READERS.get(np.lib.format.read_magic(header))
-    if not read_header:
-        file.refuse(f"{quote(name)} is not a plain array", "Save only numbers and text.")
-    shape, _, dtype = read_header(header)
+        shape, _, dtype, header_length = read_header(opened)
     if dtype.hasobject:
         file.refuse(
             f"{quote(name)} holds pickled Python objects, which are never loaded",
@@ -220,7 +211,7 @@ def _member(file: LayersFile, name: str, info: ZipInfo) -> Member:
         )
     if min(shape, default=1) < 1 or not dtype.itemsize:
         file.refuse(f"{quote(name)} is empty: its shape is {shape}", "Fill it, or leave it out.")
-    if header.tell() + prod(shape) * dtype.itemsize != info.file_size:
+    if header_length + prod(shape) * dtype.itemsize != info.file_size:
         raise ValueError("An array is not as long as its header says.")
     return Member(info, shape, dtype)
 

@@ -12,7 +12,7 @@ from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.embedding import embed, neighbors_needed
 from neuroreel_engine.layers.neighbors import NEIGHBORS, nearest_rows
 from neuroreel_engine.layers.projections import Projection
-from neuroreel_engine.layers.separation import Leaves, separation, voted_share
+from neuroreel_engine.layers.separation import Leaves, purities, separation, voted_share
 from neuroreel_engine.layers.stages import Method, Stage, Step, linear_stages
 from neuroreel_engine.phrases import percent
 from neuroreel_engine.progress import Progress, no_progress, progress_between
@@ -20,6 +20,8 @@ from neuroreel_engine.progress import Progress, no_progress, progress_between
 # `auto` keeps the principal axes while they lose no more separation than this at any stage.
 # Without classes, they must show this share of the variance.
 MOST_SEPARATION_LOST, LEAST_VARIANCE_SHOWN = 0.05, 0.9
+# A rare class hardly counts in the separation, so each class is also judged on its own.
+MOST_PURITY_LOST = 0.25
 DOMINANT_SHARE = 0.75  # Of the rows. Such a class wins nearly every vote where classes are mixed.
 WIDEST_FOR_LEAVES = 64  # Of a recorded layer, which may have nothing to do with its input.
 
@@ -35,14 +37,15 @@ def choose_stages(
     has_rivals = labels is not None and labels.min() < labels.max()
     meter = _Meter(activations, labels if has_rivals else None, progress)
     if method == "neighbors":
-        return list(_neighbor_stages(activations, meter))
+        first, _ = next(linear_stages(activations))
+        return list(_neighbor_stages(activations, first.positions, meter))
     may_switch, stages = method == "auto" and not activations.has_few_features, []
     for stage, values in linear_stages(
         activations, "aligned" if method == "auto" else method, smooth
     ):
         stages.append(meter.measured(stage, values))
-        if may_switch and _misleads(stages[-1]):
-            return list(_neighbor_stages(activations, meter))
+        if may_switch and meter.misleads(stages[-1], values):
+            return list(_neighbor_stages(activations, stages[0].positions, meter))
     return stages
 
 
@@ -67,27 +70,22 @@ def separation_notes(labels: Indices) -> list[str]:
     return notes
 
 
-def _misleads(stage: Stage) -> bool:
-    if stage.separation is None:
-        return stage.variance < LEAST_VARIANCE_SHOWN
-    return stage.separation_lost > MOST_SEPARATION_LOST
-
-
-def _neighbor_stages(activations: Activations, meter: "_Meter") -> Iterator[Stage]:
+def _neighbor_stages(activations: Activations, start: Floats, meter: "_Meter") -> Iterator[Stage]:
     """Go from the input forward. The other way would carry later clusters into the input."""
-    earlier: Floats | None = None
+    positions = start
     for step, index, values in _whole_layers(activations):
         width, key = values.shape[1], index + (step == "output")
-        if width > 2:
-            positions = embed(values, meter.neighbors(key, values), earlier)
-        else:  # It fits in the picture as it is.
+        if width <= 2:  # It fits in the picture as it is.
             whole = Projection.first_units(width, 2)
-            if earlier is not None and width == 2:
-                whole = whole.aligned(values, earlier)
+            if key and width == 2:
+                whole = whole.aligned(values, positions)
             positions = whole(values)
+        elif (values != values[0]).any():
+            positions = embed(meter.neighbors(key, values), positions, is_tied=key > 0)
+        else:
+            positions = np.zeros_like(positions)
         method: Method = "neighbors" if width > 2 else "aligned"
         yield meter.measured(Stage(step, index, positions, None, 1, method, width), values, key)
-        earlier = positions
 
 
 def _whole_layers(activations: Activations) -> Iterator[tuple[Step, int, Floats]]:
@@ -134,6 +132,16 @@ class _Meter:
         self._last = replace(stage, separation=self._separations[key], separation_shown=shown)
         self._progress_of(key)(1)
         return self._last
+
+    def misleads(self, stage: Stage, values: Floats) -> bool:
+        """Tell whether the linear picture of a measured stage hides too much."""
+        if self.labels is None:
+            return stage.variance < LEAST_VARIANCE_SHOWN
+        if stage.separation_lost > MOST_SEPARATION_LOST:
+            return True
+        true = purities(self.neighbors(stage.layer, values), self.labels)
+        shown = purities(nearest_rows(stage.positions), self.labels)
+        return bool((true - shown).max() > MOST_PURITY_LOST)
 
     def _in_layer(self, key: int, values: Floats, labels: Indices) -> float:
         follows_input = self.activations.output or values.shape[1] <= WIDEST_FOR_LEAVES

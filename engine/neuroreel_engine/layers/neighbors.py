@@ -1,63 +1,56 @@
-"""Each row's nearest other rows in a layer of any width, found exactly."""
+"""Each row's nearest other rows in a layer of any width, found exactly.
 
-from typing import Any
+Matrix products give a lower bound of every distance. Only the few pairs whose bound is small
+enough are then measured, by their true differences.
+"""
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Bytes, Floats, Indices, Singles, spread_rows
 from neuroreel_engine.progress import Progress, no_progress
 
 NEIGHBORS = 10
-SPARE = 4  # More candidates are kept than are needed, since rounding may put them out of order.
-# Where rounding moves a distance by less than this share, only a tie can outlast the spare ones.
-TIED = 1e-3
-BLOCK_ROWS = 512  # The products of two blocks stay in the processor's cache.
+BLOCK_ROWS = 256  # The products of two blocks stay in the processor's cache.
 # Values are scaled to span 2⁴⁸. Their squares then fit float32, even beside a far outlier.
 SPAN_EXPONENT = 48
-
-Singles = NDArray[np.float32]
+# For so many rows, it pays to take the bounds from a few axes of the layer.
+MANY_ROWS, UNITS_PER_AXIS, FEWEST_AXES, MOST_AXES = 2000, 6, 14, 256
+MEASURING_COST = 30  # Of one pair's true distance, in products of one pair.
 
 
 def nearest_rows(
     values: Floats, count: int = NEIGHBORS, progress: Progress = no_progress
 ) -> Indices:
-    """Return the `count` nearest other rows, nearest first. Of two as near, the earlier row wins.
-
-    Matrix products in float32 find the candidates, and true differences put them in order.
-    """
+    """Return the `count` nearest other rows, nearest first. Of two as near, the earlier wins."""
     n_rows = len(values)
-    count, kept = min(count, n_rows - 1), min(count + SPARE, n_rows - 1)
-    if not count:
+    if not (count := min(count, n_rows - 1)):
         return np.empty((n_rows, 0), np.intp)
-    points = normalized(values)
-    norms = np.einsum("nd,nd->n", points, points)
-    # A candidate is one integer: the bits of its squared distance, and then its row. Such integers
-    # sort as the distances do.
-    farthest = np.full(n_rows, np.inf, np.float32)
-    candidates = np.repeat(farthest.view(np.int32).astype(np.int64)[:, None] << 32, kept, axis=1)
-    for first in range(0, n_rows, BLOCK_ROWS):
-        progress((first / n_rows) ** 2)
-        block = points[first : first + BLOCK_ROWS]
-        for second in range(0, first + 1, BLOCK_ROWS):  # Each pair of blocks is needed only once.
-            products = block @ points[second : second + BLOCK_ROWS].T
-            _keep_nearest(products, first, second, norms, candidates, farthest)
+    points = _normalized(values)
+    narrow = _narrowed(points)
+    # Near rows are put side by side and compared first. What they find rules out most other pairs.
+    rows = _rough_squares(narrow, spread_rows(n_rows, 64)).argmin(axis=0).argsort(kind="stable")
+    narrow, starts = narrow[rows], range(0, n_rows, BLOCK_ROWS)
+    blocks = [(first, first - gap) for gap in starts for first in starts if first >= gap]
+    # Rounding errors grow with the rows' lengths. With these norms, no bound is too high.
+    rounding = np.float32(8 * np.finfo(np.float32).eps * (points.shape[1] + 4) ** 0.5)
+    norms = _norms(narrow) - rounding * _norms(points)[rows]
 
-    # Rounding errors grow with the rows' lengths. Where a row that was not kept might be among
-    # the nearest, as in a tight cluster far from the center, search again with true differences.
-    nearest, reach = _in_true_order(points, candidates & 0xFFFFFFFF, count)
-    errors = 8 * np.finfo(np.float32).eps * (points.shape[1] + 4) ** 0.5 * (norms + reach)
-    (unsure,) = np.nonzero((reach > farthest - errors) & (errors > TIED * reach))
-    for start in range(0, len(unsure), BLOCK_ROWS):
-        progress(1)
-        some = unsure[start : start + BLOCK_ROWS]
-        bounds = (reach[some] + errors[some]).astype(np.float64)
-        _search_again(points, some, points[some] @ points.T, norms, bounds, nearest)
+    # A key is one integer: the bits of a neighbor's squared distance, and then its row. Keys sort
+    # as the distances do. `reach` is the squared distance in each row's last key.
+    reach = np.full(n_rows, np.inf, np.float32)
+    keys = np.repeat(reach.view(np.int32).astype(np.int64)[:, None] << 32, count, axis=1)
+    bounds, marks = np.zeros(BLOCK_ROWS, np.float32), np.zeros(BLOCK_ROWS, np.uint8)
+    for number, (first, second) in enumerate(blocks):
+        progress(number / len(blocks))
+        products = narrow[first : first + BLOCK_ROWS] @ narrow[second : second + BLOCK_ROWS].T
+        _keep_nearest(products, first, second, points, rows, norms, keys, reach, bounds, marks)
+    nearest: Indices = keys[rows.argsort()] & 0xFFFFFFFF
     return nearest
 
 
-def normalized(values: Floats) -> Singles:
+def _normalized(values: Floats) -> Singles:
     """Return the columns that vary, centered and scaled so that float32 holds their squares."""
     low, high = values.min(axis=0), values.max(axis=0)
     (varying,) = np.nonzero(high > low)
@@ -73,91 +66,75 @@ def normalized(values: Floats) -> Singles:
     return points
 
 
-@njit(cache=True, nogil=True, inline="always")
-def insert(distances: Floats, rows: Indices, distance: float, row: int) -> None:
-    """Put a row in its place in a list that is sorted by distance and then by row, if it fits."""
-    place = len(rows)
-    while place and (
-        distance < distances[place - 1]
-        or (distance == distances[place - 1] and row < rows[place - 1])
-    ):
-        place -= 1
-        if place + 1 < len(rows):
-            distances[place + 1], rows[place + 1] = distances[place], rows[place]
-    if place < len(rows):
-        distances[place], rows[place] = distance, row
+def _narrowed(points: Singles) -> Singles:
+    """Project the rows on axes along which they vary much, if that still rules out most pairs.
+
+    No distance grows in a projection.
+    """
+    n_rows, width = points.shape
+    n_axes = min(max(width // UNITS_PER_AXIS, FEWEST_AXES), MOST_AXES)
+    if n_rows < MANY_ROWS or width < 3 * n_axes:
+        return points
+    sample = points[spread_rows(n_rows, 1000)] * np.float32(2.0**-SPAN_EXPONENT)
+    directions = sample.T @ (sample @ sample[spread_rows(len(sample), n_axes)].T)
+    narrow: Singles = points @ np.linalg.qr(directions)[0]
+    true, bounds = (_rough_squares(each, spread_rows(n_rows, 16)) for each in (points, narrow))
+    share_left = np.mean(bounds <= np.partition(true, NEIGHBORS)[:, NEIGHBORS, None])
+    return narrow if share_left * MEASURING_COST < 1 else points
 
 
-@njit(cache=True, nogil=True)
+def _norms(points: Singles) -> Singles:
+    norms: Singles = np.einsum("nd,nd->n", points, points)
+    return norms
+
+
+def _rough_squares(points: Singles, some: Indices) -> Singles:
+    """Return the squared distances from `some` rows to all, with the errors of rounding."""
+    norms = _norms(points)
+    return norms[some, None] + norms - 2 * points[some] @ points.T
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def _keep_nearest(
     products: Singles,
     first: int,
     second: int,
+    points: Singles,  # By row. The other arrays are by place.
+    rows: Indices,
     norms: Singles,
-    candidates: NDArray[np.int64],
-    farthest: Singles,
+    keys: NDArray[np.int64],
+    reach: Singles,
+    bounds: Singles,
+    marks: Bytes,
 ) -> None:
     """Offer each pair of two blocks to both its rows. The blocks start at `first` and `second`."""
-    marks, squares = np.zeros(BLOCK_ROWS, np.uint8), np.zeros(BLOCK_ROWS, np.float32)
-    words, bits, farthest_bits = (
-        marks.view(np.uint64),
-        squares.view(np.int32),
-        farthest.view(np.int32),
-    )
-    other_norms, other_farthest = norms[second:], farthest[second:]
-    for row in range(first, first + len(products)):
-        count = min(products.shape[1], row - second)
-        own_products, own_norm, own_farthest = products[row - first], norms[row], farthest[row]
+    other_norms, other_reach = norms[second:], reach[second:]
+    reach_bits, words = reach.view(np.int32), marks.view(np.uint64)
+    for place in range(first, first + len(products)):
+        count = min(products.shape[1], place - second)
+        own_products, own_norm, own_reach = products[place - first], norms[place], reach[place]
         # Few pairs matter. Mark them in a loop without branches, and skip eight at a time.
         for column in range(count):
-            square = own_norm + other_norms[column] - np.float32(2) * own_products[column]
-            squares[column] = square = abs(square)
-            marks[column] = (square < own_farthest) | (square < other_farthest[column])
-        for word in range((count + 7) // 8):
+            bound = own_norm + other_norms[column] - np.float32(2) * own_products[column]
+            bounds[column] = bound
+            marks[column] = (bound <= own_reach) | (bound <= other_reach[column])
+        for word in range((count - 1) // 8, -1, -1):
             if not words[word]:
                 continue
-            for column in range(8 * word, min(8 * word + 8, count)):
-                if not marks[column]:
+            for column in range(min(8 * word + 8, count) - 1, 8 * word - 1, -1):
+                other = second + column
+                if not marks[column] or bounds[column] > max(reach[place], reach[other]):
                     continue
-                for one, other in (row, second + column), (second + column, row):
-                    if squares[column] < farthest[one]:
+                if keys[place, -1] < rows[other] and keys[other, -1] < rows[place]:
+                    continue  # Each has enough earlier rows at a distance of 0.
+                square, one, two = np.float32(0), np.uint64(rows[place]), np.uint64(rows[other])
+                for unit in range(points.shape[1]):
+                    square += (points[one, unit] - points[two, unit]) ** 2
+                bits = np.int64(np.float32(square).view(np.int32)) << 32
+                for taker, key in (place, bits | rows[other]), (other, bits | rows[place]):
+                    if key < keys[taker, -1]:
                         # Insert without branches, which the processor would guess wrongly.
-                        moving = np.int64(bits[column]) << 32 | other
-                        for place in range(candidates.shape[1]):
-                            there = candidates[one, place]
-                            candidates[one, place], moving = min(there, moving), max(there, moving)
-                        farthest_bits[one] = candidates[one, -1] >> 32
-
-
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _squared_distance(one: Singles, other: Singles) -> Any:
-    total = np.float32(0)
-    for column in range(len(one)):
-        total += (one[column] - other[column]) ** 2
-    return total
-
-
-@njit(cache=True, nogil=True)
-def _in_true_order(points: Singles, candidates: Indices, count: int) -> tuple[Indices, Singles]:
-    """Return each row's `count` nearest candidates, and the squared distance to the last."""
-    rows = np.zeros((len(points), count), np.intp)
-    distances = np.full(rows.shape, np.inf, np.float32)
-    for row in range(len(points)):
-        for other in candidates[row]:
-            insert(distances[row], rows[row], _squared_distance(points[row], points[other]), other)
-    return rows, distances[:, -1].copy()
-
-
-@njit(cache=True, nogil=True)
-def _search_again(
-    points: Singles, some: Indices, products: Singles, norms: Singles, bounds: Floats, rows: Indices
-) -> None:
-    """Try every row that the products put within the bound of each of `some` rows."""
-    for index, row in enumerate(some):
-        distances = np.full(rows.shape[1], np.inf, np.float32)
-        for other in range(len(points)):
-            rough = norms[row] + norms[other] - 2 * products[index, other]
-            if other != row and rough <= bounds[index]:
-                insert(distances, rows[row], _squared_distance(points[row], points[other]), other)
-                if not distances[-1]:
-                    break
+                        for rank in range(keys.shape[1]):
+                            there = keys[taker, rank]
+                            keys[taker, rank], key = min(there, key), max(there, key)
+                        reach_bits[taker] = keys[taker, -1] >> 32

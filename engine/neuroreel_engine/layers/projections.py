@@ -35,8 +35,8 @@ class Projection:
             axes = leading @ _principal_axes(centered @ leading)[:, :dimensions]
             centered = centered - centered @ axes @ axes.T
         # QR keeps the axes at right angles even where the data has no variance left to show.
-        candidates = np.c_[axes, _principal_axes(centered), np.eye(len(center), dimensions)]
-        return cls(center, np.linalg.qr(candidates)[0][:, :dimensions])
+        candidates = np.hstack([axes, _principal_axes(centered), np.eye(len(center), dimensions)])
+        return cls(center, np.linalg.qr(candidates[:, :dimensions])[0])
 
     @classmethod
     def deciding(cls, weights: Floats, values: Floats) -> Self:
@@ -73,13 +73,14 @@ def deciding_directions(weights: Floats) -> Floats:
 
 def _principal_axes(centered: Floats) -> Floats:
     width = centered.shape[1]
-    centered = centered / (np.abs(centered).max() or 1)
-    basis = np.eye(width)
-    if width > EXACT_WIDTH:
-        # Subspace iteration costs O(n · width), where the full covariance would cost its square.
-        basis = np.random.default_rng(0).standard_normal((width, EXACT_WIDTH))
-        for _ in range(2):
-            basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
-    narrow = centered @ basis
-    ascending: Floats = np.linalg.eigh(narrow.T @ narrow)[1]
-    return basis @ ascending[:, ::-1]
+    if width == 1:
+        return np.ones((1, 1))
+    centered = centered / (max(centered.max(), -centered.min()) or 1)
+    if width <= EXACT_WIDTH:
+        ascending: Floats = np.linalg.eigh(centered.T @ centered)[1]
+        return ascending[:, ::-1]
+    # Subspace iteration costs O(n · width), where the full covariance would cost its square.
+    basis = np.random.default_rng(0).standard_normal((width, EXACT_WIDTH))
+    for _ in range(2):
+        basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
+    return basis @ _principal_axes(centered @ basis)

@@ -11,7 +11,7 @@ from numba import njit
 
 from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.layers.activations import FEW_FEATURES
-from neuroreel_engine.layers.neighbors import NEIGHBORS, insert, nearest_rows
+from neuroreel_engine.layers.neighbors import NEIGHBORS, nearest_rows
 
 LEAF_ROWS = 64  # The most rows in a leaf.
 NO_NANS = {"nnan", "nsz"}  # With this promise, min and max compile to one instruction.
@@ -27,6 +27,19 @@ def separation(values: Floats, labels: Indices) -> float:
 def voted_share(neighbors: Indices, labels: Indices) -> float:
     """Measure rows whose nearest rows are already known."""
     return _count_voted(labels[neighbors[:, :NEIGHBORS]], labels) / len(labels)
+
+
+def purities(neighbors: Indices, labels: Indices) -> Floats:
+    """Return for each class the share of its rows' nearest rows that are of that class.
+
+    Unlike a vote, this is fair to a small class: only as many rows are asked as it has others.
+    """
+    sizes, neighbors = np.bincount(labels), neighbors[:, :NEIGHBORS]
+    is_asked = np.arange(neighbors.shape[1]) < sizes[labels, None] - 1
+    is_own = (labels[neighbors] == labels[:, None]) & is_asked
+    own, asked = (np.bincount(labels, flags.sum(axis=1)) for flags in (is_own, is_asked))
+    shares: Floats = own / asked.clip(1)
+    return shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +158,8 @@ def _count_separated(values: Floats, rows: Indices, starts: Indices, labels: Ind
             n_nearer = -1  # The row itself does not vote.
             for other in own:
                 n_nearer += _squared_distance(values, row, other) < rival_gap
+                if 2 * n_nearer > count:
+                    break
             if 2 * n_nearer > count:
                 separated += 1
                 continue
@@ -183,7 +198,14 @@ def _squared_distance(values: Floats, row: int, other: int) -> float:
 
 @njit(cache=True, nogil=True, inline="always")
 def _offer(values: Floats, row: int, others: Indices, distances: Floats, nearest: Indices) -> None:
+    """Put rows in their places in a list that is sorted by distance and then by row."""
     for other in others:
-        distance = _squared_distance(values, row, other)
-        if distance <= distances[-1] and other != row:
-            insert(distances, nearest, distance, other)
+        distance, place = _squared_distance(values, row, other), len(nearest)
+        if distance > distances[-1] or other == row:
+            continue
+        while place and (distance, other) < (distances[place - 1], nearest[place - 1]):
+            place -= 1
+            if place + 1 < len(nearest):
+                distances[place + 1], nearest[place + 1] = distances[place], nearest[place]
+        if place < len(nearest):
+            distances[place], nearest[place] = distance, other

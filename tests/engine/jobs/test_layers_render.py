@@ -88,6 +88,34 @@ def test_auto_keeps_the_principal_axes_where_they_lose_nothing():
     assert stage.projection == "aligned"
 
 
+@pytest.mark.parametrize("n_rare", [3, 15])
+def test_auto_leaves_the_principal_axes_where_they_hide_a_rare_class(n_rare):
+    labels = np.r_[np.arange(600 - n_rare) % 2, [2] * n_rare]
+    values = np.random.default_rng(0).normal(size=(600, 6)) * [1, 4, 0.3, 0.3, 0.3, 0.3]
+    values[:, 0] += 12 * (labels == 1)
+    values[labels == 2] = values[labels == 2] / 4 + [0, 0, 0, 0, 0, 6]
+    arrays = {"labels": labels, "input": values}
+    (flat,) = render(arrays, projection="aligned").result.stages
+    assert flat.separation - flat.separation_shown < 0.05
+    file = stages_file(render(arrays))
+    assert (labels[true_nearest(file["shown"][0])[-n_rare:, :2]] == 2).all()
+
+
+def test_a_layer_that_loses_the_classes_keeps_none_of_the_earlier_clusters():
+    labels, (first, second) = np.arange(1500) % 5, np.random.default_rng(0).random((2, 1500, 20))
+    arrays = {"labels": labels, "parted": first + 2 * np.eye(20)[labels], "noise": second}
+    parted, noise = render(arrays, projection="neighbors").result.stages
+    assert parted.separation_shown == 1
+    assert noise.separation_shown == pytest.approx(noise.separation, abs=0.04)
+
+
+def test_a_layer_that_changes_nothing_hardly_moves_the_rows():
+    pixels = load_digits(150).reshape(1500, -1)
+    shown = stages_file(render({"a": pixels, "b": pixels}, projection="neighbors"))["shown"]
+    before, after = (each / np.sqrt(np.square(each).sum(axis=1).mean()) for each in shown)
+    assert np.hypot(*(after - before).T).mean() < 0.08
+
+
 def test_a_picture_that_is_far_from_its_layer_says_so(written):
     result = render(GOOD, ["warp.gif"], projection="aligned").result
     assert any("separation 100% (" in text and "% here)" in text for text in written)

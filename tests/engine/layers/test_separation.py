@@ -67,6 +67,15 @@ def test_leaves_from_another_layer_give_the_same_figure():
     assert unrelated.separation(values) == true_separation(values, labels)
 
 
+@pytest.mark.parametrize("noise", [0, 0.02, 3])
+def test_many_rows_of_a_wide_layer_have_exact_neighbors_however_few_axes_they_fill(noise):
+    rng = np.random.default_rng(0)
+    values = rng.normal(rng.normal(size=(2000, 8)) @ rng.normal(size=(8, 48)), noise)
+    values = (values * 64).round()  # Whole numbers have no rounding errors to decide a near tie.
+    values[::7] = values[1::7]
+    np.testing.assert_array_equal(nearest_rows(values), true_nearest(values))
+
+
 def test_a_far_outlier_leaves_the_other_rows_their_neighbors():
     values = cloud("normal", 9)
     values[-1] *= 1e30

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Floats, Indices
-from neuroreel_engine.figures.warp.dots import Flags
-from neuroreel_engine.figures.warp.warp import Score
-from neuroreel_engine.inputs.layers_file import NUMBERS, LayersFile
+from neuroreel_engine.arrays import Flags, Floats, Indices
+from neuroreel_engine.figures.split_score import SplitScore
+from neuroreel_engine.inputs.layers_file import CORRECT_IT, NUMBERS, LayersFile
 from neuroreel_engine.layers.scores import r_squared
 from neuroreel_engine.limits import Limits
 
@@ -25,7 +24,7 @@ class Answers:
     predictions: NDArray[Any] | None = None  # As in the file. They may name other classes.
     wrong: Flags | None = None
     test: Flags | None = None
-    score: Score | None = None
+    score: SplitScore | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -74,18 +73,18 @@ def _with_targets(
     if predictions is None or predictions is targets or predictions.dtype.kind not in NUMBERS:
         return answers
     if total_r2 is not None and answers.test is None:
-        return replace(answers, score=Score(total_r2, is_r2=True))
+        return replace(answers, score=SplitScore(total_r2, is_r2=True))
     test = np.zeros(len(targets), bool) if answers.test is None else answers.test
     training, held_out = (r_squared(targets[rows], predictions[rows]) for rows in (~test, test))
     if training is None and held_out is None:
         return answers
-    return replace(answers, score=Score(training, held_out, is_r2=True))
+    return replace(answers, score=SplitScore(training, held_out, is_r2=True))
 
 
 def _total_r2(file: LayersFile) -> float | None:
     """Where the file holds only a sample of the rows, it may say how well all were fitted."""
     if (r2 := file.number("total_r2")) is not None and r2 > 1:
-        file.refuse('"total_r2" is more than 1', "Correct it, or leave it out.")
+        file.refuse('"total_r2" is more than 1', CORRECT_IT)
     return r2
 
 
@@ -132,11 +131,11 @@ def _check_comparable(file: LayersFile, labels: NDArray[Any], predictions: NDArr
         )
 
 
-def _score(file: LayersFile, wrong: Flags, test: Flags | None) -> Score:
+def _score(file: LayersFile, wrong: Flags, test: Flags | None) -> SplitScore:
     """Where the file holds only a sample of the rows, it may say how many of all were right."""
     total, right = file.count("total_rows"), file.count("total_right")
     if right is None or test is not None:
-        return Score.of(~wrong, test)
+        return SplitScore.of(~wrong, test)
     if total is None or not 0 <= right <= total or total < file.n_rows:
         file.refuse('"total_right" does not fit "total_rows"', "Correct them, or leave both out.")
-    return Score(right / total)
+    return SplitScore(right / total)

@@ -1,6 +1,5 @@
 """`layers.render`: draw any network from the values that were recorded in its layers."""
 
-import json
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
@@ -9,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Indices
+from neuroreel_engine.arrays import Bytes, Indices
 from neuroreel_engine.context import Context, JobOutput, Upload
 from neuroreel_engine.drawing.text import undrawable_notes
 from neuroreel_engine.drawing.theme import theme_of
 from neuroreel_engine.estimates.warp import DRAWN_ROWS
 from neuroreel_engine.figures.explorer.rows import RowDetails
+from neuroreel_engine.figures.split_score import SplitScore
 from neuroreel_engine.figures.warp.dots import Dots, drawn_rows
-from neuroreel_engine.figures.warp.warp import Score
 from neuroreel_engine.inputs.layers_file import LayersFile, open_layers
 from neuroreel_engine.jobs.layers.answers import Answers, read_answers
 from neuroreel_engine.jobs.warp import WarpPictures
@@ -24,13 +23,14 @@ from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.lattices import interpolate
 from neuroreel_engine.phrases import quote
 from neuroreel_engine.specs.layers import LayersRender, LayersRenderResult
+from neuroreel_engine.specs.mlp.data import label_text
 from neuroreel_engine.specs.warp_view import WarpView
 
 READING_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class DrawnRows:
     """The drawn rows of a layers file, in the order that they are painted."""
 
     answers: Answers  # Of all the rows.
@@ -38,31 +38,29 @@ class Recording:
     activations: Activations
     row_numbers: Indices  # Each row's place in the data that was recorded.
     names: NDArray[Any] | None
-    pictures: NDArray[np.uint8] | None
+    pictures: Bytes | None
     notes: list[str]
 
 
 def run(spec: LayersRender, context: Context) -> JobOutput:
-    recording = read_recording(spec, context)
-    answers, pictures, artifacts = recording.answers, _pictures(recording, spec.view), {}
-    drawing = context.part(READING_SHARE, 1)
-    for number, name in enumerate(spec.outputs):
-        span = number / len(spec.outputs), (number + 1) / len(spec.outputs)
-        artifacts[name] = pictures.artifact(name, drawing.phase("drawing", *span))
-    layer_names = [layer.name for layer in recording.activations.layers]
+    drawn = _read_rows(spec, context)
+    answers, pictures, artifacts = drawn.answers, _pictures(drawn, spec.view), {}
+    for name, progress in context.part(READING_SHARE, 1).phases("drawing", spec.outputs):
+        artifacts[name] = pictures.artifact(name, progress)
+    layer_names = [layer.name for layer in drawn.activations.layers]
     texts = [*spec.view.texts, *pictures.dots.classes, *layer_names]
-    score, unknown = answers.score or Score(None), Score(None)
+    score, unknown = answers.score or SplitScore(None), SplitScore(None)
     accuracy, fit = (unknown, score) if score.is_r2 else (score, unknown)
     result = LayersRenderResult(
         classes=answers.classes,
         rows_used=len(answers.labels),
-        rows_drawn=len(recording.rows),
+        rows_drawn=len(drawn.rows),
         accuracy=accuracy.training,
         test_accuracy=accuracy.test,
         r2=fit.training,
         test_r2=fit.test,
         stages=pictures.stages(spec.outputs),
-        notes=(*answers.notes, *recording.notes, *pictures.notes(), *undrawable_notes(texts)),
+        notes=(*answers.notes, *drawn.notes, *pictures.notes(), *undrawable_notes(texts)),
     )
     return JobOutput(result, artifacts)
 
@@ -80,7 +78,7 @@ def warm_up() -> None:
     run(LayersRender.model_validate(tiny), Context({"tiny": Upload("tiny.npz", file.getvalue())}))
 
 
-def read_recording(spec: LayersRender, context: Context) -> Recording:
+def _read_rows(spec: LayersRender, context: Context) -> DrawnRows:
     progress = context.phase("reading", 0, READING_SHARE)
     progress(0)
     upload = context.uploads[spec.layers.upload]
@@ -95,7 +93,7 @@ def read_recording(spec: LayersRender, context: Context) -> Recording:
             layers[name] = file.layer(name, rows)
         lattices, names = file.lattices(), file.column("names")
         numbers = file.column("row_numbers", "iu")
-        return Recording(
+        return DrawnRows(
             answers,
             rows,
             Activations.recorded(layers, partial(interpolate, lattices) if lattices else None),
@@ -106,36 +104,32 @@ def read_recording(spec: LayersRender, context: Context) -> Recording:
         )
 
 
-def _pictures(recording: Recording, view: WarpView) -> WarpPictures:
-    answers, rows, theme = recording.answers, recording.rows, theme_of(view)
+def _pictures(drawn: DrawnRows, view: WarpView) -> WarpPictures:
+    answers, rows, theme = drawn.answers, drawn.rows, theme_of(view)
     test, wrong = (
         None if flags is None else flags[rows] for flags in (answers.test, answers.wrong)
     )
-    classes = tuple(map(_class_text, answers.classes))
+    classes = tuple(map(label_text, answers.classes))
     dots = Dots.of(theme, answers.labels[rows], view.names_for(classes), test)
     if answers.targets is not None:
         dots = Dots.of_targets(theme, answers.targets[rows], answers.target_name, test)
-    details = partial(_details, recording, dict(zip(classes, dots.classes, strict=True)))
-    numbers, score = recording.row_numbers, answers.score
-    return WarpPictures(recording.activations, dots, view, numbers, score, wrong, classes, details)
+    details = partial(_details, drawn, dict(zip(classes, dots.classes, strict=True)))
+    numbers, score = drawn.row_numbers, answers.score
+    return WarpPictures(drawn.activations, dots, view, numbers, score, wrong, classes, details)
 
 
-def _class_text(label: object) -> str:
-    return label if isinstance(label, str) else json.dumps(label)
-
-
-def _details(recording: Recording, shown_names: dict[str, str]) -> RowDetails:
-    answers, rows = recording.answers, recording.rows
+def _details(drawn: DrawnRows, shown_names: dict[str, str]) -> RowDetails:
+    answers, rows = drawn.answers, drawn.rows
     predictions = None if answers.predictions is None else answers.predictions[rows].tolist()
     if predictions and answers.targets is None:
-        predictions = [shown_names.get(text, text) for text in map(_class_text, predictions)]
+        predictions = [shown_names.get(text, text) for text in map(label_text, predictions)]
     has_labels = answers.predictions is None or answers.wrong is not None
     targets = None if answers.target_name == "prediction" else answers.targets
     return RowDetails(
-        names=None if recording.names is None else recording.names.tolist(),
+        names=None if drawn.names is None else drawn.names.tolist(),
         predictions=predictions,
         targets=None if targets is None else targets[rows],
-        pictures=recording.pictures,
+        pictures=drawn.pictures,
         has_labels=has_labels,
     )
 
