@@ -61,7 +61,7 @@ def test_the_layers_come_in_running_order_with_the_models_own_accuracy(make, inn
     model = trained(make, IMAGES)
     found = result(model, IMAGES, LABELS)
     assert found["accuracy"] == share(evaluated(model, IMAGES).argmax(1) == LABELS)
-    assert list(record(model, IMAGES).layers) == ["input", *inner, "logits"]
+    assert list(record(model, IMAGES, LABELS).layers) == ["input", *inner, "logits"]
     assert len(found["stages"]) == len(inner) + 2
 
 
@@ -76,7 +76,7 @@ def test_a_recurrent_model_with_tuple_outputs_has_its_own_accuracy(batch_first):
 def test_a_transformer_has_its_own_accuracy_and_a_stage_after_each_residual_sum(transformer):
     expected = share(evaluated(transformer, **TEXT)["logits"].argmax(1) == LABELS)
     assert result(transformer, TEXT, LABELS)["accuracy"] == expected
-    names = list(record(transformer, TEXT).layers)
+    names = list(record(transformer, TEXT, LABELS).layers)
     blocks = [f"layers.{number}{part}" for number in (0, 1) for part in (".norm1", "")]
     assert names == ["embedding", *blocks, "after encoder", "logits"]
 
@@ -111,15 +111,50 @@ def test_a_head_of_one_output_decides_between_two_classes(end, threshold):
     assert_close(record(model, FLAT, odd).layers["logits"], evaluated(logit, FLAT))
 
 
+def least_squares(targets):
+    design = functional.pad(FLAT, (0, 1), value=1).numpy()
+    weights = torch.tensor(np.linalg.lstsq(design, targets.numpy())[0]).float()
+    model = nn.Linear(64, targets.shape[1])
+    model.load_state_dict({"weight": weights[:-1].T, "bias": weights[-1]})
+    return model
+
+
 @pytest.mark.parametrize(("low", "high"), [(0, 1), (1, 2), (-1, 1)])
 def test_one_output_that_fits_its_labels_is_parted_halfway_between_them(low, high):
     labels = torch.where(LABELS % 2 == 1, high, low)
-    design = functional.pad(FLAT, (0, 1), value=1).numpy()
-    weights = torch.tensor(np.linalg.lstsq(design, labels.numpy())[0]).float()
-    model = nn.Linear(64, 1)
-    model.load_state_dict({"weight": weights[None, :-1], "bias": weights[-1:]})
+    model = least_squares(labels[:, None])
     expected = share((evaluated(model, FLAT)[:, 0] > (low + high) / 2) == (labels == high))
-    assert record(model, FLAT, labels).accuracy == expected
+    recording = record(model, FLAT, labels)
+    assert (recording.accuracy, list(recording.layers)) == (expected, ["input", "output"])
+
+
+@pytest.mark.parametrize("low", [0, -1])
+def test_outputs_that_fit_one_hot_labels_by_squared_error_are_not_called_logits(low):
+    model = least_squares(functional.one_hot(LABELS) * (1 - low) + low)
+    recording = record(model, FLAT, LABELS)
+    assert recording.accuracy == share(evaluated(model, FLAT).argmax(1) == LABELS)
+    assert list(recording.layers)[-1] == "output"
+
+
+@pytest.mark.parametrize(
+    ("width", "end", "y", "name"),
+    [
+        (1, nn.Identity, FLAT[:, 20], "output"),
+        (3, nn.Identity, FLAT[:, 20], "output"),
+        (3, nn.Identity, None, "output"),  # It may as well be a regression of three targets.
+        (1, nn.Sigmoid, FLAT[:, 20], "output sums"),
+        (1, nn.Sigmoid, None, "logits"),
+    ],
+)
+def test_the_last_layer_is_called_logits_only_where_that_is_known(width, end, y, name):
+    model = nn.Sequential(nn.Linear(64, width), end())
+    assert_close(record(model, FLAT, y).layers[name], evaluated(model[0], FLAT))
+
+
+def test_probabilities_are_not_called_logits():
+    model = nn.Linear(64, 10)
+    model.register_forward_hook(lambda _, taken, given: given.softmax(1))
+    assert list(record(model, FLAT, LABELS).layers) == ["input", "output"]
 
 
 def test_a_model_that_draws_random_numbers_leaves_the_random_state_alone():
@@ -177,7 +212,7 @@ def test_a_long_signal_is_narrowed_with_nearly_the_same_distances():
 def test_a_deep_model_gives_a_dozen_layers_at_most_and_none_from_within_a_block():
     names = list(record(networks.Residual(depth=30), IMAGES[:8]).layers)
     assert len(names) == 12
-    assert names[-2:] == ["blocks.29", "logits"]
+    assert names[-2:] == ["blocks.29", "output"]
     assert all(name.count(".") <= 1 for name in names)
 
 
@@ -213,7 +248,7 @@ def test_a_loader_may_give_dicts_that_are_padded_batch_by_batch(transformer):
         return {name: each[rows, :longest] for name, each in TEXT.items()} | {"label": LABELS[rows]}
 
     found = record(transformer, DataLoader(range(40), batch_size=3, collate_fn=batch))
-    for name, values in record(transformer, TEXT).layers.items():
+    for name, values in record(transformer, TEXT, LABELS).layers.items():
         assert_close(found.layers[name], values[:40])
 
 

@@ -43,33 +43,30 @@ class Inputs:
             kwargs={key: _take(each, rows, count, self.axis) for key, each in self.kwargs.items()},
         )
 
-    def parts(self, most_rows: int) -> Iterator[tuple[int, Self]]:
-        """Yield the rows in parts, each with its count.
+    def parts(self, sizes: range) -> Iterator[tuple[int, Self]]:
+        """Yield the rows in parts of an allowed size, each with its count of rows.
 
-        A single row is given twice over: a `squeeze()` in the model would drop its axis.
+        A part that is too small is filled up with repeats, which are not counted.
         """
-        for start in range(0, len(self), most_rows):
-            rows = np.arange(start, min(start + most_rows, len(self)))
-            yield len(rows), self.take(rows if len(rows) > 1 else rows.repeat(2))
+        for start in range(0, len(self), sizes[-1]):
+            rows = np.arange(start, min(start + sizes[-1], len(self)))
+            yield len(rows), self.take(np.resize(rows, max(len(rows), sizes[0])))
 
     def probe(self) -> Self:
         """Return three rows, to learn a model's shapes from."""
         return self.take(np.minimum(np.arange(3), len(self) - 1))
 
 
-@dataclass(frozen=True)
-class Batch:
-    inputs: Inputs
-    labels: Any = None
+def batches(X: Any, arguments: range) -> Iterator[tuple[Inputs, Any]]:
+    """Yield a loader's batches, or all of `X` as one, each with its labels or None.
 
-
-def batches(X: Any, arguments: range) -> Iterator[Batch]:
-    """Yield a loader's batches, or all of `X` as one. The model takes so many `arguments`."""
+    The model takes so many `arguments`.
+    """
     if is_instance(X, "torch.utils.data", "Dataset"):
         X = sys.modules["torch.utils.data"].DataLoader(X, batch_size=64)
     if isinstance(X, str) or not (isinstance(X, Iterable) or hasattr(X, "shape")):
         raise RecordingError(f"X must be rows, such as an array or a DataLoader, not {X!r:.60}.")
-    if not is_loader(X):
+    if hasattr(X, "__getitem__") or not isinstance(X, Iterable):
         yield _batch(X if isinstance(X, tuple) and not is_packed(X) else (X,), None)
         return
     for item in X:
@@ -78,10 +75,6 @@ def batches(X: Any, arguments: range) -> Iterator[Batch]:
         count = max(min(len(parts) - 1, arguments[-1]), arguments[0], 1)
         count = 1 if isinstance(parts[0], Mapping) else count
         yield _batch(parts[:count], parts[count] if len(parts) > count else None)
-
-
-def is_loader(X: Any) -> bool:
-    return isinstance(X, Iterable) and not hasattr(X, "__getitem__")
 
 
 def is_shuffled(X: Any) -> bool:
@@ -121,14 +114,14 @@ def to_numbers(value: Any) -> Array:
         ) from None
 
 
-def _batch(parts: tuple[Any, ...], labels: Any) -> Batch:
+def _batch(parts: tuple[Any, ...], labels: Any) -> tuple[Inputs, Any]:
     if not isinstance(parts[0], Mapping):
-        return Batch(Inputs(tuple(map(_indexable, parts))), labels)
+        return Inputs(tuple(map(_indexable, parts))), labels
     kwargs = {key: _indexable(value) for key, value in parts[0].items() if key not in LABEL_KEYS}
     if all(map(_is_auxiliary, kwargs)):
         raise RecordingError(f"X has no input for the model. Its keys are {list(parts[0])}.")
     own_labels = next((parts[0][key] for key in LABEL_KEYS if key in parts[0]), labels)
-    return Batch(Inputs(kwargs=kwargs), own_labels)
+    return Inputs(kwargs=kwargs), own_labels
 
 
 def _indexable(value: Any) -> Any:

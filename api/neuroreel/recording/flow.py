@@ -7,13 +7,10 @@ knows at that depth. A stage should be on the trunk: a value that no other path 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
-from typing import TypeVar
-
-import numpy as np
+from math import prod
 
 from neuroreel.recording.network import MOST_LAYERS, Head
-
-T = TypeVar("T")
+from neuroreel_engine.arrays import evenly_spaced
 
 # Operations go by PyTorch's or ONNX's names, in lower case and without underscores.
 WEIGHTED = (
@@ -93,11 +90,15 @@ class Flow:
             last = self.operations[last.sources[1]]  # Two classes' probabilities: 1 − p, and p.
         return self.origin(last.sources[0] if last.name in SQUASHING else output)
 
-    def head(self, output: int, width: int, classes: Sequence[str] | None = None) -> Head:
+    def head(self, output: int, row: tuple[int, ...]) -> Head:
+        """Describe an output whose rows have this shape."""
+        if sum(length > 1 for length in row) > 1:
+            return Head()
         last = self.operations[self.origin(output)]
         # A bias may be added in a step of its own.
         biased = last.name == "add" and self.operations[last.sources[0]].weighted
-        return Head(width, last.weighted or biased, last.name in SQUASHING, classes)
+        is_squashed = self.logits(output) != self.origin(output)
+        return Head(prod(row), last.weighted or biased, is_squashed, has_logits=is_squashed)
 
     def trunk(self, output: int) -> set[int]:
         """Return the values that every path from the input to the output passes through.
@@ -161,12 +162,6 @@ def _thinned(chosen: list[Candidate], most: int) -> list[Candidate]:
         deepest = max(each.nesting for each in chosen)
         outer = [each for each in chosen if each.nesting < deepest]
         if len(outer) < most // 2:
-            return spread(chosen, most)
+            return [chosen[place] for place in evenly_spaced(len(chosen), most)]
         chosen = outer
     return chosen
-
-
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """Return at most so many items, evenly spaced, with the first and the last."""
-    places = np.linspace(0, len(items) - 1, min(most, len(items))).round()
-    return [items[int(place)] for place in places]

@@ -1,7 +1,6 @@
 """Each layer's values on a lattice over an input of two or three features, for the bending grid."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,17 +21,14 @@ def grid_values(network: Network, sample: Inputs, layers: Mapping[str, Array]) -
     width = sum(values.shape[1] for values in layers.values())
     lattice = _lattice(layers[INPUT], MOST_VALUES // width)
     points = lattice.reshape(-1, lattice.shape[-1])
-    parts = []
-    for start in range(0, len(points), network.batch_rows):
-        rows = np.arange(start, min(start + network.batch_rows, len(points)))
-        try:  # The first row comes again at the end, so that no batch has only one.
-            reading = network.read(_like(sample, points[np.append(rows, start)]))
-        except (ValueError, IndexError):  # The model takes only some values, such as categories.
-            return {}
-        if not all(name in reading.layers for name in layers):
-            return {}
-        parts.append({name: reading.layers[name][:-1] for name in layers})
-    grid = {name: np.concatenate([part[name] for part in parts]) for name in layers}
+    try:
+        parts = [
+            {name: values[:count] for name, values in network.read(part).layers.items()}
+            for count, part in _like(sample, points).parts(network.batch_rows)
+        ]
+        grid = {name: np.concatenate([part[name] for part in parts]) for name in layers}
+    except (ValueError, LookupError):  # The model takes only some values, such as categories.
+        return {}
     grid[INPUT] = points.astype(np.float32)  # Half precision would make the ticks uneven.
     if not all(np.isfinite(values).all() for values in grid.values()):
         return {}
@@ -57,8 +53,4 @@ def _like(sample: Inputs, points: Array) -> Inputs:
         first = type(sample.first)(points, columns=sample.first.columns)
     elif is_instance(sample.first, "polars", "DataFrame"):
         first = type(sample.first)(points, schema=sample.first.columns, orient="row")
-    return (
-        Inputs((first,))
-        if sample.args
-        else replace(sample, kwargs=dict.fromkeys(sample.kwargs, first))
-    )
+    return Inputs((first,)) if sample.args else Inputs(kwargs=dict.fromkeys(sample.kwargs, first))

@@ -20,6 +20,7 @@ class Head:
     width: int = 0  # Scores for each row. 0 if the output cannot be scores.
     linear: bool = False  # The scores come straight from weights, so they are not probabilities.
     squashed: bool = False  # They come from a softmax or a sigmoid.
+    has_logits: bool = False  # The values that are recorded as OUTPUT are surely logits.
     classes: Sequence[Any] | None = None  # What each score stands for, if the model says.
     decides: bool = False  # The model gives classes itself, in place of scores.
     regressor: bool = False
@@ -30,22 +31,23 @@ class Reading:
     """One batch's way through a network."""
 
     layers: dict[str, Array]  # Each (n_rows, width), in running order. OUTPUT is the last.
-    answers: Array | None  # Classes (n_rows,) if the head decides, else scores (n_rows, width).
+    outputs: Array | None  # Classes (n_rows,) if the head decides, else scores (n_rows, width).
 
 
 class Network(Protocol):
     head: Head
     names: list[str]  # The layers to keep. A reading also has INPUT, if that is numbers.
     input_shape: tuple[int, ...]  # Of one row of the pooled input.
-    batch_rows: int
+    batch_rows: range  # How many rows it takes at once.
     axis: int  # Where the rows are in X.
 
     def read(self, inputs: Inputs) -> Reading:
         """Run the network on one batch."""
 
 
-def batch_rows(widest: int) -> int:
-    return min(max(BATCH_VALUES // max(widest, 1), 4), 1024)
+def batch_rows(widest: int) -> range:
+    """Never give one row alone: a `squeeze()` in the model would drop its axis."""
+    return range(2, min(max(BATCH_VALUES // max(widest, 1), 4), 1024) + 1)
 
 
 def requested(layers: Sequence[Any], inner: Iterable[str]) -> list[str]:
@@ -53,14 +55,11 @@ def requested(layers: Sequence[Any], inner: Iterable[str]) -> list[str]:
     known = [INPUT, *(name for name in inner if name not in (INPUT, OUTPUT)), OUTPUT]
     wanted = [OUTPUT if name == LOGITS else name for name in layers]
     if unknown := [name for name in wanted if name not in known]:
-        raise _unknown_layer(unknown[0], known)
+        shown, lead = known, "It has"
+        if len(known) > 30:
+            shown, lead = get_close_matches(str(unknown[0]), known, 10, 0), "The nearest names are"
+        raise RecordingError(
+            f"The model has no layer {unknown[0]!r} that gives values for each row. "
+            f"{lead}: {', '.join(map(repr, shown))}."
+        )
     return [name for name in known if name in wanted]
-
-
-def _unknown_layer(name: object, known: Sequence[str]) -> RecordingError:
-    shown = known if len(known) <= 30 else get_close_matches(str(name), known, 10, cutoff=0)
-    lead = "It has" if len(known) <= 30 else "The nearest names are"
-    return RecordingError(
-        f"The model has no layer {name!r} that gives values for each row. "
-        f"{lead}: {', '.join(map(repr, shown))}."
-    )

@@ -18,13 +18,12 @@ from neuroreel.recording.network import (
     INPUT,
     LOGITS,
     OUTPUT,
-    Head,
     Reading,
     batch_rows,
     requested,
 )
 from neuroreel.recording.padding import real_tokens
-from neuroreel.recording.pooling import Layout, row_axis
+from neuroreel.recording.pooling import Axes, row_axis
 
 # These give shapes, masks or indices, which carry no activations.
 NOT_ACTIVATIONS = {"Shape", "Size", "Equal", "Less", "Greater", "ArgMax", "ZipMap"}
@@ -77,7 +76,6 @@ class OnnxNetwork:
         scores, self.decision = _outputs(model.graph)
         self.scores = scores[flow.final([values.get(name) for name in scores])]
         output = values.get(self.scores, 0)
-        logits = next(name for name, value in values.items() if value == flow.logits(output))
         titles = _titles(model.graph, values)
         if layers is None:
             candidates = [Candidate(title, values[name]) for name, title in titles.items()]
@@ -86,53 +84,40 @@ class OnnxNetwork:
             wanted = [titles.get(each, each) for each in layers]
         self.names = requested(wanted, titles.values())
         self.tensors = {title: name for name, title in titles.items() if title in self.names}
-        self.tensors[OUTPUT] = logits if flow.logits(output) != flow.origin(output) else self.scores
+        self.tensors[OUTPUT] = self.scores
+        if (logits := flow.logits(output)) != flow.origin(output):
+            self.tensors[OUTPUT] = next(name for name, value in values.items() if value == logits)
         self.fetched = list({*self.tensors.values(), self.scores, self.decision or self.scores})
         self.session = _session(model, self.fetched)
 
-        axes, shapes = self._find_rows(three)
+        row_axes, shapes = self._find_rows(three)
         for name, tensor in list(self.tensors.items()):
-            if axes[tensor] is None:
+            if row_axes[tensor] is None:
                 if layers is not None or name == OUTPUT:
                     raise RecordingError(f"The value {tensor!r} has no axis for the rows of X.")
                 del self.tensors[name]
         first = three[self.main]
         padded = real_tokens(three, first, None) is not None
-        self.layouts = {
-            name: Layout.of(flow, values.get(each), shapes[each], axes[each] or 0, padded)
+        self.axes = {
+            name: Axes.of(flow, values.get(each), shapes[each], row_axes[each] or 0, padded)
             for name, each in self.tensors.items()
         }
-        lengths = [length for length in shapes[self.scores][1:] if length > 1]
-        self.head = flow.head(output, prod(lengths)) if len(lengths) < 2 else Head()
-        self.head = replace(self.head, decides=self.decision is not None)
+        self.head = replace(flow.head(output, shapes[self.scores][1:]), decides=bool(self.decision))
 
         self.input_shape: tuple[int, ...] = ()
         if not self.columns and (first.dtype.kind == "f" or first.dtype == np.uint8):
-            self.layouts[INPUT] = Layout.of(flow, 0, first.shape, 0, padded)
-            self.input_shape = self.layouts[INPUT].pooled
-        widest = max(prod(shape) for shape in shapes.values()) // (self.fixed_rows or 3)
-        self.batch_rows = batch_rows(HIDDEN_WIDTH_FACTOR * widest)
+            self.axes[INPUT] = Axes.of(flow, 0, first.shape, 0, padded)
+            self.input_shape = self.axes[INPUT].pooled
+        self.batch_rows = batch_rows(HIDDEN_WIDTH_FACTOR * max(map(prod, shapes.values())) // 3)
+        if self.fixed_rows:  # The graph was exported for one size of batch.
+            self.batch_rows = range(self.fixed_rows, self.fixed_rows + 1)
 
     def read(self, inputs: Inputs) -> Reading:
-        feed, count = self._feed(inputs), len(inputs)
-        size = self.fixed_rows or count
-        # A graph that was exported for one batch size gets its last batch filled with repeats.
-        parts = [
-            self._read({name: each[rows] for name, each in feed.items()})
-            for rows in np.minimum(np.arange(-(-count // size) * size), count - 1).reshape(-1, size)
-        ]
-        layers = {
-            name: np.concatenate([part.layers[name] for part in parts])[:count]
-            for name in parts[0].layers
-        }
-        answers = [part.answers for part in parts if part.answers is not None]
-        return Reading(layers, np.concatenate(answers)[:count] if answers else None)
-
-    def _read(self, feed: dict[str, Array]) -> Reading:
+        feed = self._feed(inputs)
         first, found = feed[self.main], self._run(feed)
         real = real_tokens(feed, first, None)
         values = {name: found[each] for name, each in self.tensors.items()} | {INPUT: first}
-        layers = {name: layout.pool(values[name], real) for name, layout in self.layouts.items()}
+        layers = {name: axes.pool(values[name], real) for name, axes in self.axes.items()}
         if self.decision:
             return Reading(layers, found[self.decision].reshape(len(first)))
         return Reading(

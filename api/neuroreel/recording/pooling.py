@@ -18,7 +18,7 @@ MAP_WIDTH = 2048  # A map of many channels is pooled further, to fit this width.
 
 
 @dataclass(frozen=True)
-class Layout:
+class Axes:
     """What a value's axes mean. The engine must guess that from a shape, but a trace knows it."""
 
     row_axis: int
@@ -27,7 +27,7 @@ class Layout:
 
     @classmethod
     def of(cls, flow: Flow, value: int | None, shape: Shape, row_axis: int, padded: bool) -> Self:
-        """Lay out a value of the flow, or with None a value that the flow does not know."""
+        """Describe a value of the flow, or with None one that the flow does not know."""
         row = shape[:row_axis] + shape[row_axis + 1 :]
         if len(row) < 2:
             return cls(row_axis, row)

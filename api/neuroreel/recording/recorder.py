@@ -9,13 +9,14 @@ import numpy as np
 
 from neuroreel.errors import RecordingError
 from neuroreel.local.runner import Run, run
-from neuroreel.recording.batches import Array, Batch, batches, is_loader, is_shuffled
+from neuroreel.recording.batches import Array, Inputs, batches, is_shuffled
 from neuroreel.recording.frameworks import opened
 from neuroreel.recording.grid import grid_values
-from neuroreel.recording.labels import checked, condensed, interpret, one_per_row
+from neuroreel.recording.labels import check_lengths, checked, one_per_row, required_per_row
 from neuroreel.recording.layers_file import Recording, layer_name
-from neuroreel.recording.network import INPUT, LOGITS, OUTPUT, Head, Network, Reading
+from neuroreel.recording.network import INPUT, LOGITS, OUTPUT, Network, Reading
 from neuroreel.recording.pictures import pictures_of
+from neuroreel.recording.predictions import condensed, output_name, paired, with_classes
 from neuroreel.recording.sampling import Reservoir
 
 MOST_ROWS = 10_000
@@ -50,31 +51,31 @@ def record(
             "This DataLoader shuffles its rows, so `y` and `names` would not line up with them. "
             "Let it give the labels itself, or make it with shuffle=False."
         )
-    labels = None if y is None else _per_row("y", y)
-    row_names = None if names is None else _per_row("names", names).astype(str)
+    labels = None if y is None else checked(required_per_row("y", y))
+    row_names = None if names is None else required_per_row("names", names).astype(str)
 
     with opened(model) as source:
-        stream = (batch for batch in batches(X, source.arguments) if len(batch.inputs))
+        stream = (batch for batch in batches(X, source.arguments) if len(batch[0]))
         if (first := next(stream, None)) is None:
             raise RecordingError("X has no rows.")
-        network = source.network(first.inputs, layers)
-        head = _with_classes(network.head, classes)
-        if not is_loader(X) and hasattr(X, "shape"):  # Say so before the long part.
-            _check_lengths(len(replace(first.inputs, axis=network.axis)), labels, row_names)
+        network = source.network(sample := first[0], layers)
+        head = with_classes(network.head, classes)
+        if hasattr(X, "shape"):  # Say so before the long part.
+            check_lengths(len(replace(sample, axis=network.axis)), labels, row_names)
         found = _read_all(network, chain([first], stream), max_rows)
         kept = {name: found.layers[name] for name in network.names if name in found.layers}
         if not kept:
             raise RecordingError("`layers` names no layer that holds numbers to draw.")
         kept = kept if layers else _without_repeats(kept)
-        grid = grid_values(network, first.inputs, kept)
+        grid = grid_values(network, sample, kept)
 
     labels = found.labels if labels is None else labels
-    _check_lengths(found.total_rows, labels, row_names)
-    answers = interpret(labels, found.answers, head)
+    check_lengths(found.total_rows, labels, row_names)
+    pairing = paired(labels, found.outputs, head)
     renamed = {name: layer_name(name) for name in kept}
-    classifies = answers.targets is None and (answers.predictions is not None or head.classes)
-    if classifies and (head.linear or head.squashed) and OUTPUT not in (layers or ()):
-        renamed[OUTPUT] = LOGITS
+    if OUTPUT in kept:
+        asked = [name for name in (OUTPUT, LOGITS) if name in (layers or ())]
+        renamed[OUTPUT] = asked[0] if asked else output_name(kept[OUTPUT], pairing, head)
 
     def sampled(values: Array | None) -> Array | None:
         return None if values is None else values[found.rows]
@@ -84,15 +85,15 @@ def record(
         layers={renamed[name]: values for name, values in kept.items()},
         rows=found.rows,
         total_rows=found.total_rows,
-        total_right=answers.n_right,
-        r2=answers.r2,
-        labels=sampled(answers.labels),
-        predictions=sampled(answers.predictions),
-        targets=sampled(answers.targets),
+        total_right=pairing.n_right,
+        r2=pairing.r2,
+        labels=sampled(pairing.labels),
+        predictions=sampled(pairing.predictions),
+        targets=sampled(pairing.targets),
         names=sampled(row_names),
         pictures=None if inputs is None else pictures_of(inputs, network.input_shape),
         grid={renamed[name]: values for name, values in grid.items()},
-        notes=(answers.note,) if answers.note else (),
+        notes=(pairing.note,) if pairing.note else (),
     )
 
 
@@ -121,17 +122,19 @@ class _Found:
     rows: Array
     layers: dict[str, Array]  # Of those rows.
     total_rows: int
-    labels: Array | None  # Of all rows, as the answers are.
-    answers: Array | None
+    labels: Array | None  # Of all rows, as the outputs are.
+    outputs: Array | None
 
 
-def _read_all(network: Network, stream: Iterable[Batch], max_rows: int | None) -> _Found:
+def _read_all(
+    network: Network, stream: Iterable[tuple[Inputs, Any]], max_rows: int | None
+) -> _Found:
     reservoir = None
     labels: list[Array | None] = []
-    answers = []
-    for batch in stream:
-        labels.append(None if batch.labels is None else one_per_row(batch.labels))
-        for count, part in replace(batch.inputs, axis=network.axis).parts(network.batch_rows):
+    outputs = []
+    for inputs, own_labels in stream:
+        labels.append(None if own_labels is None else one_per_row(own_labels))
+        for count, part in replace(inputs, axis=network.axis).parts(network.batch_rows):
             reading = network.read(part)
             layers = {n: v for n, v in reading.layers.items() if n in (INPUT, *network.names)}
             if reservoir is None:
@@ -140,44 +143,16 @@ def _read_all(network: Network, stream: Iterable[Batch], max_rows: int | None) -
                 reservoir = Reservoir(max_rows or min(MOST_ROWS, fitting), widths)
             _check_finite(reading, reservoir.seen)
             reservoir.add(layers, count)
-            if reading.answers is not None:
-                answers.append(condensed(reading.answers[:count], network.head).copy())
+            if reading.outputs is not None:
+                outputs.append(condensed(reading.outputs[:count], network.head).copy())
     assert reservoir, "There is at least one row."
     given = [each for each in labels if each is not None]
     return _Found(
         *reservoir.finish(),
         total_rows=reservoir.seen,
         labels=checked(np.concatenate(given)) if len(given) == len(labels) else None,
-        answers=np.concatenate(answers) if answers else None,
+        outputs=np.concatenate(outputs) if outputs else None,
     )
-
-
-def _per_row(name: str, values: Any) -> Array:
-    if (vector := one_per_row(values)) is None:
-        raise RecordingError(
-            f"`{name}` must have one value for each row. Of several labels or targets, give the "
-            "one to color the rows by."
-        )
-    return checked(vector) if name == "y" else vector
-
-
-def _with_classes(head: Head, classes: Sequence[Any] | None) -> Head:
-    if classes is None:
-        return head
-    if head.decides or not head.width:
-        raise RecordingError("`classes` is only for a model that gives a score for each class.")
-    if not len(classes) == len(set(classes)) == max(head.width, 2):
-        raise RecordingError(
-            f"`classes` must have {max(head.width, 2)} different names, in the order of the "
-            "model's outputs."
-        )
-    return replace(head, classes=list(classes))
-
-
-def _check_lengths(n_rows: int, labels: Array | None, names: Array | None) -> None:
-    for name, values in (("y", labels), ("names", names)):
-        if values is not None and len(values) != n_rows:
-            raise RecordingError(f"X has {n_rows:,} rows, but `{name}` has {len(values):,}.")
 
 
 def _check_finite(reading: Reading, first_row: int) -> None:

@@ -11,7 +11,6 @@ from sklearn.pipeline import Pipeline
 
 from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array, Inputs, to_numbers
-from neuroreel.recording.flow import spread
 from neuroreel.recording.network import (
     INPUT,
     LOGITS,
@@ -23,6 +22,7 @@ from neuroreel.recording.network import (
     requested,
 )
 from neuroreel.recording.pooling import narrowed
+from neuroreel_engine.arrays import evenly_spaced
 
 ACTIVATION_FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "identity": lambda sums: sums,
@@ -51,7 +51,8 @@ class SklearnNetwork:
 
         if layers is None:
             first = [INPUT, *list(self.steps)[-1:]]
-            self.names = [*first, *spread(self.hidden, MOST_LAYERS - len(first) - 1), OUTPUT]
+            places = evenly_spaced(len(self.hidden), MOST_LAYERS - len(first) - 1)
+            self.names = [*first, *(self.hidden[place] for place in places), OUTPUT]
         else:
             self.names = requested(layers, [*self.steps, *self.hidden])
 
@@ -61,7 +62,9 @@ class SklearnNetwork:
             self.mlp.out_activation_ == "softmax" or self.mlp.n_outputs_ == 1
         )
         fits_one = regressor and self.mlp.n_outputs_ == 1
-        self.head = Head(int(fits_one), linear=True, decides=single, regressor=regressor)
+        self.head = Head(
+            int(fits_one), has_logits=not regressor, decides=single, regressor=regressor
+        )
         self.input_shape = tuple(getattr(sample.first, "shape", ())[1:])
         self.batch_rows = batch_rows(max(len(weights) for weights in self.mlp.coefs_[1:] or [[]]))
         # Words and gaps are not a place in space. They are checked on all the rows at hand.
@@ -69,7 +72,7 @@ class SklearnNetwork:
         self.has_input = all(_vectors(part.first) is not None for _, part in parts)
 
     def read(self, inputs: Inputs) -> Reading:
-        answers = self.model.predict(inputs.first)  # This comes first, for its checks of X.
+        outputs = self.model.predict(inputs.first)  # This comes first, for its checks of X.
         values = inputs.first
         found = {INPUT: _vectors(values) if self.has_input else None}
         for name, step in self.steps.items():
@@ -83,8 +86,8 @@ class SklearnNetwork:
             found[name] = narrowed(values)
         layers = {name: values for name, values in found.items() if values is not None}
         if self.head.width:
-            return Reading(layers, answers.reshape(-1, 1))
-        return Reading(layers, answers if self.head.decides else None)
+            return Reading(layers, outputs.reshape(-1, 1))
+        return Reading(layers, outputs if self.head.decides else None)
 
 
 def _steps(name: str, model: Any) -> list[tuple[str, Any]]:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from neuroreel.recording.flow import Candidate, spread
+from neuroreel.recording.flow import Candidate
 from neuroreel.recording.network import INPUT, LOGITS, MOST_LAYERS, OUTPUT
 from neuroreel.recording.torch_trace import Place, Trace
+from neuroreel_engine.arrays import evenly_spaced
 
 
 def name_places(trace: Trace, usable: Sequence[Place]) -> dict[str, Place]:
@@ -41,7 +42,11 @@ def default_layers(
         parts = dict(modules[place.module].named_children()).keys() - {"parametrizations"}
         return listed and not place.taken and bool(parts)
 
-    flow, candidates = trace.flow, []
+    if trace.output_value is None:
+        # The flow was lost, as when `forward` goes through NumPy. Show the outermost modules.
+        outermost = [name for name in named if "." not in name][:-1]
+        return [outermost[place] for place in evenly_spaced(len(outermost), MOST_LAYERS - 2)]
+    candidates = []
     for value, group in groupby(named, lambda name: trace.places[named[name]].value):
         # Nested modules end in the same value, the outermost last. A block's name says the most.
         names = list(group)
@@ -49,13 +54,8 @@ def default_layers(
         name = (blocks or names)[-1]
         if value is not None:
             candidates.append(Candidate(name, value, name.count("."), bool(blocks)))
-    if trace.output_value is None:
-        # The flow was lost, as when `forward` goes through NumPy. Show the outermost modules.
-        chosen = spread([name for name in named if "." not in name][:-1], MOST_LAYERS - 2)
-    else:
-        candidates.sort(key=lambda each: each.value)
-        chosen = [each.name for each in flow.choose(candidates, trace.output_value)]
-    return chosen
+    candidates.sort(key=lambda each: each.value)
+    return [each.name for each in trace.flow.choose(candidates, trace.output_value)]
 
 
 def layer_names(

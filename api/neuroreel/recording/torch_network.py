@@ -15,7 +15,7 @@ from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array, Inputs, is_packed, to_numbers, to_numpy
 from neuroreel.recording.network import INPUT, OUTPUT, Head, Reading, batch_rows, requested
 from neuroreel.recording.padding import real_tokens, within
-from neuroreel.recording.pooling import Layout, row_axis
+from neuroreel.recording.pooling import Axes, row_axis
 from neuroreel.recording.torch_layers import default_layers, layer_names, name_places, title
 from neuroreel.recording.torch_trace import (
     Place,
@@ -84,29 +84,29 @@ class TorchNetwork:
         self.parameter_names = [each.name for each in positional_parameters(model)]
 
         self.axis, traced, fewer = self._find_rows(sample)
-        axes = {
+        row_axes = {
             place: axis
             for place, seen in traced.places.items()
             if place in fewer.places
             and (axis := row_axis(seen.shape, fewer.places[place].shape)) is not None
         }
-        self.places = self._choose(traced, name_places(traced, list(axes)), layers)
+        self.places = self._choose(traced, name_places(traced, list(row_axes)), layers)
         first, real = self._first_input(self._tensors(replace(sample, axis=self.axis).probe()))
         padded = real is not None
         flow, seen = traced.flow, traced.places
-        self.layouts = {
-            name: Layout.of(flow, seen[place].value, seen[place].shape, axes[place], padded)
+        self.axes = {
+            name: Axes.of(flow, seen[place].value, seen[place].shape, row_axes[place], padded)
             for name, place in self.places.items()
         }
         output = Seen(shape_of(traced.output), traced.output_value)
         self.output_index = traced.output_index
         axis = _output_axis(traced, fewer) or 0
-        self.layouts.setdefault(OUTPUT, Layout.of(flow, output.value, output.shape, axis, padded))
+        self.axes.setdefault(OUTPUT, Axes.of(flow, output.value, output.shape, axis, padded))
         self.head = self._head(traced, output.shape, axis)
         self.input_shape: tuple[int, ...] = ()
         if first.dtype.kind == "f" or not self.embeddings:  # Token ids are not a place in space.
-            self.layouts[INPUT] = Layout.of(flow, 0, first.shape, 0, padded)
-            self.input_shape = self.layouts[INPUT].pooled
+            self.axes[INPUT] = Axes.of(flow, 0, first.shape, 0, padded)
+            self.input_shape = self.axes[INPUT].pooled
         self.batch_rows = batch_rows(
             max(prod(s.shape) for s in [output, *traced.places.values()]) // 3
         )
@@ -114,13 +114,13 @@ class TorchNetwork:
     def read(self, inputs: Inputs) -> Reading:
         inputs = self._tensors(inputs)
         first, real = self._first_input(inputs)
-        layers = {INPUT: self.layouts[INPUT].pool(first, real)} if INPUT in self.layouts else {}
+        layers = {INPUT: self.axes[INPUT].pool(first, real)} if INPUT in self.axes else {}
         names = {place: name for name, place in self.places.items()}
 
         def keep(place: Place, held: Any) -> None:
             # It is pooled at once, since the next module may overwrite it in place.
             if name := names.get(place):
-                layers[name] = _pooled(main_tensor(held), self.layouts[name], real)
+                layers[name] = _pooled(main_tensor(held), self.axes[name], real)
 
         with hooked({place.module: self.modules[place.module] for place in names}, keep):
             output = [*float_tensors(self.model(*inputs.args, **inputs.kwargs))][self.output_index]
@@ -130,7 +130,7 @@ class TorchNetwork:
                 "Name layers that always run, in `layers`."
             )
         if OUTPUT not in layers:
-            layers[OUTPUT] = _pooled(output, self.layouts[OUTPUT], real)
+            layers[OUTPUT] = _pooled(output, self.axes[OUTPUT], real)
         scores = to_numpy(output).reshape(len(inputs), -1) if self.head.width else None
         return Reading(layers, scores)
 
@@ -185,19 +185,21 @@ class TorchNetwork:
         return places
 
     def _head(self, traced: Trace, shape: tuple[int, ...], axis: int) -> Head:
-        lengths = [length for index, length in enumerate(shape) if index != axis and length > 1]
-        config = getattr(self.model, "config", None)
         # A Hugging Face model has a head only if it returns logits.
-        headless = hasattr(traced.returned, "to_tuple") and "logits" not in traced.returned
-        if len(lengths) > 1 or headless:
+        if hasattr(traced.returned, "to_tuple") and "logits" not in traced.returned:
             return Head()
-        width, names = prod(lengths), getattr(config, "id2label", None) or {}
+        head = traced.flow.head(traced.output_value or 0, shape[:axis] + shape[axis + 1 :])
+        config = getattr(self.model, "config", None)
+        names = getattr(config, "id2label", None) or {}
         classes = [str(names[index]) for index in sorted(names, key=int)]
-        named = len(classes) == width > 1 and classes[0] != "LABEL_0"
-        head = traced.flow.head(
-            traced.output_value or 0, width, _unique(classes) if named else None
+        is_named = len(classes) == head.width > 1 and classes[0] != "LABEL_0"
+        regressor = getattr(config, "problem_type", None) == "regression"
+        return replace(
+            head,
+            has_logits=OUTPUT in self.places or (is_named and not regressor),
+            classes=_unique(classes) if is_named else None,
+            regressor=regressor,
         )
-        return replace(head, regressor=getattr(config, "problem_type", None) == "regression")
 
     def _tensors(self, inputs: Inputs) -> Inputs:
         """Copy the arguments to the model's device and precision. The model may overwrite them."""
@@ -243,10 +245,10 @@ def _agree(traced: Trace, fewer: Trace, axis: int) -> bool:
     return three[1:].shape == two.shape and np.allclose(three[1:], two, rtol=1e-3, atol=1e-4)
 
 
-def _pooled(tensor: Any, layout: Layout, real: Array | None) -> Array:
+def _pooled(tensor: Any, axes: Axes, real: Array | None) -> Array:
     if is_packed(tensor) or tensor.is_nested:
-        return replace(layout, row_axis=0).pool(*_padded(tensor))
-    return layout.pool(to_numpy(tensor), real)
+        return replace(axes, row_axis=0).pool(*_padded(tensor))
+    return axes.pool(to_numpy(tensor), real)
 
 
 def _padded(sequences: Any) -> tuple[Array, Array]:
