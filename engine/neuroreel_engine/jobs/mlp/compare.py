@@ -79,7 +79,8 @@ def _train_run(
     except DivergenceError as error:
         return _diverged(name, spec, loaded, error)
     result = RunResult(name=name, diverged=False, **dict(trained.result))
-    return TrainedRun(name, trained.model, trained.dataset, trained.history), result
+    drawn = TrainedRun(name, trained.model, trained.dataset, trained.history, scores=trained.scores)
+    return drawn, result
 
 
 def _diverged(
