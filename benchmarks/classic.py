@@ -12,7 +12,7 @@ import httpx
 from benchmarks import plain_baseline, tuned_baseline
 from benchmarks.calls import CLASSIC, over_http
 from benchmarks.interfaces import KEEP_BYTECODE
-from benchmarks.timing import compare, peak_megabytes, report
+from benchmarks.timing import compare, medians, peak_megabytes, report
 from tests.service import neuroreel, serving
 
 
@@ -39,29 +39,32 @@ def run() -> None:
         def ours(spec):
             return seeded(lambda seed: over_http(http, spec | {"seed": seed}))
 
-        def tuned():
-            return {"tuned baseline": seeded(tuned_baseline.classic_job)}
+        default = {"kind": "mlp.train"}
+        jobs = {
+            "classic-spirals over HTTP": (ours(CLASSIC), 14),
+            "neuroreel run of it, with no service": (seeded(without_a_service), 1.4),
+            '{"kind": "mlp.train"} over HTTP': (ours(default), 2),
+        }
+        for name, target in ("warp.gif", 10), ("training.gif", 5), ("warp.webp", 3):
+            jobs[f"the same for {name} alone"] = ours(default | {"outputs": [name]}), target
+        # The baseline takes most of the time, so all the jobs share its rounds.
+        tasks = {title: task for title, (task, _) in jobs.items()}
+        times = medians({"tuned": seeded(tuned_baseline.classic_job), **tasks}, rounds=9)
+        report("the tuned baseline", f"{times['tuned'] * 1000:,.1f} ms")
+        for title, (_, target) in jobs.items():
+            ratio = times["tuned"] / times[title]
+            goal = f"{target:g}×{', MISSED' if ratio < target else ''}"
+            report(title, f"{times[title] * 1000:,.1f} ms = {ratio:.1f}×", goal)
 
-        compare("classic-spirals over HTTP", ours(CLASSIC), tuned(), target=14, rounds=9)
-        plain = {"plain baseline": seeded(plain_baseline.classic_job)}
-        compare("classic-spirals over HTTP", ours(CLASSIC), plain, target=50, rounds=2)
         peak = max(map(peak_megabytes, service.part("worker").children()))
         report("peak memory of the worker process", f"{peak:.0f} MB", "under 350 MB")
-
-        title = "neuroreel run of it, with no service"
-        compare(title, seeded(without_a_service), tuned(), target=1.4, rounds=7)
-
-        default = {"kind": "mlp.train"}
-        compare('{"kind": "mlp.train"} over HTTP', ours(default), tuned(), target=2, rounds=9)
         size = len(over_http(http, default)["warp.gif"])
-        report("its warp.gif", f"{size / 1e6:.2f} MB", "under 4 MB")
-
-        for name, target in ("warp.gif", 10), ("training.gif", 5), ("warp.webp", 3):
-            alone = ours(default | {"outputs": [name]})
-            compare(f"the same for {name} alone", alone, tuned(), target, rounds=7)
-
+        report("the default warp.gif", f"{size / 1e6:.2f} MB", "under 4 MB")
         if shutil.which("gifsicle"):
             gif = over_http(http, CLASSIC)["warp.gif"]
             best = subprocess.run(["gifsicle", "-O3"], input=gif, capture_output=True).stdout
             sizes = f"{len(gif) / 1e6:.2f} MB = {len(gif) / len(best):.3f}×"
             report("the classic GIF beside gifsicle -O3", sizes, "at most 1.1×")
+
+        plain = {"plain baseline": seeded(plain_baseline.classic_job)}
+        compare("classic-spirals over HTTP", ours(CLASSIC), plain, target=50, rounds=1)

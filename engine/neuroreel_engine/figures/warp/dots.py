@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuroreel_engine.arrays import Flags as Flags
-from neuroreel_engine.arrays import Floats, Indices, spread_rows
+from neuroreel_engine.arrays import Flags, Floats, Indices, spread_rows
 from neuroreel_engine.drawing.color_scale import ColorScale
 from neuroreel_engine.drawing.page import Legend, Page
 from neuroreel_engine.drawing.surface import Surface

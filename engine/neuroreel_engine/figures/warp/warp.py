@@ -22,7 +22,6 @@ from neuroreel_engine.specs.warp_view import WarpView
 MOST_SHARE_CROSSED = 1 / 3  # More crosses than this would hide the picture.
 # The grid lies in the plane that shows the input. Rows far from that plane do not move with it.
 LEAST_VARIANCE_FOR_GRID = 0.5
-Score = SplitScore
 
 
 @dataclass(frozen=True, eq=False)
