@@ -47,7 +47,8 @@ class Canvas:
         return cls(palette, pixels, Box(0, 0, width, height))
 
     def copy(self) -> Self:
-        return type(self)(self.palette, self.pixels.copy(), self.clip, self._text_mask)
+        # Not `pixels.copy()`: at some addresses, AMD's processors take ten times as long for that.
+        return type(self)(self.palette, np.positive(self.pixels), self.clip, self._text_mask)
 
     def fade(self, other: "Canvas", n_frames: int) -> Iterator[Frame]:
         """Yield the frames of a cross-fade from this picture to another, without the two ends."""

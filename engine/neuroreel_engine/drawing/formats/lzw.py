@@ -6,12 +6,13 @@ one color it skips to the longest such run in the table. So it takes about a thi
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy import uint8, uint16, uint32, uint64, uintp
 from numpy.typing import NDArray
 
-from neuroreel_engine.arrays import Bytes
-from neuroreel_engine.drawing.box import Box
-from neuroreel_engine.drawing.formats.animation import Pixels
+from neuroreel_engine.arrays import Bytes, Indices
+
+Words = NDArray[uint64]
 
 CODES = 4096
 BLOCK = 255
@@ -26,42 +27,58 @@ class Compressor:
         self._extended = np.zeros(CODES << bits, uint16)
         self._runs = np.zeros((1 << bits, CODES), uint16)
 
-    def __call__(self, pixels: Pixels, box: Box) -> bytes:
-        """Return the part in the box, as GIF's blocks."""
-        left, top, width, height = map(int, (box.left, box.top, box.width, box.height))
-        words, out = (
-            np.empty(width * height // 8 + 1, uint64),
-            np.empty(width * height // 2 + 8, uint32),
-        )
-        flat, tables = words.view(uint8)[: width * height], (self._extended, self._runs)
-        size = _compress(pixels, left, top, width, flat, words, self._bits, *tables, out)
-        data = out.view(uint8)[:size].tobytes()
-        # Each block starts with its length, and the last is empty.
-        blocks = (data[start : start + BLOCK] for start in range(0, size, BLOCK))
-        return b"".join(bytes([len(block)]) + block for block in (*blocks, b""))
+    def __call__(self, words: Words, starts: list[int]) -> list[bytes]:
+        """Return each picture as GIF's blocks.
+
+        Their pixels are the bytes of `words`, each from its start to the next one's.
+        """
+        out = np.empty(starts[-1] // 2 + 8 * len(starts), uint32)
+        spans, tables = np.zeros((len(starts) - 1, 2), np.intp), (self._extended, self._runs)
+        _compress_all(words.view(uint8), words, np.array(starts), self._bits, *tables, out, spans)
+        data = out.data.cast("B")
+        return [_in_blocks(data[start:stop]) for start, stop in spans.tolist()]
+
+
+def _in_blocks(data: memoryview) -> bytes:
+    """Each block starts with its length, and the last is empty."""
+    *whole, rest = (data[start : start + BLOCK] for start in range(0, len(data), BLOCK))
+    return bytes([BLOCK]).join([b"", *whole]) + bytes([len(rest)]) + rest + b"\0"
 
 
 @njit(cache=True, nogil=True)
+def _compress_all(
+    pixels: Bytes,
+    words: Words,
+    starts: Indices,
+    bits: int,
+    extended: NDArray[uint16],
+    runs: NDArray[uint16],
+    out: NDArray[uint32],
+    spans: Indices,
+) -> None:
+    """Fill in where each picture starts and stops among the bytes of `out`."""
+    n_out = 0
+    for index in range(len(spans)):
+        own = pixels[: starts[index + 1]]
+        size = _compress(own, words, starts[index], bits, extended, runs, out[n_out:])
+        spans[index, 0], spans[index, 1] = 4 * n_out, 4 * n_out + size
+        n_out += size // 4 + 1
+
+
+@register_jitable
 def _compress(
-    frame: Pixels,
-    left: int,
-    top: int,
-    width: int,
-    pixels: Bytes,  # room for the part of the frame that is compressed
-    words: NDArray[uint64],  # the same pixels, eight at a time
+    pixels: Bytes,
+    words: Words,  # the same pixels, eight at a time
+    at: int,  # the picture's first pixel
     bits: int,
     extended: NDArray[uint16],  # at color · CODES + code: the code of that string plus the color
     runs: NDArray[uint16],  # at [color, length]: the code of that run
     out: NDArray[uint32],
 ) -> int:
     """Return how many bytes of `out` are filled."""
-    # The part is copied here, so that this thread asks for the interpreter's lock only once.
-    for row in range(len(pixels) // width):
-        for column in range(width):
-            pixels[uintp(row * width + column)] = frame[uintp(top + row), uintp(left + column)]
     clear = 1 << bits  # the code that empties the table; the next one ends the picture
     slots, longest_run = np.zeros(CODES, np.int64), np.zeros(clear, np.int64)
-    next_code, code_bits, at, n_out = clear + 2, bits + 1, 0, 0
+    next_code, code_bits, n_out = clear + 2, bits + 1, 0
     bit_buffer, n_buffered = np.int64(clear), code_bits
     while at < len(pixels):
         color, start = pixels[uintp(at)], at
