@@ -32,10 +32,16 @@ MOMENTUM = 0.85
 # starts strong: most of all in the first layer, where no earlier picture has gathered them.
 FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.6
 GATHERING_ROUNDS = 90
+# Of many rows, the first layer takes more rounds, or a large cluster would stay in two parts.
+MANY_ROWS, ROWS_PER_EXTRA_ROUND = 1000, 20
+# Where nearly all neighbors are mutual, as in rows made from templates, that pull would crush each
+# group into a speck. So the last pull weakens between these shares of mutual neighbors.
+MUTUAL_SHARES, WEAKEST_PULL = (0.7, 0.8), 0.5
 # A tie holds a row near its earlier place, so that only what a layer changes moves. It holds only
 # a row whose neighbors lay near it there, or the picture would keep clusters that the layer lost.
 TIE, TIE_POWER, NEAR = 0.01, 6, 0.5  # `NEAR` is a share of the picture's radius.
-START_RADIUS, START_SPACING = 6, 0.2  # Forces fade beyond a distance of 1.
+# Forces fade beyond a distance of 1. Rows that are already gathered may start further apart.
+START_RADIUS, START_SPACING = 6, 0.2
 WIDEST_GAP = 0.4  # Of an empty ring around the center, as a share of the median radius.
 
 
@@ -66,12 +72,8 @@ def embed(neighbors: Indices, start: Floats, is_tied: bool) -> Floats:
     start = start / (np.sqrt(np.square(start).sum() / n_rows) or 1)
     is_tied = is_tied and bool(start.any())
 
-    rounds = np.arange(_afforded(ROUNDS, n_rows))
-    time, first_pull = rounds / len(rounds), LATER_PULL if is_tied else FIRST_PULL
-    pulls = np.interp(rounds, [0, GATHERING_ROUNDS], [first_pull, LAST_PULL])
-    rates = np.interp(time, [0.5, 1], [1, 0.05]) / pulls
-    shares = FIRST_SAMPLES ** np.interp(time, [0, 0.8], [1, 0])
-    n_samples = 2 * (shares * _afforded(SAMPLES, n_rows) // 2).astype(np.intp)
+    mutual_share = 2 - len(links.others) / neighbors.size
+    pulls, rates, n_samples = _schedule(n_rows, mutual_share, is_tied)
     # Each row pushes the row so many places further on. No pair meets twice before all have met.
     shifts = np.resize(generator.permutation(n_rows - 1) + 1, n_samples.sum())
 
@@ -80,7 +82,7 @@ def embed(neighbors: Indices, start: Floats, is_tied: bool) -> Floats:
     ties = (is_tied * TIE * _agreement(start, neighbors)[order] ** TIE_POWER).astype(np.float32)
     # Noise parts the rows that start on one spot or one line.
     noise = generator.normal(0, 1e-3, anchors.shape)
-    radius = max(START_RADIUS, START_SPACING * np.sqrt(n_rows))
+    radius = max(START_RADIUS, is_tied * START_SPACING * np.sqrt(n_rows))
     positions = (radius * anchors + noise).astype(np.float32)
     speeds, pulled, pushed = np.zeros((3, 2, n_rows), np.float32)
     scratch = np.empty((2, 2 * n_rows), np.float32)
@@ -89,6 +91,18 @@ def embed(neighbors: Indices, start: Floats, is_tied: bool) -> Floats:
         push = 1 / _push(positions, some, pushed, *scratch)
         _move(positions, speeds, pulled, pull, pushed, push, anchors, ties, masses, rate)
     return _without_wide_gaps(positions.T[places].astype(np.float64))
+
+
+def _schedule(n_rows: int, mutual_share: float, is_tied: bool) -> tuple[Floats, Floats, Indices]:
+    """Return for each round the pull, the size of the step, and how many rows push."""
+    n_rounds = _afforded(ROUNDS, n_rows)
+    n_extra = 0 if is_tied else max(n_rows - MANY_ROWS, 0) // ROWS_PER_EXTRA_ROUND
+    rounds, first_pull = np.arange(-n_extra, n_rounds), LATER_PULL if is_tied else FIRST_PULL
+    last_pull = np.interp(mutual_share, MUTUAL_SHARES, [LAST_PULL, WEAKEST_PULL])
+    pulls = np.interp(rounds, [0, GATHERING_ROUNDS], [first_pull, last_pull])
+    rates = np.interp(rounds / n_rounds, [0.5, 1], [1, 0.05]) / pulls.clip(1)
+    shares = FIRST_SAMPLES ** np.interp(rounds / n_rounds, [0, 0.8], [1, 0])
+    return pulls, rates, 2 * (shares * _afforded(SAMPLES, n_rows) // 2).astype(np.intp)
 
 
 def _afforded(budget: tuple[int, int, int], n_rows: int) -> int:

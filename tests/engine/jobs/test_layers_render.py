@@ -109,6 +109,15 @@ def test_a_layer_that_loses_the_classes_keeps_none_of_the_earlier_clusters():
     assert noise.separation_shown == pytest.approx(noise.separation, abs=0.04)
 
 
+def test_rows_made_from_templates_do_not_hide_each_other():
+    rng = np.random.default_rng(0)
+    frames, words = rng.normal(0, 1.3, (40, 1, 50)), rng.normal(size=(14, 50))
+    arrays = {"input": (frames + words).reshape(-1, 50)}
+    (shown,) = stages_file(render(arrays, projection="neighbors"))["shown"]
+    places = (shown / np.ptp(shown, axis=0) * 100).round()  # A dot is about a hundredth as wide.
+    assert len(np.unique(places, axis=0)) > 0.7 * len(shown)
+
+
 def test_a_layer_that_changes_nothing_hardly_moves_the_rows():
     pixels = load_digits(150).reshape(1500, -1)
     shown = stages_file(render({"a": pixels, "b": pixels}, projection="neighbors"))["shown"]
