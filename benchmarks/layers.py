@@ -6,7 +6,7 @@ has, they are those digits moved by a pixel.
 
 import os
 from io import BytesIO
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -26,9 +26,13 @@ from neuroreel_engine.specs.layers import RESERVED
 from tests.service import serving
 
 SIZES = (1000, 5000, 10_000)
-# Its default, and the newer layout that will become the default.
-PEERS = {"umap-learn": True, "umap-learn's new layout": False}
-TARGET_ROWS, TARGET_RATIO, TARGET_MEGABYTES = 5000, 15, 600
+TARGET_ROWS, TARGET_MEGABYTES = 5000, 600
+# For each peer: its `compatibility_layout`, the sizes that it is run at, and the target ratio.
+# The new layout is the stronger peer. The default is too slow to be run at every size.
+PEERS = {
+    "umap-learn's new layout": (False, SIZES, 5),
+    "umap-learn's default": (True, (TARGET_ROWS,), 15),
+}
 
 
 def run() -> None:
@@ -59,14 +63,16 @@ def compare(rows, path):
         f"{TARGET_MEGABYTES} MB{', MISSED' * (megabytes > TARGET_MEGABYTES)}" * has_target,
     )
     layers, labels = layers_of(path)
-    for name, compatible in PEERS.items():
+    for name, (compatible, sizes, ratio) in PEERS.items():
+        if rows not in sizes:
+            continue
         start = perf_counter()
         drawn[name] = umap_pictures(layers.values(), compatible)
         taken = perf_counter() - start
         report(
             f"  {name}, embeddings alone",
             f"{taken:.1f} s = {taken / seconds:.1f}×",
-            f"{TARGET_RATIO}×{', MISSED' * (taken / seconds < TARGET_RATIO)}" * has_target,
+            f"{ratio}×{', MISSED' * (taken / seconds < ratio)}" * has_target,
         )
     report("  the layers' own separation", listed(separation(x, labels) for x in layers.values()))
     true_neighbors = [neighbors(values) for values in layers.values()]
@@ -92,7 +98,7 @@ def through_the_service(path):
             spec = {"kind": "layers.render", "layers": {"upload": client.upload(path).id}}
             return over_http(http, spec | {"outputs": [output]})[output]
 
-        seconds = medians({"gif": lambda: render("warp.gif")}, rounds=3)["gif"]
+        seconds = medians({"gif": lambda: render("warp.gif")}, rounds=5)["gif"]
         megabytes = max(map(peak_megabytes, service.family()))
         return seconds, megabytes, shown_of(render("stages.npz"))
 
@@ -100,7 +106,7 @@ def through_the_service(path):
 def warm_up_umap():
     """Compile its kernels outside the timing. Above 4,096 rows it takes other ones."""
     values = np.random.default_rng(0).random((4200, 10), np.float32)
-    for rows, compatible in product((200, 4200), PEERS.values()):
+    for rows, compatible in (200, False), (4200, False), (4200, True):
         umap_pictures([values[:rows]] * 2, compatible, n_epochs=11)
 
 
