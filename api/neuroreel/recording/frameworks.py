@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,27 +10,26 @@ from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Inputs, is_instance
 from neuroreel.recording.network import Network
 
-
-@dataclass(frozen=True)
-class OpenModel:
-    arguments: range  # How many it may take by position.
-    network: Callable[[Inputs, Sequence[Any] | None], Network]  # From sample rows and `layers`.
+# Makes a network from some sample rows and the user's `layers`.
+Reader = Callable[[Inputs, Sequence[Any] | None], Network]
 
 
 @contextmanager
-def opened(model: Any) -> Iterator[OpenModel]:
-    """Make a model ready to be read, and leave it afterwards as it was."""
+def opened(model: Any) -> Iterator[tuple[Reader, range]]:
+    """Make a model ready to be read, and leave it afterwards as it was.
+
+    The range says how many arguments it may take by position.
+    """
     if is_instance(model, "torch.nn", "Module"):
         from neuroreel.recording import torch_network
 
         model = torch_network.unwrapped(model)
         with torch_network.evaluating(model):
-            arguments = torch_network.argument_counts(model)
-            yield OpenModel(arguments, partial(torch_network.TorchNetwork, model))
+            yield partial(torch_network.TorchNetwork, model), torch_network.argument_counts(model)
     elif is_instance(model, "sklearn.base", "BaseEstimator"):
         from neuroreel.recording.sklearn_network import SklearnNetwork
 
-        yield OpenModel(range(1, 2), partial(SklearnNetwork, model))
+        yield partial(SklearnNetwork, model), range(1, 2)
     elif isinstance(model, str | os.PathLike | bytes) or is_instance(model, "onnx", "ModelProto"):
         try:
             from neuroreel.recording import onnx_network
@@ -41,7 +39,7 @@ def opened(model: Any) -> Iterator[OpenModel]:
 
         graph = onnx_network.load(model)
         count = len(onnx_network.graph_inputs(graph))
-        yield OpenModel(range(count, count + 1), partial(onnx_network.OnnxNetwork, graph))
+        yield partial(onnx_network.OnnxNetwork, graph), range(count, count + 1)
     else:
         raise RecordingError(
             f"This {type(model).__name__} cannot be recorded. Give a torch.nn.Module, a "

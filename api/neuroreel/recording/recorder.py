@@ -54,11 +54,11 @@ def record(
     labels = None if y is None else checked(required_per_row("y", y))
     row_names = None if names is None else required_per_row("names", names).astype(str)
 
-    with opened(model) as source:
-        stream = (batch for batch in batches(X, source.arguments) if len(batch[0]))
+    with opened(model) as (reader, arguments):
+        stream = (batch for batch in batches(X, arguments) if len(batch[0]))
         if (first := next(stream, None)) is None:
             raise RecordingError("X has no rows.")
-        network = source.network(sample := first[0], layers)
+        network = reader(sample := first[0], layers)
         head = with_classes(network.head, classes)
         if hasattr(X, "shape"):  # Say so before the long part.
             check_lengths(len(replace(sample, axis=network.axis)), labels, row_names)

@@ -14,8 +14,7 @@ from neuroreel_engine.arrays import evenly_spaced
 def name_places(trace: Trace, usable: Sequence[Place]) -> dict[str, Place]:
     """Name each module's output, and each value that functions make between two modules."""
     named: dict[str, Place] = {}
-    counts: Counter[str] = Counter()
-    flow = trace.flow
+    counts, flow = Counter[str](), trace.flow
     trunk = flow.trunk(trace.output_value or 0)
     latest, known = "", {0}
     for place in usable:

@@ -1,7 +1,7 @@
 """One traced run of a PyTorch model, to learn which values it has and how they are connected."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, is_dataclass
 from typing import Any
@@ -60,8 +60,7 @@ def trace(model: Any, modules: Mapping[str, Any], inputs: Inputs) -> Trace:
 @contextmanager
 def hooked(modules: Mapping[str, Any], visit: Callable[[Place, Any], None]) -> Iterator[None]:
     """Call `visit` with what each module takes and gives, during one run of the model."""
-    started: Counter[str] = Counter()
-    ended: Counter[str] = Counter()
+    started, ended = Counter[str](), Counter[str]()
 
     def hook(name: str, counts: Counter[str], taken: bool) -> Callable[..., None]:
         def call(module: Any, *held: Any) -> None:
@@ -111,9 +110,8 @@ class _Tracer(TorchFunctionMode):  # type: ignore[misc]
 
     def __init__(self, first: Any) -> None:
         super().__init__()
-        self.flow = Flow()
-        self.values = WeakIdKeyDictionary()
-        self._mark(_tensors([first]), 0)
+        self.flow, self.values = Flow(), WeakIdKeyDictionary()
+        self._mark(_tensors(first), 0)
 
     def value_of(self, tensor: Any) -> int | None:
         if tensor is None:
@@ -126,13 +124,12 @@ class _Tracer(TorchFunctionMode):  # type: ignore[misc]
         name = getattr(func, "__name__", "")
         taken = _tensors([args, list((kwargs or {}).values())])
         sources = [self.values[tensor] for tensor in taken if tensor in self.values]
-        made = _tensors([args[0] if name == "__setitem__" else result])
+        made = _tensors(args[0] if name == "__setitem__" else result)
         # Booleans are masks, which carry no activations.
         made = [tensor for tensor in made if tensor.dtype != torch.bool]
         if sources and made and not name.startswith(UNRELATED):
             channels = made[0].shape[1] if name.startswith("conv") else None
-            value = self.flow.add(name, sources, channels)
-            self._mark(made, value)
+            self._mark(made, self.flow.add(name, sources, channels))
         return result
 
     def _mark(self, tensors: list[Any], value: int) -> None:
@@ -140,11 +137,9 @@ class _Tracer(TorchFunctionMode):  # type: ignore[misc]
             self.values[tensor] = value
 
 
-def _tensors(held: Iterable[Any]) -> list[Any]:
-    found = []
-    for each in held:
-        if isinstance(each, torch.Tensor):
-            found.append(each)
-        elif isinstance(each, list | tuple):
-            found += _tensors([each.data] if is_packed(each) else each)  # type: ignore[union-attr]
-    return found
+def _tensors(held: Any) -> list[Any]:
+    """Return the tensors within lists and tuples."""
+    if isinstance(held, torch.Tensor) or is_packed(held):
+        return [held.data if is_packed(held) else held]
+    parts = held if isinstance(held, list | tuple) else ()
+    return [tensor for part in parts for tensor in _tensors(part)]

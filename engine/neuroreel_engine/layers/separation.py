@@ -20,7 +20,8 @@ NO_NANS = {"nnan", "nsz"}  # With this promise, min and max compile to one instr
 def separation(values: Floats, labels: Indices) -> float:
     """Measure rows (n, width) of any width."""
     if values.shape[1] <= FEW_FEATURES:
-        return Leaves.of(values, labels).separation(values)
+        # A few strays of one class would make a leaf that overlaps all others.
+        return Leaves.of(values, labels, longest_side=float(np.ptp(values)) / 10).separation(values)
     return voted_share(nearest_rows(values), labels)
 
 
@@ -55,9 +56,10 @@ class Leaves:
     labels: Indices
 
     @classmethod
-    def of(cls, values: Floats, labels: Indices) -> Self:
+    def of(cls, values: Floats, labels: Indices, longest_side: float = np.inf) -> Self:
         rows = np.argsort(labels, kind="stable")
-        return cls(rows, _split(_doubles(values), rows, np.bincount(labels).cumsum()), labels)
+        class_ends = np.bincount(labels).cumsum()
+        return cls(rows, _split(_doubles(values), rows, class_ends, longest_side), labels)
 
     def separation(self, values: Floats) -> float:
         return _count_separated(_doubles(values), self.rows, self.starts, self.labels) / len(values)
@@ -92,7 +94,7 @@ def _count_voted(votes: Indices, labels: Indices) -> int:
 
 
 @njit(cache=True, nogil=True, fastmath=NO_NANS)
-def _split(values: Floats, rows: Indices, class_ends: Indices) -> Indices:
+def _split(values: Floats, rows: Indices, class_ends: Indices, longest_side: float) -> Indices:
     """Cut each class across its longest side until the parts are small. It reorders `rows`.
 
     The cut is in the middle of the side, not of the rows, so a leaf seldom spans a gap.
@@ -100,9 +102,8 @@ def _split(values: Floats, rows: Indices, class_ends: Indices) -> Indices:
     starts, ends = [0], [int(end) for end in class_ends[::-1]]
     while ends:
         start, end = starts[-1], ends[-1]
-        if end - start <= LEAF_ROWS:
-            if ends.pop() > start:
-                starts.append(end)
+        if end == start:
+            ends.pop()
             continue
         longest, axis, middle = -1.0, 0, 0.0
         for column in range(values.shape[1]):
@@ -111,6 +112,9 @@ def _split(values: Floats, rows: Indices, class_ends: Indices) -> Indices:
                 low, high = min(low, values[row, column]), max(high, values[row, column])
             if high - low > longest:
                 longest, axis, middle = high - low, column, (low + high) / 2
+        if end - start <= LEAF_ROWS and longest <= longest_side:
+            starts.append(ends.pop())
+            continue
         cut = start
         for place in range(start, end):
             if values[rows[place], axis] < middle:
