@@ -30,7 +30,7 @@ class PatternSet:
     @classmethod
     def from_pictures(cls, on: Flags, labels: Sequence[str]) -> "PatternSet":
         count, height, width = on.shape
-        return cls(signs(on.reshape(count, -1)), (height, width), labels)
+        return cls(signs(np.ascontiguousarray(on).reshape(count, -1)), (height, width), labels)
 
     @property
     def count(self) -> int:

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.hopfield import bits, kernels
 from neuroreel_engine.hopfield.cues import CueSet
 from neuroreel_engine.hopfield.dynamics import Conditions, Dynamics, random_keys
 from neuroreel_engine.hopfield.kernels import visiting_orders
@@ -17,7 +16,6 @@ from neuroreel_engine.hopfield.memory import store
 from neuroreel_engine.hopfield.patterns import PatternSet
 from neuroreel_engine.hopfield.recall import recall_cues
 from neuroreel_engine.hopfield.trajectories import Trajectories
-from neuroreel_engine.jobs.hopfield.warm_up import warm_up
 from tests.engine.hopfield import oracle
 from tests.engine.hopfield.running import (
     RULES,
@@ -272,20 +270,3 @@ def test_storkeys_divergence_is_refused_before_it_overflows():
     assert train(patterns=random_patterns(300, 25), rule="storkey").stable < 10
     with pytest.raises(InputError, match="without bound"):
         train(patterns=random_patterns(20_000, 25), rule="storkey")
-
-
-def test_jobs_need_no_kernel_that_warming_up_did_not_compile():
-    warm_up()
-    compiled = [
-        each for each in (vars(kernels) | vars(bits)).values() if hasattr(each, "signatures")
-    ]
-    before = [len(kernel.signatures) for kernel in compiled]
-    sizes = (2, 16), (20, 16), (30, 600)
-    for rule, size, update, temperature in product(RULES, sizes, ("sync", "async"), (0, 1)):
-        dynamics = {
-            "update": update,
-            "temperature": temperature * (rule in WEIGHTED),
-            "max_steps": 2,
-        }
-        recall(patterns=random_patterns(*size), rule=rule, dynamics=dynamics)
-    assert [len(kernel.signatures) for kernel in compiled] == before

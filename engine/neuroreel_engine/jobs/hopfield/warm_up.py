@@ -18,6 +18,7 @@ def warm_up() -> None:
         ),
         HopfieldRecall(outputs=()),
         HopfieldRecall(rule="continuous", beta=0.1, outputs=()),
+        HopfieldRecall(rule="centered_hebb", outputs=()),
         HopfieldRecall(patterns=large, rule="centered_hebb", outputs=()),
         HopfieldRecall(rule="hebb", cues=RandomCues(random=20), outputs=()),  # which has ties
         HopfieldRecall(rule="exponential", dynamics=Dynamics(update="async"), outputs=()),
