@@ -40,7 +40,8 @@ def batches(rows: int, n_patterns: int, n_units: int, work: int = 2**33) -> Iter
     """Split rows into batches: large enough for fast products, but not slow or heavy."""
     width = max(n_patterns, n_units)
     efficient = max(256, min(n_patterns, n_units) // 4, 2**19 // width)
-    size = max(1, min(efficient, 2**23 // width, work // (n_patterns * n_units)))
+    light = 2**23 // max(4 * n_patterns, n_units)  # a pattern's vote takes several float64 arrays
+    size = max(1, min(efficient, light, work // (n_patterns * n_units)))
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 

@@ -145,6 +145,14 @@ def test_full_weights_take_no_more_memory_than_they_were_reckoned_to(task, field
         task(**fields, limits={"max_job_bytes": peak_bytes(task, **fields)})
 
 
+@pytest.mark.parametrize("rule", ["dense", "exponential"])
+def test_the_votes_of_many_patterns_take_no_more_memory_than_they_were_reckoned_to(rule):
+    fields = {"patterns": random_patterns(33_000, 9), "rule": rule, "dynamics": {"max_steps": 1}}
+    fields["cues"] = {"random": 500}
+    with pytest.raises(InputError, match="working memory"):
+        recall(**fields, limits={"max_job_bytes": peak_bytes(recall, **fields)})
+
+
 def test_each_line_of_a_map_is_a_sweep_over_one_parameter():
     fields = {"patterns": SIX_DIGITS, "over": {"values": [0.4, 0.1]}, "trials": 2}
     both = sweep(**fields, and_over={"parameter": "threshold", "values": [0.3, 0]})
