@@ -15,7 +15,8 @@ from neuroreel_engine.figures.memory.panels.heat_map import (
     MOST_CELLS,
     HeatMap,
     heat_map_colors,
-    name_row_and_column,
+    name_column,
+    name_row,
     paint_heat_map,
     room_for_cells,
     write_values,
@@ -65,7 +66,8 @@ def weights_figure(memory: Memory, rendering: Rendering) -> bytes:
         cells = paint_heat_map(surface, page, body, heat_map, margin)
         for unit in sorted({0, n_units // 2, n_units - 1}):
             share = (unit + 0.5) / n_units
-            name_row_and_column(surface, page, cells, share, f"{unit:,}", margin, 2 * margin)
+            name_row(surface, page, cells, share, f"{unit:,}", margin)
+            name_column(surface, page, cells, share, f"{unit:,}", 2 * margin)
         facts = [
             f"each cell is the mean of {block:,} × {block:,} weights" if block > 1 else "",
             f"{RULE_NAMES[memory.rule]} rule",
@@ -106,11 +108,12 @@ def likeness_figure(
         heat_map = overlaps_heat_map(overlaps(chosen))
         cells = paint_heat_map(surface, page, body, heat_map, margin)
         side = cells.width / len(chosen)
+        for index in range(0, len(chosen), ceil(1.4 * page.small / side)):
+            name_row(surface, page, cells, (index + 0.5) / len(chosen), labels[index], margin)
         every = ceil(max(min(widest, 3 * page.small) + 4, 1.4 * page.small) / side)
         width = min(every * side - 2, 2 * margin + side)
         for index in range(0, len(chosen), every):
-            share = (index + 0.5) / len(chosen)
-            name_row_and_column(surface, page, cells, share, labels[index], margin, width)
+            name_column(surface, page, cells, (index + 0.5) / len(chosen), labels[index], width)
         if side >= 3.2 * page.small:
             write_values(surface, page, cells, heat_map)
         sample = rendering.record_sample(len(chosen), len(names), "patterns")

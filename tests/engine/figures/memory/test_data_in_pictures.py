@@ -111,6 +111,11 @@ def test_the_overlaps_figure_shows_and_writes_each_overlap(texts):
     assert "1 0.6 −0.2 0.6 1 0.2 −0.2 0.2 1" in " ".join(texts)
 
 
+def test_every_row_of_overlaps_is_named_although_the_columns_are_too_narrow(texts):
+    result, _ = draw("train", "overlaps.png", patterns={"name": "photos", "shape": [32, 32]})
+    assert " ".join(result.labels) in " ".join(texts)
+
+
 def test_the_recall_figure_marks_what_is_still_wrong():
     # A threshold above every field turns all units off.
     letter = LETTERS[1]
@@ -213,7 +218,7 @@ def test_the_sweep_animation_shows_each_values_recall_and_point(charts):
     [
         ("train", "patterns.png", ["A B C"]),
         ("train", "weights.png", ["0 0 12 12 24 24"]),
-        ("train", "overlaps.png", ["A A B B C C"]),
+        ("train", "overlaps.png", ["A B C A B C"]),
         ("recall", "recall.png", ["Stored Cue Result", "A exact B exact C exact"]),
         ("recall", "steps.png", ["A B C", "Cue Step 1"]),
         ("recall", "recall.gif", ["A B C", "1 Step"]),  # a counter is written from the right

@@ -58,17 +58,23 @@ def paint_heat_map(surface: Surface, page: Page, box: Box, heat_map: HeatMap, ma
     return cells
 
 
-def name_row_and_column(
-    surface: Surface, page: Page, cells: Box, share: float, name: str, margin: float, width: float
+def name_row(
+    surface: Surface, page: Page, cells: Box, share: float, name: str, margin: float
 ) -> None:
-    """Name the row and the column that lie this share of the way along the matrix."""
-    size, color, line = page.small, page.theme.muted, page.line_height(page.small)
-    x, y = cells.left + share * cells.width, round(cells.top + share * cells.height - line / 2)
+    """Name the row that lies this share of the way down the matrix."""
+    size, line = page.small, page.line_height(page.small)
+    y = round(cells.top + share * cells.height - line / 2)
     y = min(max(y, cells.top - line // 4), cells.bottom - line * 3 // 4)
     beside = Box(round(cells.left - margin - 1), y, round(cells.left - size / 2), y + line)
-    page.label(surface, beside, name, color, size, "right")
+    page.label(surface, beside, name, page.theme.muted, size, "right")
+
+
+def name_column(
+    surface: Surface, page: Page, cells: Box, share: float, name: str, width: float
+) -> None:
+    x, line = cells.left + share * cells.width, page.line_height(page.small)
     below = Box(round(x - width / 2), cells.bottom + 3, round(x + width / 2), cells.bottom + line)
-    page.label(surface, below, name, color, size, "center")
+    page.label(surface, below, name, page.theme.muted, page.small, "center")
 
 
 def write_values(surface: Surface, page: Page, cells: Box, heat_map: HeatMap) -> None:
