@@ -57,6 +57,22 @@ def test_text_is_none_whether_dark_or_light(size, ground):
     assert not sources(picture(page, "jpg")).are_photographs()
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_uneven_chalk_lines_are_none(seed):
+    rng, board = np.random.default_rng(seed), Image.new("L", (600, 600), 30)
+    for _ in range(25):
+        ends, level, width = rng.integers(60, 540, 4), rng.integers(130, 256), rng.integers(2, 6)
+        ImageDraw.Draw(board).line(ends.tolist(), int(level), int(width))
+    assert not sources(picture(board, "jpg")).are_photographs()
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
+@pytest.mark.parametrize("side", [256, 512])
+def test_a_picture_of_two_colors_is_none(side, mode):
+    dithered = Image.fromarray(PHOTOS["cat"]).resize((side, side)).convert("1")
+    assert not sources(picture(dithered.convert(mode))).are_photographs()
+
+
 @pytest.mark.parametrize("extension", ["png", "jpg"])
 @pytest.mark.parametrize("size", [(1000, 750), (300, 2400)])
 def test_a_large_photograph_is_cropped_to_its_true_center(size, extension):

@@ -23,7 +23,7 @@ _MOST_LEFT = 0.018  # of a drawing's detail
 def is_photograph(image: Image.Image, size: Shape) -> bool:
     """`size` is the picture's own, before decoding reduced it."""
     shape = fitted(size, (min(size[0], _JUDGED_SIDE), min(size[1], _JUDGED_SIDE)))
-    if min(shape) < _LEAST_SIDE:
+    if min(shape) < _LEAST_SIDE or image.getcolors(2):  # Two colors are two tones already.
         return False
     small = image.resize(shape[::-1], Image.Resampling.BOX)
     gray = as_levels(small, shape, in_color=False)
@@ -32,9 +32,9 @@ def is_photograph(image: Image.Image, size: Shape) -> bool:
     # A dim photograph has dim grain too.
     grain = _PAPER_GRAIN if np.median(gray) > _PAPER else min(_GRAIN, strongest / 20)
     left = _detail_left(gray, edges, strongest, grain)
-    # Light marks are strokes too if they are all about as bold. Stars and cells are not.
+    # Light marks are strokes too if nearly all are bold, or long. Stars and cells are neither.
     boldest_nearby = ndimage.maximum_filter(edges, 5)[edges >= strongest / 8]
-    if np.mean(boldest_nearby > strongest / 2) > 0.85:
+    if np.mean(boldest_nearby > strongest / 2) > 0.85 or _share_in_long_marks(gray) > 0.92:
         left = min(left, _detail_left(-gray, edges, strongest, grain))
     # A busy texture must not pass for many strokes.
     detail = edges.size * min(float(edges.mean()), strongest / 4)
@@ -50,6 +50,15 @@ def _detail_left(gray: Singles, edges: Singles, strongest: float, grain: float) 
     nearby = ndimage.maximum_filter(ndimage.morphological_gradient(ground, 3), 5)
     is_soft = (nearby < _BOLD * strongest) & (ndimage.minimum_filter(edges, 5) > _FLAT)
     return float(np.maximum(np.hypot(*slopes)[is_soft] - grain, 0).sum())
+
+
+def _share_in_long_marks(gray: Singles) -> float:
+    """Return how much of the light of thin marks is in lines, and not in dots."""
+    light = ndimage.white_tophat(gray, _STROKE)
+    marks, _ = ndimage.label(light > np.quantile(light, 0.999) / 4, np.ones((3, 3)))
+    is_long = [max(marks[box].shape) > _STROKE for box in ndimage.find_objects(marks)]
+    amounts = np.bincount(marks.ravel(), light.ravel())[1:]
+    return float(amounts @ is_long / (amounts.sum() or 1))
 
 
 def _has_rich_color(levels: Singles) -> bool:

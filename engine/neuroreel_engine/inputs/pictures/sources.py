@@ -95,7 +95,8 @@ class Sources:
     def is_photograph(self, index: int, picture: Picture | ArrayPicture) -> bool:
         if isinstance(picture, ArrayPicture):
             return not picture.is_two_tone
-        return is_photograph(self.decode(picture, (64, 64)), self.sizes[index])
+        side = _LARGEST_KEPT_SIDE // (2 * _OVERSAMPLING) + 1  # so that a kept size is not reduced
+        return is_photograph(self.decode(picture, (side, side)), self.sizes[index])
 
     def are_photographs(self) -> bool:
         """Judge a sample. A third of it is enough, since cutting would ruin a photograph."""
