@@ -15,7 +15,7 @@ from neuroreel_engine.layers.neighbors import NEIGHBORS
 
 # Few rows can afford more of everything, which steadies their picture. Each of these is a budget
 # for all rows together, and then the fewest and the most for one row.
-ROUNDS = 900_000, 180, 300
+ROUNDS = 750_000, 150, 300
 SAMPLES = 640_000, 128, 512  # How many rows push each row in one of the last rounds.
 LINKS = 9000, NEIGHBORS, 15
 FIRST_SAMPLES = 0.15  # The first rounds only gather clusters, so this share is enough.
@@ -33,7 +33,7 @@ MOMENTUM = 0.85
 FIRST_PULL, LATER_PULL, LAST_PULL = 12, 3.5, 1.6
 GATHERING_ROUNDS = 90
 # Of many rows, the first layer takes more rounds, or a large cluster would stay in two parts.
-MANY_ROWS, ROWS_PER_EXTRA_ROUND = 1000, 20
+MANY_ROWS, ROWS_PER_EXTRA_ROUND = 1000, 25
 # Where nearly all neighbors are mutual, as in rows made from templates, that pull would crush each
 # group into a speck. So the last pull weakens between these shares of mutual neighbors.
 MUTUAL_SHARES, WEAKEST_PULL = (0.7, 0.8), 0.5
@@ -85,10 +85,10 @@ def embed(neighbors: Indices, start: Floats, is_tied: bool) -> Floats:
     radius = max(START_RADIUS, is_tied * START_SPACING * np.sqrt(n_rows))
     positions = (radius * anchors + noise).astype(np.float32)
     speeds, pulled, pushed = np.zeros((3, 2, n_rows), np.float32)
-    scratch = np.empty((2, 2 * n_rows), np.float32)
-    for pull, rate, some in zip(pulls, rates, np.split(shifts, n_samples.cumsum()), strict=False):
+    scratch = tuple(np.empty((2, 2 * n_rows), np.float32))
+    for pull, rate, count, end in zip(pulls, rates, n_samples, n_samples.cumsum(), strict=True):
         _pull(positions, *links, pulled, *scratch)
-        push = 1 / _push(positions, some, pushed, *scratch)
+        push = 1 / _push(positions, shifts[end - count : end], pushed, *scratch)
         _move(positions, speeds, pulled, pull, pushed, push, anchors, ties, masses, rate)
     return _without_wide_gaps(positions.T[places].astype(np.float64))
 

@@ -16,7 +16,7 @@ BLOCK_ROWS = 256  # The products of two blocks stay in the processor's cache.
 # Values are scaled to span 2⁴⁸. Their squares then fit float32, even beside a far outlier.
 SPAN_EXPONENT = 48
 # For so many rows, it pays to take the bounds from a few axes of the layer.
-MANY_ROWS, UNITS_PER_AXIS, FEWEST_AXES, MOST_AXES = 2000, 6, 14, 256
+MANY_ROWS, UNITS_PER_AXIS, FEWEST_AXES, MOST_AXES = 2000, 7, 10, 256
 MEASURING_COST = 30  # Of one pair's true distance, in products of one pair.
 
 
@@ -43,7 +43,8 @@ def nearest_rows(
     keys = np.repeat(reach.view(np.int32).astype(np.int64)[:, None] << 32, count, axis=1)
     bounds, marks = np.zeros(BLOCK_ROWS, np.float32), np.zeros(BLOCK_ROWS, np.uint8)
     for number, (first, second) in enumerate(blocks):
-        progress(number / len(blocks))
+        if not number % len(starts):
+            progress(number / len(blocks))
         products = narrow[first : first + BLOCK_ROWS] @ narrow[second : second + BLOCK_ROWS].T
         _keep_nearest(products, first, second, points, rows, norms, keys, reach, bounds, marks)
     nearest: Indices = keys[rows.argsort()] & 0xFFFFFFFF

@@ -9,6 +9,7 @@ from neuroreel_engine.arrays import Floats, Indices, spread_rows
 
 MOST_ROWS_FITTED = 1500
 EXACT_WIDTH = 32  # Principal axes are exact for a layer up to this wide.
+BLOCK_ROWS = 256
 NEGLIGIBLE = 1e-9
 
 
@@ -20,6 +21,11 @@ class Projection:
     axes: Floats  # (width, dimensions)
 
     def __call__(self, values: Floats) -> Floats:
+        is_large = len(values) > BLOCK_ROWS and len(self.axes) > EXACT_WIDTH
+        if is_large and values.dtype != self.axes.dtype:
+            # NumPy would convert all the values at once, which takes longer than the product.
+            starts = range(0, len(values), BLOCK_ROWS)
+            return np.concatenate([self(values[start : start + BLOCK_ROWS]) for start in starts])
         return values @ self.axes - self.center @ self.axes
 
     @classmethod
@@ -75,12 +81,12 @@ def _principal_axes(centered: Floats) -> Floats:
     width = centered.shape[1]
     if width == 1:
         return np.ones((1, 1))
-    centered = centered / (max(centered.max(), -centered.min()) or 1)
+    scale = max(centered.max(), -centered.min()) or 1  # It keeps the squares within range.
     if width <= EXACT_WIDTH:
-        ascending: Floats = np.linalg.eigh(centered.T @ centered)[1]
+        ascending: Floats = np.linalg.eigh(centered.T @ (centered / scale) / scale)[1]
         return ascending[:, ::-1]
     # Subspace iteration costs O(n · width), where the full covariance would cost its square.
     basis = np.random.default_rng(0).standard_normal((width, EXACT_WIDTH))
     for _ in range(2):
-        basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
+        basis = np.linalg.qr(centered.T @ (centered @ basis / scale))[0]
     return basis @ _principal_axes(centered @ basis)
