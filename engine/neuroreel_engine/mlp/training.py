@@ -11,17 +11,15 @@ from neuroreel_engine.mlp.compiled.trainer import Trainer
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.evaluation import Fit, Score, Tally, evaluate
 from neuroreel_engine.mlp.initialization import Architecture, model_without_layers, random_layers
-from neuroreel_engine.mlp.memorizing import (
-    FEWEST_ROWS,
-    PATIENCE,
-    TRIAL_SHARE,
-    step_before_memorizing,
-)
+from neuroreel_engine.mlp.memorizing import FEWEST_ROWS, TRIAL_SHARE, step_before_memorizing
 from neuroreel_engine.mlp.model import WORK_PER_SLICE, Model
 from neuroreel_engine.mlp.optimizers import COOLING_SHARE, GradientDescent
 from neuroreel_engine.mlp.random_streams import RandomStream
 from neuroreel_engine.mlp.scaling import Scaling
 from neuroreel_engine.progress import Progress, no_progress, progress_between
+
+SETTLING_STEPS = 2000  # A regression that is found fitted at step s tries to end at 3s + this.
+CLOSE_R2 = 0.9995  # It may, if it then fits this well: what is left is too small to see.
 
 
 class DivergenceError(ArithmeticError):
@@ -127,9 +125,14 @@ def _run(base: Model, data: Dataset, plan: TrainingPlan, number: int, progress: 
                 break
             if isinstance(score, Fit) and score.succeeded:
                 # Soon the error left is mostly the shaking of the steps, which only cooling ends.
-                last, to_check = min(last, 3 * step + PATIENCE), set()
+                last, to_check = min(last, 3 * step + SETTLING_STEPS), set()
                 start.trainer.settings = replace(plan.descent, last_step=last)
     score = evaluate(model, data, waiting)
+    if last < plan.steps and score.quality < CLOSE_R2:
+        # A straight line through ten stairs is "fitted" too. Such detail needs all the steps.
+        del start
+        whole = replace(plan, early_stop=False)
+        return _run(base, data, whole, number, progress_between(progress, done, 1))
     return Run(number, step, score, model, start.checkpoints, start.trainer.settings)
 
 

@@ -92,10 +92,20 @@ def test_early_stopping_keeps_a_fit_nearer_to_the_truth_than_going_on():
 
 def test_a_fitted_run_cools_sooner_and_ends_as_a_run_of_that_length_would():
     stopped = run("train", dataset={"name": "peaks"})
-    assert 1000 < stopped.result.steps < 4000
-    assert stopped.result.r2 > 0.999
+    assert 2000 < stopped.result.steps < 5000
+    assert stopped.result.r2 > 0.9995
     planned = {"steps": stopped.result.steps, "early_stop": False}
     assert model_of(stopped) == model_of(run("train", dataset={"name": "peaks"}, training=planned))
+
+
+@pytest.mark.parametrize("shape", [np.floor, lambda x: x + 0.3 * np.sin(4 * x)])
+def test_stopping_early_does_not_leave_out_the_detail_on_a_trend(shape):
+    x = np.linspace(0, 9.99, 300)
+    assert np.corrcoef(x, shape(x))[0, 1] ** 2 > 0.99  # A straight line would be "fitted".
+    data = inline(x[:, None], shape(x))
+    output = run("train", dataset=data)
+    assert np.median(abs(predicted(output, x[:, None]) - shape(x))) < 0.03
+    assert model_of(output) == model_of(run("train", dataset=data, training={"early_stop": False}))
 
 
 @pytest.mark.parametrize(("width", "advice"), [(2, "wider layers"), (16, "errors are to be")])

@@ -74,7 +74,7 @@ class Training(Value):
     test_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     """The share of the rows, from each class alike, that is kept out of training as a test."""
     early_stop: bool = True
-    """Stop once the training rows are separated by a clear margin, soon after they are fitted, or
+    """Stop once the training rows are separated by a clear margin, once they are fitted closely, or
     before a regression starts to memorize noise."""
     restarts: Annotated[int, Field(ge=0)] = 2
     """Further starts from new weights, until one separates or fits the rows. The best is kept."""
