@@ -145,7 +145,7 @@ def _paint_name(
     surface: Surface, tiles: Tiles, runs: Sequence[RunPanel], index: int, color: Color | None
 ) -> None:
     tiles.paint_name(surface, index, runs[index].name, color)
-    tiles.paint_detail(surface, index, runs[index].panel.subject, line=2)
+    tiles.paint_detail(surface, index, runs[index].panel.subject, line=1)
 
 
 def _caption(

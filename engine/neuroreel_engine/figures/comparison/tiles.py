@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product, takewhile
 from math import ceil
 from typing import Self
 
@@ -23,25 +24,31 @@ class Tiles:
     page: Page
     boxes: list[Box]  # Of the pictures. The text lies above them.
     size: int  # Of the text.
-    n_lines: int
+    name_lines: int
+    n_lines: int  # With those of the name.
 
     @classmethod
     def of(cls, page: Page, box: Box, names: Sequence[str], n_details: int) -> Self:
         """Take the largest text that the names fit in, and that leaves the pictures room.
 
-        Below each name are up to `n_details` lines, if the page has captions.
+        Below each name are up to `n_details` lines, if the page has captions. Names take two lines
+        only where one would cut them.
         """
         smallest = page.smallest
-        longest = max(text_width(name, 100, True) for name in names) / 100 + KEY_EMS
-        for n_lines in range(1 + n_details * page.has_captions, 0, -1):
-            for size in range(page.small, smallest - 1, -1):
-                height = _text_height(page, size, n_lines)
-                tiles = cls(page, _arranged(page, box, len(names), height), size, n_lines)
-                first = tiles.boxes[0]
-                fits = longest * size <= first.width or size == smallest
-                if fits and height <= MOST_TEXT_SHARE * first.height * (1 + (size == smallest)):
-                    return tiles
-        return tiles
+        for details in range(n_details * page.has_captions, -1, -1):
+            roomy = []
+            for name_lines, size in product((1, 2), range(page.small, smallest - 1, -1)):
+                height = _text_height(page, size, n_lines := name_lines + details)
+                tiles = cls(
+                    page, _arranged(page, box, len(names), height), size, name_lines, n_lines
+                )
+                if height <= MOST_TEXT_SHARE * tiles.boxes[0].height * (1 + (size == smallest)):
+                    if not tiles._overflow(names):
+                        return tiles
+                    roomy.append(tiles)
+            if roomy:
+                return min(roomy, key=lambda tiles: tiles._overflow(names))
+        return cls(page, _arranged(page, box, len(names), _text_height(page, size, 1)), size, 1, 1)
 
     @property
     def side(self) -> float:
@@ -50,17 +57,19 @@ class Tiles:
 
     def paint_name(self, surface: Surface, index: int, name: str, color: Color | None) -> None:
         """A `color` is shown as the key to the run's curve."""
-        page, box, size = self.page, self._text_box(index), self.size
-        if color:
-            y = box.top + page.line_height(size) / 2
-            surface.lines([(box.left + size / 8, y), (box.left + size * 0.85, y)], color, size / 4)
-            box = box.inset(left=KEY_EMS * size)
-        page.label(surface, box, name, page.theme.ink, size, bold=True)
+        page, size, lines = self.page, self.size, self._wrapped(name)
+        for number, line in enumerate(lines):
+            box = self._text_box(index, self.name_lines - len(lines) + number)
+            if color and not number:
+                y = box.top + page.line_height(size) / 2
+                key = (box.left + size / 8, y), (box.left + size * 0.85, y)
+                surface.lines(key, color, size / 4)
+            box = box.inset(left=KEY_EMS * size if color else 0)
+            page.label(surface, box, line, page.theme.ink, size, bold=True)
 
-    def paint_detail(self, surface: Surface, index: int, text: str, line: int = 1) -> None:
-        if line < self.n_lines:
-            box = self._text_box(index).inset(top=self.size * 1.2 * line)
-            self.page.caption(surface, box, text, self.size)
+    def paint_detail(self, surface: Surface, index: int, text: str, line: int = 0) -> None:
+        if (line := self.name_lines + line) < self.n_lines:
+            self.page.caption(surface, self._text_box(index, line), text, self.size)
 
     def paint_diverged(self, surface: Surface, index: int, step: int) -> None:
         """Paint over a run's picture: there is no network left to show."""
@@ -71,9 +80,24 @@ class Tiles:
         if rest.height >= size:
             page.label(surface, rest, f"at step {step:,}", page.theme.ink, size, "center")
 
-    def _text_box(self, index: int) -> Box:
-        box = self.boxes[index]
-        return box._replace(top=box.top - _text_height(self.page, self.size, self.n_lines))
+    def _text_box(self, index: int, line: int) -> Box:
+        box, height = self.boxes[index], _text_height(self.page, self.size, self.n_lines)
+        return box.inset(top=self.size * 1.2 * line - height)
+
+    def _wrapped(self, name: str) -> list[str]:
+        """Break a name that is too wide after the last word that fits, if it may have two lines."""
+        if self.name_lines > 1 and self._excess(name):
+            ends = [at for at, char in enumerate(name[:-1], 1) if char in " _=/"]
+            if fitting := [*takewhile(lambda end: not self._excess(name[:end].rstrip()), ends)]:
+                return [name[: fitting[-1]].rstrip(), name[fitting[-1] :]]
+        return [name]
+
+    def _overflow(self, names: Sequence[str]) -> float:
+        return sum(self._excess(self._wrapped(name)[-1]) for name in names)
+
+    def _excess(self, text: str) -> float:
+        """Return by how many ems a line of a name is too wide."""
+        return max(text_width(text, 100, True) / 100 + KEY_EMS - self.boxes[0].width / self.size, 0)
 
 
 def page_for_tiles(page: Page, names: Sequence[str], share: float = 1) -> Page:

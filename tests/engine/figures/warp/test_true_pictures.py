@@ -88,6 +88,14 @@ def test_a_larger_text_scale_never_makes_the_runs_names_smaller(monkeypatch, out
     assert name_size(2) >= name_size(1)
 
 
+@pytest.mark.parametrize("start", ["Two layers of 8, rate ", "adam_learning_rate="])
+def test_twelve_long_names_that_differ_at_the_end_are_shown_whole(monkeypatch, start):
+    texts, names = written(monkeypatch), [f"{start}0.{number:03}" for number in range(12)]
+    runs = [{"name": name} for name in names]
+    run(kind="mlp.compare", runs=runs, training=QUICK, outputs=["training.gif"])
+    assert all(name.replace(" ", "") in "".join(texts).replace(" ", "") for name in names)
+
+
 def test_a_legend_shrinks_before_it_cuts_a_name(monkeypatch):
     texts, page = written(monkeypatch), Page(WarpView(text_scale=2))
     names = ["right", "wrong: true at left, predicted below"]
