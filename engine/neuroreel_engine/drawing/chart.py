@@ -56,9 +56,10 @@ class Axis:
                 v: _format_number(v) for v in values if 0 <= round(float(self.shares(v)), 6) <= 1
             }
         values = _round_numbers(self.low, self.high, max_gaps, self.whole)
-        return {
-            v: f"{_format_number(v * 100)}%" if self.percent else _format_number(v) for v in values
-        }
+        if self.percent:
+            return {v: f"{_format_number(v * 100)}%" for v in values}
+        comma = "" if all(1000 <= v < 3000 for v in values) else ","  # They may be years.
+        return {v: _format_number(v).replace(",", comma) for v in values}
 
     def ticks_across(self, width: int, size: int) -> dict[float, str]:
         """Return as many ticks as fit side by side in `width` pixels, at this font size."""

@@ -229,6 +229,11 @@ def test_a_narrow_axis_has_two_ticks_to_give_it_a_scale():
     assert list(Axis(-1.1, 1.1).ticks_across(270, 26).values()) == ["−1", "0", "1"]
 
 
+def test_years_have_no_comma():
+    assert list(Axis(1978, 2025).ticks(3).values()) == ["1980", "2000", "2020"]
+    assert list(Axis(0, 2025).ticks(3).values()) == ["0", "1,000", "2,000"]
+
+
 def test_a_very_short_chart_still_marks_one_value():
     canvas, loss = PAGE.canvas(), Axis(0.002, 0.9, log=True)
     chart = Chart.paint(canvas, PAGE, Box(0, 0, 160, 38), Axis(0, 1, bare=True), loss)

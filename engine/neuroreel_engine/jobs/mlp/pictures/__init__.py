@@ -73,8 +73,6 @@ def _notes_on_dots(pictures: ModelPictures) -> list[str]:
         if dist(color, pictures.page.theme.background) < LEAST_CONTRAST:
             notes.append(f'The color of {quote(name)} is lost on the "{view.theme}" theme.')
     if len(pictures.rows) < n_rows:
-        notes.append(
-            f"The pictures show {len(pictures.rows):,} of the {n_rows:,} rows, "
-            "sampled from each class in proportion."
-        )
+        how = "" if pictures.model.is_regression else ", sampled from each class in proportion"
+        notes.append(f"The pictures show {len(pictures.rows):,} of the {n_rows:,} rows{how}.")
     return notes
