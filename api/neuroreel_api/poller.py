@@ -70,8 +70,8 @@ class Poller:
                 await asyncio.sleep(PAUSE_AFTER_FAULT)
 
     async def _pause(self) -> None:
-        # Polling less often adds about 2% to the time that the latest request has waited.
-        extra_pause = min((monotonic() - self._last_arrival) / 50, LONGEST_EXTRA_PAUSE)
+        # Polling less often adds 2%, on average, to the time that the latest request has waited.
+        extra_pause = min((monotonic() - self._last_arrival) / 25, LONGEST_EXTRA_PAUSE)
         with suppress(TimeoutError):
             async with asyncio.timeout(extra_pause if self._watches else None):
                 await self._arrived.wait()
