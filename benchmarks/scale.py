@@ -160,11 +160,11 @@ def long_life() -> None:
 
 def stopping() -> None:
     with _rig() as rig, rig.worker(max_job_seconds=2):
-        canceled = rig.trick("hog")
+        canceled = rig.trick("hold_the_gil")
         child = canceled.process()
         jobs.cancel(rig.backends, "ada", canceled.id)
         taken = _seconds(lambda: wait_until(lambda: not alive([child])))
-        job = rig.wait(rig.trick("hog"))
+        job = rig.wait(rig.trick("hold_the_gil"))
     late = (job.completed_at - job.started_at).total_seconds() - 2
     report("From cancel to the end of a stuck process", f"{taken:.2f} s", "under 2 s")
     report("From the time limit to the failure of a stuck job", f"{late:.2f} s", "under 2 s")
