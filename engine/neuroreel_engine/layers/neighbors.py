@@ -15,6 +15,9 @@ NEIGHBORS = 10
 BLOCK_ROWS = 256  # The products of two blocks stay in the processor's cache.
 # Values are scaled to span 2⁴⁸. Their squares then fit float32, even beside a far outlier.
 SPAN_EXPONENT = 48
+# A fill value such as 3e38 would still round all other distances to 0. So a value is moved in if
+# it is this many times further from the center than the middle values are, and than 1.
+FARTHEST = 2.0**72
 # For so many rows, it pays to take the bounds from a few axes of the layer.
 MANY_ROWS, UNITS_PER_AXIS, FEWEST_AXES, MOST_AXES = 2000, 7, 10, 256
 MEASURING_COST = 30  # Of one pair's true distance, in products of one pair.
@@ -56,14 +59,17 @@ def _normalized(values: Floats) -> Singles:
     low, high = values.min(axis=0), values.max(axis=0)
     (varying,) = np.nonzero(high > low)
     # The median is a center that outliers do not move, and subtracting it keeps whole numbers.
-    sample = np.sort(values[:: len(values) // 64 + 1], axis=0)
-    center = sample[len(sample) // 2, varying].astype(np.float64)
-    exponent = np.frexp((high.astype(np.float64) - low).max())[1]
-    scale = 2.0 ** min(SPAN_EXPONENT - exponent, 1000)
+    sample = np.sort(values[:: len(values) // 64 + 1, varying], axis=0)
+    center = sample[len(sample) // 2].astype(np.float64)
+    offsets = np.abs(sample - center).max(axis=1, initial=0)
+    usual = offsets[offsets > 0].min(initial=np.inf)
+    span = min((high.astype(np.float64) - low).max(), FARTHEST * max(usual, 1))
+    scale, edge = 2.0 ** min(SPAN_EXPONENT - np.frexp(span)[1], 1000), 2.0**SPAN_EXPONENT
     points = np.empty((len(values), len(varying)), np.float32)
     for start in range(0, len(values), BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)
-        points[rows] = (values[rows].take(varying, axis=1) - center) * scale
+        scaled = (values[rows].take(varying, axis=1) - center) * scale
+        scaled.clip(-edge, edge, out=points[rows])
     return points
 
 

@@ -1,6 +1,9 @@
 """`layers.render`: what it reads, what it refuses, and what it reports and draws."""
 
+from concurrent.futures import ProcessPoolExecutor
 from io import BytesIO
+from itertools import product
+from multiprocessing import get_context
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -10,11 +13,13 @@ from PIL import Image
 from neuroreel_engine import kinds
 from neuroreel_engine.context import Context, Upload
 from neuroreel_engine.errors import InputError
+from neuroreel_engine.jobs.layers.render import warm_up
 from neuroreel_engine.limits import Limits
 from neuroreel_engine.mlp.digits import load_digits
 from neuroreel_engine.specs import SPEC
 from tests.engine.figures.warp import texts
 from tests.engine.figures.warp.pixels import frames_of
+from tests.engine.hopfield.test_warm_up import loaded
 from tests.engine.layers.test_separation import true_nearest, true_separation
 
 RNG = np.random.default_rng(0)
@@ -185,6 +190,30 @@ def test_a_far_outlier_does_not_squeeze_the_others(written):
     rows, _ = np.nonzero((np.array(picture) == (230, 97, 0)).all(axis=-1))
     assert np.subtract(*np.quantile(rows, [0.99, 0.01])) > 0.6 * 450
     assert "2 features, 1 outside" in written
+
+
+def test_a_fill_value_in_one_row_leaves_the_classes_apart():
+    values = LOGITS.astype(np.float32)
+    values[7, 3] = np.finfo(np.float32).min
+    (stage,) = render({"labels": LABELS, "input": values}).result.stages
+    assert min(stage.separation, stage.separation_shown) > 0.99
+
+
+def loaded_by_jobs():
+    warm_up()
+    before, types = loaded(), (bool, np.float16, np.float32, ">f8")
+    for n_rows, dtype, projection in product((2, 40), types, ("auto", "neighbors", "3d")):
+        values = np.asfortranarray(INPUT[:n_rows].clip(0), dtype)
+        layers = {f"width {width}": values[:, :width] for width in (3, 20, 2, 1)}
+        render({"labels": LABELS[:n_rows], **layers}, projection=projection)
+    return before, loaded() - before
+
+
+def test_jobs_need_no_kernel_that_warming_up_did_not_load():
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        before, added = fresh.submit(loaded_by_jobs).result()
+    assert before
+    assert not added
 
 
 def test_what_plays_once_ends_on_the_result_and_holds_it():

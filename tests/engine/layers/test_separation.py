@@ -80,3 +80,13 @@ def test_a_far_outlier_leaves_the_other_rows_their_neighbors():
     values = cloud("normal", 9)
     values[-1] *= 1e30
     np.testing.assert_array_equal(nearest_rows(values)[:-1], true_nearest(values)[:-1])
+
+
+@pytest.mark.parametrize("fill", [np.finfo(np.float32).min, np.float64(1e99)])
+@pytest.mark.parametrize("filled", [slice(1), slice(0, None, 3), slice(500)])
+def test_a_fill_value_leaves_the_rows_their_neighbors(fill, filled):
+    values = (cloud("normal", 9) * 64).round().astype(fill.dtype) / 2**16
+    values[filled, 2] = fill
+    # To row 0 alone, all rows are as far. Beside 500 filled rows, the others lose that column.
+    rows = slice(1, 500)
+    np.testing.assert_array_equal(nearest_rows(values)[rows], true_nearest(values)[rows])
