@@ -4,7 +4,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 from pydantic import ValidationError
@@ -39,11 +39,12 @@ on_both_canvases = pytest.mark.parametrize("red_share", [indexed_share, true_col
 
 
 def area_within(distance, start, end):
-    """Return each pixel's share that is this near a segment, by counting 6 × 6 samples."""
-    y, x = (np.mgrid[:720, :960] + 0.5) / 6
+    """Return each pixel's share that is this near a segment, by counting 12 × 12 samples."""
+    x = (np.arange(1920, dtype=np.float32) + 0.5) / 12
+    y = x[:1440, None]
     offset, way = x + 1j * y - complex(*start), complex(*end) - complex(*start)
     along = np.clip((offset * way.conjugate()).real / (abs(way) ** 2 + 1e-12), 0, 1)
-    return (abs(offset - along * way) <= distance).reshape(120, 6, 160, 6).mean(axis=(1, 3))
+    return (abs(offset - along * way) <= distance).reshape(120, 12, 160, 12).mean(axis=(1, 3))
 
 
 @on_both_canvases
@@ -74,6 +75,7 @@ def test_the_pieces_of_a_ring_join_without_gaps_or_corners(red_share, width, n_p
 
 @on_both_canvases
 @given(center=places, radius=st.floats(3, 9))
+@example(center=(0, 0), radius=5.5)  # As far as a dot can be from where it is stamped.
 def test_a_hollow_dot_is_a_ring(red_share, center, radius):
     painted = red_share(lambda on: on.dots([center], [RED], radius, hollow=np.array([True])))
     ring = area_within(radius, center, center) - area_within(0.6 * radius, center, center)
