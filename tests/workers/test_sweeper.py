@@ -1,14 +1,21 @@
 import time
+from contextlib import suppress
 from io import BytesIO
+from unittest.mock import Mock
+
+import pytest
+from sqlalchemy import update
 
 from neuroreel_workers import monitoring
 from neuroreel_workers.background.sweeper import Sweeper
+from neuroreel_workers.errors import Unavailable
 from neuroreel_workers.store import (
     attempts,
     deletions,
     jobs,
     recovery,
     retention,
+    tables,
     uploads,
     worker_registry,
 )
@@ -38,15 +45,28 @@ def test_only_a_lease_that_was_not_renewed_is_taken_back(place):
         assert monitoring.readiness(lasting).workers == 3
 
 
-def test_after_a_jump_of_the_clock_workers_get_time_to_renew_their_leases(backends, monkeypatch):
-    sweep, times = Sweeper(backends), [0, 1, 2, 1200, 1201, 1202]
-    start = recovery.database_time(backends)
-    monkeypatch.setattr(recovery, "database_time", lambda _: start + times.pop(0))
-    reclaimed = []
-    monkeypatch.setattr(recovery, "reclaim", lambda _, now: reclaimed.append(round(now - start)))
-    while times:
-        sweep()
-    assert reclaimed == [2, 1202]
+@pytest.mark.parametrize(
+    "times",
+    [
+        pytest.param([0, 3, 6, 9, 12], id="slow rounds"),
+        pytest.param([-9, -8, -7, -6, -5, 1200, 1201, 1202, 1203, 1204], id="sleep"),
+        pytest.param([0, 1, 2, 3, None, 5, 6, 7, 8, 9], id="outage"),
+    ],
+)
+def test_a_lease_is_taken_back_four_good_rounds_after_it_ran_out(backends, monkeypatch, times):
+    """Each round has its time after the end of the lease, or None if it fails."""
+    job = submit(backends)
+    attempts.claim(backends)
+    with backends.database.write() as connection:
+        connection.execute(update(tables.jobs).values(lease_until=-0.5))
+    sweep = Sweeper(backends)
+    for now in times:
+        assert jobs.read(backends, "ada", job.id).status == "running"
+        clock = Mock(side_effect=[Unavailable("") if now is None else now])
+        monkeypatch.setattr(recovery, "database_time", clock)
+        with suppress(Unavailable):
+            sweep()
+    assert jobs.read(backends, "ada", job.id).status == "queued"
 
 
 def test_a_folder_that_cannot_be_deleted_holds_up_no_other(tmp_path, monkeypatch, caplog):

@@ -1,25 +1,22 @@
 """The sweeper: each API process regularly looks for lost jobs and lost wake-ups."""
 
-import math
-
 from neuroreel_workers.store import recovery
 from neuroreel_workers.store.backends import Backends
 
-# After an outage, a sleep or a jump of the clock, living workers get this long to renew leases.
-RENEWAL_SECONDS = 2
+# A lease that has run out may still be renewed for this many rounds. Unlike seconds, rounds do not
+# pass while the machine sleeps, and they last longer when the database is slow for the workers too.
+RENEWAL_ROUNDS = 4
 
 
 class Sweeper:
     def __init__(self, backends: Backends) -> None:
         self._backends = backends
-        self._last_round = self._steady_since = math.inf
+        self._round_times: list[float] = []
 
     def __call__(self) -> None:
-        last_round, self._last_round = self._last_round, math.inf  # In case this round fails.
-        now = recovery.database_time(self._backends)
-        if abs(now - last_round) > RENEWAL_SECONDS:
-            self._steady_since = now
-        if now - self._steady_since >= RENEWAL_SECONDS:
-            recovery.reclaim(self._backends, now)
+        earlier, self._round_times = self._round_times, []  # An outage starts the count again.
+        times = [*earlier[-RENEWAL_ROUNDS:], recovery.database_time(self._backends)]
+        if len(times) > RENEWAL_ROUNDS:
+            recovery.reclaim(self._backends, times[0])
         recovery.replace_lost_wakeups(self._backends)
-        self._last_round = now
+        self._round_times = times

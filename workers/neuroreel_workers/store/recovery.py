@@ -13,11 +13,11 @@ def database_time(backends: Backends) -> float:
         return connection.execute(select(NOW)).scalar_one()
 
 
-def reclaim(backends: Backends, now: float) -> None:
-    """Take back the jobs whose lease had run out at this time."""
+def reclaim(backends: Backends, time: float) -> None:
+    """Take back the jobs whose lease had run out at this time, and is not renewed yet."""
     job = tables.jobs.c
     with backends.database.read() as connection:
-        expired = select(job.owner, job.id, job.attempt).where(job.lease_until < now)
+        expired = select(job.owner, job.id, job.attempt).where(job.lease_until < time)
         rows = connection.execute(expired).all()
     for row in rows:
         attempts.lose(backends, Attempt(*row), "its worker went silent", only_if_expired=True)
