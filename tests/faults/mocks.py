@@ -1,5 +1,6 @@
 """Servers that the tests cannot run for real."""
 
+import math
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,10 +10,11 @@ from tests.servers import s3_variables
 
 
 @contextmanager
-def s3_that_answers_writes_with(status, code="", pause=0):
+def s3_that_answers_writes_with(status, code="", pause=0, times=math.inf):
     """Give the variables that reach it, and the headers of each write.
 
-    Its bucket lists nothing. A read pauses before its body, and for the key "late" before all.
+    After so many `times`, it takes them. Its bucket lists nothing. A read pauses before its body,
+    and for the key "late" before all.
     """
     writes = []
 
@@ -38,7 +40,10 @@ def s3_that_answers_writes_with(status, code="", pause=0):
         def do_PUT(self):
             self.rfile.read(int(self.headers["Content-Length"]))
             writes.append(self.headers)
-            self.answer(status, code and f"<Error><Code>{code}</Code></Error>")
+            if len(writes) > times:
+                self.answer()
+            else:
+                self.answer(status, code and f"<Error><Code>{code}</Code></Error>")
 
         def log_message(self, *_): ...
 

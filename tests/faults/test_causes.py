@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
+from unittest.mock import Mock
 
 import httpx
 import psycopg
@@ -42,7 +43,8 @@ def mocked_s3(request, monkeypatch, tmp_path):
     [
         ((403, "AccessDenied"), "backend-error", "403 AccessDenied", 503),
         ((400, "InvalidArgument"), "backend-error", "400 InvalidArgument", 503),
-        ((500, "InternalError"), "storage-full", "probably full", 507),  # As SeaweedFS does.
+        ((500, "InternalError"), "backend-error", "partly down, or full", 503),  # As SeaweedFS.
+        ((507, "XMinioStorageFull"), "storage-full", "is full", 507),
         ((403, "QuotaExceeded"), "storage-full", "is full", 507),
     ],
     indirect=["mocked_s3"],
@@ -65,6 +67,18 @@ def test_a_bucket_that_takes_no_file_is_named(mocked_s3, code, cause, status, mo
         reply = asyncio.run(http.post("http://localhost/v1/uploads", files={"file": ("a", b".")}))
     assert cause in problem(reply, status)["detail"]
     assert cause in caplog.text
+
+
+@pytest.mark.parametrize("mocked_s3", [(500, "InternalError", 0, 6)], indirect=True)
+def test_a_job_outlasts_minutes_of_failed_writes(mocked_s3, monkeypatch):
+    place, writes = mocked_s3
+    clock = Mock(monotonic=lambda: 60 * len(writes))  # Each write takes a minute.
+    monkeypatch.setattr(runner, "time", clock)
+    with opened(place) as backends:
+        submitted = submit(backends)
+        runner.Runner(backends, Slot(), attempts.claim(backends)).run()
+        job = jobs.read(backends, "ada", submitted.id)
+    assert (job.status, job.attempts, len(writes)) == ("succeeded", 1, 7)
 
 
 @pytest.mark.parametrize("mocked_s3", [(200,)], indirect=True)

@@ -43,9 +43,5 @@ class Forbidden(Unavailable):
     """A back end does not let the service do this. Only the operator can change that."""
 
 
-class ProbablyFull(StorageFull, Unavailable):
-    """The storage fails at a write without saying why. If that lasts, it has no room."""
-
-
 class SetupError(Exception):
     """The service cannot start with this set-up. The message is for the operator."""

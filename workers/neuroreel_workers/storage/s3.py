@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from string import digits
 from typing import Any, BinaryIO
 
 import boto3
@@ -11,14 +10,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
 from neuroreel_workers.breaker import Breaker
-from neuroreel_workers.errors import (
-    BackendError,
-    Forbidden,
-    NotFound,
-    ProbablyFull,
-    StorageFull,
-    Unavailable,
-)
+from neuroreel_workers.errors import BackendError, Forbidden, NotFound, StorageFull, Unavailable
 from neuroreel_workers.storage.streams import Readable, stream
 
 # How long a server that still answers may take over a file.
@@ -125,17 +117,16 @@ def _translated_errors() -> Iterator[None]:
 
 def _meaning(error: ClientError) -> BackendError:
     status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-    code = error.response["Error"].get("Code", "")
+    code = error.response["Error"].get("Code") or status
     if code == "NoSuchKey":
         return NotFound("The file is no longer in storage.")
     if status == 507 or code == "QuotaExceeded":
         return StorageFull("The bucket is full. Delete jobs or uploads.")
-    if status == 500 and error.operation_name == "PutObject":  # A full SeaweedFS says no more.
-        return ProbablyFull(
-            f"The storage answers, but takes no file (500 {code}). It is probably full: delete "
-            "jobs or uploads, or give it more room."
-        )
-    answer = f"The storage answered {error.operation_name} with {status} {code.strip(digits)}"
+    answer = f"The storage answered {error.operation_name} with {status} {code}"
+    answer = answer.removesuffix(f" {status}")  # A reply with no body has its status as its code.
     if status in (401, 403):
-        return Forbidden(f"{answer.strip()}. The operator must check its keys and their rights.")
-    return Unavailable(f"{answer.strip()}.")
+        return Forbidden(f"{answer}. The operator must check its keys and their rights.")
+    if status == 500 and error.operation_name == "PutObject":
+        # SeaweedFS gives the very same reply in both cases.
+        return Unavailable(f"{answer}. It may be partly down, or full: its own log says which.")
+    return Unavailable(f"{answer}.")

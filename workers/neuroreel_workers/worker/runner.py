@@ -28,7 +28,7 @@ T = TypeVar("T")
 RETRY_PAUSE_SECONDS = 0.25
 # A job waits until an outage ends. These limit the tries that fail although the back ends answer.
 FEWEST_TRIES = 3
-PATIENCE_SECONDS = 45
+PATIENCE_SECONDS = 10 * 60  # A storage may answer while the part that takes files is restarted.
 
 
 class Stopped(BaseException):
