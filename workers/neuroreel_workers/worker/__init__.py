@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import signal
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 from neuroreel_engine.compiling import make_cache_folder
@@ -23,8 +24,11 @@ HEARTBEAT_SECONDS = 0.2
 WATCH_SECONDS = 0.05
 
 
-def run_worker(settings: Settings) -> int:
-    """Work until SIGTERM or SIGINT, and return the exit status. Call it before starting threads."""
+def run_worker(settings: Settings, on_ready: Callable[[], None] = lambda: None) -> int:
+    """Work until SIGTERM or SIGINT, and return the exit status. Call it before starting threads.
+
+    `on_ready` is called each time that the worker registers as ready for jobs.
+    """
     configure_logging(settings)
     pool_state = PoolState(settings.workers)
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -33,12 +37,12 @@ def run_worker(settings: Settings) -> int:
     migrate(settings)
     check_broker(settings)
     while not pool_state.closing_since.value:
-        if not _watch_pool(settings, pool_state):
+        if not _watch_pool(settings, pool_state, on_ready):
             return 1
     return 0
 
 
-def _watch_pool(settings: Settings, pool_state: PoolState) -> bool:
+def _watch_pool(settings: Settings, pool_state: PoolState, on_ready: Callable[[], None]) -> bool:
     """Run Celery until the worker closes or Celery freezes. Return False if it ends by itself."""
     celery = multiprocessing.get_context("fork").Process(
         target=run_pool, args=(settings, pool_state)
@@ -46,7 +50,7 @@ def _watch_pool(settings: Settings, pool_state: PoolState) -> bool:
     celery.start()
     assert celery.pid
     with closing(Backends(settings)) as backends:
-        warden = Warden(backends, pool_state, celery.pid)
+        warden = Warden(backends, pool_state, celery.pid, on_ready)
         with repeating("heartbeat", warden.heartbeat, HEARTBEAT_SECONDS, last_round=True):
             try:
                 while not (warden.is_done() or warden.kill_frozen()):

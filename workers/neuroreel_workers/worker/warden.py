@@ -8,7 +8,7 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import psutil
@@ -30,12 +30,19 @@ GONE = (psutil.STATUS_DEAD, psutil.STATUS_ZOMBIE)
 
 
 class Warden:
-    def __init__(self, backends: Backends, pool_state: PoolState, celery_pid: int) -> None:
+    def __init__(
+        self,
+        backends: Backends,
+        pool_state: PoolState,
+        celery_pid: int,
+        on_ready: Callable[[], None],
+    ) -> None:
         self._backends = backends
         self._settings = backends.settings
         self._pool_state = pool_state
         self._id = new_id("worker")
         self._celery_pid = celery_pid
+        self._on_ready = on_ready
         self._registered = (0, 0.0)  # How many processes, and when.
         self._running_times, self._frozen_times = Stopwatch(), Stopwatch()
 
@@ -109,6 +116,8 @@ class Warden:
         if ready != count or (ready and now - when > self._settings.lease_seconds / 4):
             worker_registry.register(self._backends, self._id, ready)
             self._registered = (ready, now)
+            if ready:
+                self._on_ready()
 
 
 def _kill(pid: int) -> None:
