@@ -17,7 +17,7 @@ from neuroreel_engine.figures.warp.animation import draw_warp
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.separation import draw_separation
 from neuroreel_engine.figures.warp.stages import draw_stages
-from neuroreel_engine.figures.warp.warp import MOST_SHARE_CROSSED, Warp
+from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.choice import MOST_SEPARATION_LOST, is_true_picture, separation_notes
 from neuroreel_engine.phrases import quote_all
@@ -103,12 +103,6 @@ class WarpPictures:
                 f"is over {MOST_SEPARATION_LOST * 100:.0f} points from the layer's own. Judge by "
                 'the figures in "stages", not by the look.'
             )
-        if (
-            not warp.has_regions
-            and warp.wrong is not None
-            and warp.wrong.mean() > MOST_SHARE_CROSSED
-        ):
-            notes.append("The wrong rows are not marked: so many crosses would hide the picture.")
         return notes
 
     def _placed(self, progress: Progress) -> Warp:

@@ -157,6 +157,14 @@ def test_training_and_test_rows_are_scored_apart(written, name, text_scale):
     assert {"test rows", "wrong"} <= set(written)
 
 
+def test_of_very_many_wrong_rows_the_legend_says_how_many_are_crossed(written):
+    labels = np.arange(1500) % 3
+    rows = np.random.default_rng(0).normal(size=(1500, 2))
+    predictions = np.where(np.arange(1500) < 1100, (labels + 1) % 3, labels)
+    render({"labels": labels, "input": rows, "predictions": predictions}, ["stages.png"])
+    assert "wrong (300 of 1,100 crossed)" in written
+
+
 def test_a_regression_is_scored_by_r2_and_has_no_separation():
     targets = INPUT[:, 0]
     arrays = {"targets": targets, "predictions": targets + targets.std() / 2, "input": INPUT}

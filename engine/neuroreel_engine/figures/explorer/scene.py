@@ -46,6 +46,7 @@ def describe_scene(page: Page, warp: Warp, numbers: Indices, details: RowDetails
         "palettes": {name: _palette(theme, dots) for name, theme in themes.items()},
         "classes": dots.classes,
         "legend": [entry[0] for entry in dots.legend[: len(dots.classes)]],
+        "nameOfCrosses": warp.name_of_crosses,
         "colorBar": _color_bar(dots.scale.axis) if dots.scale else None,
         "sketch": [min(width, MOST_UNITS_SKETCHED) for width in warp.activations.widths],
         "plot": _plot(warp, plot),

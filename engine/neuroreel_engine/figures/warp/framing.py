@@ -112,7 +112,7 @@ def _framed(warp: Warp, plot: Plot, index: int, camera: Camera, grid: Floats) ->
         caption = Caption(warp.own_captions[index], "", "", "", caption.depth, caption.marks_wires)
 
     names = place_names(plot.page, plot.box, warp.dots, pixels)
-    marks = Marks(names, outliers, np.flatnonzero(warp.crossed & is_last))
+    marks = Marks(names, outliers, warp.crossed) if is_last else Marks(names, outliers)
     positions = np.asfortranarray(np.concatenate([pixels, grid]))
     is_linear = stage.projection is not None
     return FramedStage(stage.step, positions, camera, caption, regions, marks, is_linear)

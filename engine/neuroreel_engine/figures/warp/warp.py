@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Flags
+from neuroreel_engine.arrays import Flags, Indices, spread_rows
 from neuroreel_engine.drawing.color_scale import ColorScale
 from neuroreel_engine.drawing.legend import Legend
 from neuroreel_engine.drawing.theme import Color, theme_of
@@ -19,7 +19,7 @@ from neuroreel_engine.layers.stages import Stage
 from neuroreel_engine.progress import Progress, no_progress
 from neuroreel_engine.specs.warp_view import WarpView
 
-MOST_SHARE_CROSSED = 1 / 3  # More crosses than this would hide the picture.
+MOST_CROSSED = 300  # More crosses would hide the dots, and most rows would seem wrong.
 # The grid lies in the plane that shows the input. Rows far from that plane do not move with it.
 LEAST_VARIANCE_FOR_GRID = 0.5
 
@@ -93,13 +93,17 @@ class Warp:
         return last.step == "output" and last.projection is not None and self.wrong is not None
 
     @property
-    def crossed(self) -> Flags:
+    def crossed(self) -> Indices:
         """The wrong rows to mark at the last stage. A toy set needs none: its regions tell."""
         wrong, activations = self.wrong, self.activations
         is_toy = activations.has_few_features and activations.output and not self.by_neighbors
-        if wrong is None or is_toy or wrong.mean() > MOST_SHARE_CROSSED:
-            return np.zeros(activations.n_rows, bool)
-        return wrong
+        rows = np.flatnonzero([] if wrong is None or is_toy else wrong)
+        return rows[spread_rows(len(rows), MOST_CROSSED)]
+
+    @property
+    def name_of_crosses(self) -> str:
+        crossed, total = len(self.crossed), 0 if self.wrong is None else self.wrong.sum()
+        return f"wrong ({crossed} of {total:,} crossed)" if 0 < crossed < total else "wrong"
 
     @property
     def tints(self) -> Sequence[Color]:
@@ -110,8 +114,8 @@ class Warp:
         """The clusters are named in the plot, so a long legend is left out."""
         dots = self.dots
         legend = dots.test_key if len(dots.classes) > MOST_IN_LEGEND else dots.legend
-        wrong: Legend = [("wrong", theme_of(self.view).ink, "cross")]
-        return [*legend, *wrong] if self.crossed.any() else legend
+        wrong: Legend = [(self.name_of_crosses, theme_of(self.view).ink, "cross")]
+        return [*legend, *wrong] if len(self.crossed) else legend
 
     @property
     def scale(self) -> ColorScale | None:

@@ -5,13 +5,13 @@ class Legend {
   #keys = [];
   #hovered = null;
 
-  constructor({ legend, colorBar, rows }, changed) {
+  constructor({ legend, nameOfCrosses, colorBar, rows }, changed) {
     this.rows = rows;
     this.changed = changed;
     if (colorBar) find("#legend").append(colorBarElement(colorBar));
     legend.forEach((name, label) => this.#add(name, classKey(label), { label }));
     if (rows.test) this.#add("test rows", element("i", { className: "key hollow" }), { flags: rows.test });
-    if (rows.wrong) this.#add("wrong", element("i", { className: "key cross" }), { flags: rows.wrong });
+    if (rows.wrong) this.#add(nameOfCrosses, element("i", { className: "key cross" }), { flags: rows.wrong });
   }
 
   clear() {
