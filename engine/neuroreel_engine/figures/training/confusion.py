@@ -77,7 +77,8 @@ def _paint_axes(surface: Surface, page: Page, box: Box, dots: Dots, named: bool)
     for index, name in _spaced(names, cell, size * 1.1):
         y, name = matrix.top + (index + 0.5) * cell, shortened(name, size, indent - size / 2 + 1)
         surface.text(matrix.left - size / 3, y, name, theme.muted, size, "right")
-    room = max(indent * 1.2, cell)
+    # A cut name will do, since the rows spell the same names in the same order.
+    room = cell if cell >= 3 * size else max(indent * 1.2, cell)
     for index, name in _spaced(names, cell, room):
         name = shortened(name, size, room - size / 4)
         x = min(matrix.left + (index + 0.5) * cell, box.right - text_width(name, size) / 2)
