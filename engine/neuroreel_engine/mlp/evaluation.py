@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Floats, Indices, spread_rows
 from neuroreel_engine.mlp.activations import ACTIVATION_FUNCTIONS
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Model
@@ -77,6 +77,27 @@ def evaluate(model: Model, data: Dataset, progress: Progress = no_progress) -> S
 def evaluate_split(model: Model, data: Dataset) -> Scores:
     test = data.test_rows()
     return evaluate(model, data.training_rows()), evaluate(model, test) if test else None
+
+
+def fair_sample(model: Model, data: Dataset, most: int, progress: Progress) -> Dataset:
+    """Return at most so many rows, on which the model scores as it does on all.
+
+    They are spread from its best row to its worst. A plain sample may be off by several points.
+    """
+    if len(data.labels) <= most:
+        return data
+    errors = (squared_errors if model.is_regression else _class_errors)(model, data, progress)
+    return data.take(errors.argsort(kind="stable")[spread_rows(len(errors), most)])
+
+
+def _class_errors(model: Model, data: Dataset, progress: Progress) -> Floats:
+    """Rank the wrong rows after the right ones, and each by the doubt in its own class."""
+    errors = np.empty(len(data.labels))
+    for part in model.row_slices(len(errors), progress):
+        logits, labels = model.logits(data.points[part]), data.labels[part]
+        own = model.probabilities(logits)[np.arange(len(labels)), labels]
+        errors[part] = (model.decide(logits) != labels) - own
+    return errors
 
 
 def squared_errors(model: Model, data: Dataset, progress: Progress = no_progress) -> Floats:

@@ -121,6 +121,41 @@ def test_notes_name_the_likely_cause(fields, cause):
     assert cause in notes(run("train", **fields))
 
 
+def test_one_contradiction_is_not_blamed_for_many_errors():
+    rng = np.random.default_rng(0)
+    points = [[0, 0], [0, 0], *rng.normal(size=(500, 2)).tolist()]
+    dataset = {"points": points, "labels": [0, 1, *rng.integers(2, size=500).tolist()]}
+    said = notes(run("train", dataset=dataset, training={"steps": 300}))
+    assert "may overlap" in said
+    assert "same features" not in said
+
+
+def test_a_fit_that_a_few_large_targets_carry_is_told_its_r2_on_the_test_rows():
+    rng = np.random.default_rng(0)
+    x = np.r_[50, 100, rng.uniform(0, 1, 38)]  # The split keeps the first two for training.
+    dataset = {"points": x[:, None].tolist(), "targets": (x + rng.normal(size=40)).tolist()}
+    result = (output := run("train", dataset=dataset, training={"test_share": 0.2})).result
+    assert (result.verdict, result.test_r2 < 0.5) == ("fitted", True)
+    assert "On the test rows R² is only" in notes(output)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("name", "figure"), [("blobs", "accuracy"), ("peaks", "rmse")])
+def test_curves_of_a_sample_of_the_rows_end_where_the_result_does(name, figure, seed):
+    output = run(
+        "train",
+        dataset={"name": name, "points_per_class": 10_000, "noise": 0.8},
+        training={"steps": 200, "test_share": 0.4, "restarts": 0, "early_stop": False},
+        outputs=["history.csv"],
+        seed=seed,
+    )
+    history = np.genfromtxt(
+        BytesIO(output.artifacts["history.csv"]), delimiter=",", names=True, encoding="utf-8-sig"
+    )
+    for column in (figure, f"test_{figure}"):
+        assert history[column][-1] == pytest.approx(getattr(output.result, column), abs=0.002)
+
+
 @pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
 @pytest.mark.parametrize("activation", ["relu", "linear", "gelu"])
 def test_divergence_fails_with_the_step_and_the_remedy(activation, optimizer):

@@ -1,5 +1,6 @@
 """Says in words why a network did or did not separate or fit its data."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,6 +22,7 @@ ENTANGLED = {
     "links": "the two rings are linked",
 }
 FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space without widening it.
+POOR_R2 = 0.9  # On the test rows, beside the verdict "fitted".
 RARE_SHARE, HIGH_ACCURACY = 0.25, 0.8  # A rare class has this share of the largest one's rows.
 
 
@@ -112,8 +114,13 @@ def about_training(
             f"{figure}: the net has partly memorized its training rows. More data, fewer units "
             f'or {"a larger" if settings.l2 else "an"} "l2" penalty may help.'
         )
-    else:  # More width is no advice for a net that memorizes.
-        yield from shape_notes
+        return  # More width is no advice for a net that memorizes.
+    if isinstance(test, Fit) and training.succeeded and test.r2 < POOR_R2:
+        yield (
+            f"On the test rows R² is only {_r2(test.r2)}. Their targets vary less than those of "
+            "the training rows, so the same error counts for more."
+        )
+    yield from shape_notes
 
 
 def about_divergence(spec: MlpTrain, step: int) -> str:
@@ -170,8 +177,13 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
     can_do_better = built_in and not _noise_explains(spec.dataset, data, score)
-    if isinstance(score, Tally) and not built_in and _has_contradictions(data.sample(20_000)):
-        return "Some rows have the same features but different classes, which no net can part."
+    if isinstance(score, Tally) and not built_in:
+        unavoidable = _share_contradicted(data.sample(20_000))
+        if unavoidable > (1 - score.accuracy) / 2:
+            return (
+                "Most of the errors cannot be avoided: some rows have the same features but "
+                "different classes, which no net can part."
+            )
     if overshoots:
         return 'The loss is worse than guessing, so the steps overshoot. Lower "learning_rate".'
     if (settings.l1 or settings.l2) and (guesses or can_do_better):
@@ -201,8 +213,8 @@ def _noise_explains(data: Data, rows: Dataset, score: Score) -> bool:
     return score.accuracy > separation(rows.points, rows.labels) - 0.05
 
 
-def _has_contradictions(data: Dataset) -> bool:
-    """Return whether two rows have the same features but different labels."""
-    first_label: dict[bytes, int] = {}
-    rows = zip(map(np.ndarray.tobytes, data.points), data.labels.tolist(), strict=True)
-    return any(first_label.setdefault(point, label) != label for point, label in rows)
+def _share_contradicted(data: Dataset) -> float:
+    """Return the share of the rows that are outvoted by rows with the very same features."""
+    counts = Counter(zip(map(np.ndarray.tobytes, data.points), data.labels.tolist(), strict=True))
+    majorities = {point: count for (point, _), count in reversed(counts.most_common())}
+    return 1 - sum(majorities.values()) / len(data.labels)

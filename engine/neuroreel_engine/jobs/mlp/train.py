@@ -15,8 +15,9 @@ from neuroreel_engine.jobs.mlp.data import LoadedData, load_data
 from neuroreel_engine.jobs.mlp.history_file import HISTORY_FILE, history_columns
 from neuroreel_engine.jobs.mlp.model_file import MODEL_FILE, write_model
 from neuroreel_engine.jobs.mlp.results import shared_fields
+from neuroreel_engine.mlp.compiled.forward import QuickModel
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import Scores, evaluate, max_stretch
+from neuroreel_engine.mlp.evaluation import Scores, evaluate, fair_sample, max_stretch
 from neuroreel_engine.mlp.history import History, history_of
 from neuroreel_engine.mlp.initialization import Architecture
 from neuroreel_engine.mlp.model import Model
@@ -166,11 +167,18 @@ def sampled_history(
     checkpoints: dict[int, Model], dataset: Dataset, progress: Progress = no_progress
 ) -> History:
     """Score the checkpoints on a sample of the rows, leaving out any that could overflow."""
-    train, test = dataset.training_rows().sample(HISTORY_ROWS), dataset.test_rows()
     extremes = np.stack([dataset.points.min(axis=0), dataset.points.max(axis=0)])
     bounded = {
         step: model
         for step, model in checkpoints.items()
         if not overflowing_layer(model, extremes, "/dataset")
     }
-    return history_of(bounded, train, test.sample(HISTORY_ROWS) if test else None, progress)
+
+    def sample(rows: Dataset) -> Dataset:
+        if not bounded:
+            return rows
+        last = QuickModel.of(bounded[max(bounded)])
+        return fair_sample(last, rows, HISTORY_ROWS, progress_between(progress, 0, 0))
+
+    test = dataset.test_rows()
+    return history_of(bounded, sample(dataset.training_rows()), test and sample(test), progress)
