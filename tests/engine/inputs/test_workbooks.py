@@ -83,13 +83,15 @@ def test_formulas_with_no_saved_values_are_reported():
     assert "have no saved values" in refusal(workbook(Data=rows), features=["ratio"])
 
 
-def with_time(style):
+def with_time(value, style):
     def add_time(book):
-        book["Data"]["D2"], book["Data"]["D2"].number_format = 1e12, style
+        book["Data"]["D2"], book["Data"]["D2"].number_format = value, style
+        book["Data"].move_range("A1:D99", rows=2, cols=1)
 
     return workbook(add_time, Data=[[*HEADER, "time"], *ROWS])
 
 
-def test_huge_number_shown_as_a_time_is_no_internal_error():
-    assert_is_clean(read(with_time("yyyy-mm-dd")))
-    assert "a date or a duration" in refusal(with_time("[h]:mm:ss"))
+def test_huge_number_shown_as_a_time_is_read_or_has_its_row_named():
+    assert_is_clean(read(with_time(1e12, "yyyy-mm-dd")))
+    for value, style in [(1e12, "[h]:mm:ss"), (-1e12, "[h]:mm:ss"), (-1e12, "yyyy-mm-dd")]:
+        assert 'Row 4 of the sheet "Data" has a number' in refusal(with_time(value, style))

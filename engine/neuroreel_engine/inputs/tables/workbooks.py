@@ -55,16 +55,20 @@ def _open(upload: Upload, pointer: str) -> Iterator[Workbook]:
     try:
         with Workbook.from_filelike(io.BytesIO(upload.data)) as workbook:
             yield workbook
+    except OverflowError as error:
+        raise InputError(str(error), pointer) from error
     except BaseException as error:
-        # Rust's panics, as on a duration that is out of range, have no class that can be imported.
-        is_panic = type(error).__name__ == "PanicException"
-        if not (is_panic or isinstance(error, calamine.CalamineError | OverflowError)):
+        if not (_is_panic(error) or isinstance(error, calamine.CalamineError)):
             raise
         raise InputError(
-            f"{quote(upload.name)} cannot be read as a workbook ({error}). It may be damaged, have "
-            "a password, or have a huge number in a cell for a date or a duration. Save it as CSV.",
+            f"{quote(upload.name)} cannot be read as a workbook ({error}). It may be damaged, or "
+            "have a password. Save it as CSV.",
             pointer,
         ) from error
+
+
+def _is_panic(error: BaseException) -> bool:
+    return type(error).__name__ == "PanicException"  # Rust's class cannot be imported.
 
 
 def _worksheets(workbook: Workbook) -> list[calamine.SheetMetadata]:
@@ -111,13 +115,29 @@ def _rows(sheet: Sheet, merges: Sequence[Merge]) -> Iterator[Row]:
     for (top, left), (bottom, _) in merges:
         starts[top][left] = bottom
     margin, above, bottoms = [""] * sheet.start[1], [""], dict[int, int]()
-    for index, cells in enumerate(sheet.iter_rows()):
-        row = margin + [_as_text(cell) for cell in cells]
+    for index, cells in enumerate(_text_rows(sheet)):
+        row = margin + cells
         for position, bottom in bottoms.items():
             if index <= bottom and position < len(row):
                 row[position] = above[position]
         bottoms |= starts.get(index, {})
         yield (above := row)
+
+
+def _text_rows(sheet: Sheet) -> Iterator[Row]:
+    number = 1
+    try:
+        for cells in sheet.iter_rows():
+            yield [_as_text(cell) for cell in cells]
+            number += 1
+    except BaseException as error:
+        if not (_is_panic(error) or isinstance(error, OverflowError)):
+            raise
+        # calamine gives a whole row or none of it, and does not say which cell it failed at.
+        raise OverflowError(
+            f"Row {number} of the sheet {quote(sheet.name)} has a number that is too large for a "
+            "date or a duration. Correct that cell, or format it as a number."
+        ) from error
 
 
 def _as_text(cell: object) -> str:
