@@ -7,6 +7,8 @@ from datetime import datetime
 import httpx
 import pytest
 
+from neuroreel_workers import monitoring
+from neuroreel_workers.store import worker_registry
 from tests.api.calls import WAIT, connect, problem, run, submit
 from tests.faults.clock import FakeClock
 from tests.faults.rig import Worker
@@ -20,7 +22,7 @@ from tests.service import (
     wait_for,
     wait_until,
 )
-from tests.workers.setups import QUICK, empty_place
+from tests.workers.setups import QUICK, empty_place, opened
 
 
 @pytest.fixture(scope="module", params=["real"])
@@ -102,6 +104,13 @@ def test_serve_replaces_a_frozen_warden_and_a_frozen_api(tmp_path):
         wait_until(lambda: not alive(parts))
         wait_for(f"{service.url}/readyz", [service])
         run(http, QUICK)
+
+
+def test_serve_does_not_take_the_worker_of_a_killed_service_for_its_own(tmp_path):
+    with opened({"data_dir": tmp_path}, lease_seconds=START_SECONDS) as backends:
+        worker_registry.register(backends, "killed", 2)
+        with serving(tmp_path):
+            assert monitoring.readiness(backends).workers == 2 + 1
 
 
 def test_a_sleep_of_the_whole_machine_costs_a_job_neither_time_nor_an_attempt(tmp_path):

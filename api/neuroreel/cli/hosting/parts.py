@@ -2,7 +2,7 @@
 
 import errno
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -76,10 +76,10 @@ def run_api(settings: Settings, listener: socket.socket) -> None:
 
 
 @without_traceback()
-def run_worker(settings: Settings) -> int:
+def run_worker(settings: Settings, on_ready: Callable[[], None] = lambda: None) -> int:
     from neuroreel_workers import worker
 
-    return worker.run_worker(settings)
+    return worker.run_worker(settings, on_ready)
 
 
 @without_traceback()

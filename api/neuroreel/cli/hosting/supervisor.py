@@ -5,7 +5,9 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import closing
+from ctypes import c_bool
 from http.client import HTTPConnection, HTTPException
+from multiprocessing.sharedctypes import RawValue
 from urllib.parse import urlsplit
 
 from neuroreel.cli.hosting.child import Child
@@ -61,15 +63,18 @@ def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[s
     run_migrations(settings)
     signals: list[int] = []
     on_stop(lambda number, _: signals.append(number))
+    # /readyz is not enough, as it counts the worker of a killed service until its lease runs out.
+    worker_is_ready = RawValue(c_bool)
 
     def worker() -> int:
         listener.close()
-        return run_worker(settings)
+        return run_worker(settings, lambda: setattr(worker_is_ready, "value", True))
 
     parts = [Part("worker", worker), Part("API", lambda: run_api(settings, listener))]
     try:
-        if _await_ready(parts, url_of(listener), signals):
-            on_ready(url_of(listener))
+        url = url_of(listener)
+        if _await_ready(parts, lambda: worker_is_ready.value and _is_ready(url), signals):
+            on_ready(url)
         frozen_times = Stopwatch()
         while not signals:
             frozen = frozen_times.read(part.child.pid for part in parts if part.child.is_frozen)
@@ -86,10 +91,10 @@ def supervise(settings: Settings, listener: socket.socket, on_ready: Callable[[s
             part.child.kill()
 
 
-def _await_ready(parts: list[Part], url: str, signals: list[int]) -> bool:
-    """Wait for /readyz. A part that exits while starting would do so again, so that is fatal."""
+def _await_ready(parts: list[Part], is_ready: Callable[[], bool], signals: list[int]) -> bool:
+    """A part that exits while starting would do so again, so that is fatal."""
     while not signals:
-        if _is_ready(url):
+        if is_ready():
             return True
         for part in parts:
             if part.child.exit_reason:
