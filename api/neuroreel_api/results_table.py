@@ -1,5 +1,7 @@
 """`results.csv`: a row for each job of a batch."""
 
+import csv
+import io
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +9,7 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
+from neuroreel_engine.formulas import escape_formulas
 from neuroreel_workers.records import Job
 
 # Each job may bring metadata fields of its own. The rarest are then left to its `job.json`.
@@ -32,12 +35,14 @@ def row_of(job: Job, folder: str) -> dict[str, str]:
 
 
 def write(rows: Sequence[dict[str, str]]) -> bytes:
-    # Imported here, as it loads NumPy and Arrow.
-    from neuroreel_engine.jobs.csv_output import write_csv
-
+    """Write what the engine's `write_csv` would, without loading Arrow into the API."""
     uses = Counter(name for row in rows for name in row)
     kept = dict(uses.most_common(MAX_COLUMNS))
-    return write_csv({name: [row.get(name, "") for row in rows] for name in uses if name in kept})
+    names = [name for name in uses if name in kept]
+    lines = [names, *([row.get(name, "") for name in names] for row in rows)]
+    file = io.StringIO()
+    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(escape_formulas, line) for line in lines)
+    return file.getvalue().encode("utf-8-sig")
 
 
 def _cell(value: JsonValue) -> str:

@@ -122,6 +122,16 @@ def test_results_csv_keeps_the_columns_that_most_jobs_have(local):
     assert [(len(row), row["metadata.shared"]) for row in rows] == [(256, job) for job in "012"]
 
 
+def test_an_archive_does_not_load_arrow_or_numpy_into_the_api(local, stalled):
+    batch = submit_batch(local, [QUICK])
+    local.post(f"/v1/batches/{batch['id']}/cancel")
+    archive_of(local, batch).close()
+    libraries = " ".join(each.path for each in stalled.apis[0].family()[0].memory_maps())
+    assert "pydantic_core" in libraries
+    assert "pyarrow" not in libraries
+    assert "numpy" not in libraries
+
+
 def test_an_archive_is_a_503_while_the_storage_is_away(ada, data_dir):
     batch = submit_batch(ada, [TABLE], headers=WAIT)
     away = (data_dir / "objects").rename(data_dir / "away")

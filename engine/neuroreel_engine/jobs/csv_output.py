@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# A spreadsheet set to split on semicolons or tabs starts a cell after those too.
-_FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]{0,255}[=+\-@＝＋－＠])""")
-_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
+from neuroreel_engine.formulas import escape_formulas
 
 
 @dataclass(frozen=True)
@@ -34,17 +31,12 @@ def write_csv(columns: Mapping[str, NDArray[Any] | Sequence[str] | Coded]) -> by
             return as_array(column.names).take(column.indices)
         if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
             return pa.array(column, mask=np.isnan(column))
-        return pa.array([_escape_formulas(text) for text in column], pa.large_string())
+        return pa.array([escape_formulas(text) for text in column], pa.large_string())
 
     table = pa.table(
-        list(map(as_array, columns.values())), names=list(map(_escape_formulas, columns))
+        list(map(as_array, columns.values())), names=list(map(escape_formulas, columns))
     )
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)  # without it, Excel assumes a legacy encoding
     csv.write_csv(table, file, csv.WriteOptions(eol="\r\n"))
     return file.getvalue()
-
-
-def _escape_formulas(text: str) -> str:
-    """Put an apostrophe wherever a spreadsheet could see the start of a formula."""
-    return text if _SIGNED_NUMBER.fullmatch(text) else _FORMULA_START.sub("'", text)

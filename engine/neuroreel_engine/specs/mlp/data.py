@@ -22,7 +22,6 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from neuroreel_engine.limits import Limits
-from neuroreel_engine.mlp import digits
 from neuroreel_engine.specs.base import Reference, UploadedFile, Value
 from neuroreel_engine.specs.rows import rectangular
 
@@ -75,6 +74,7 @@ ClassSetName = Literal[
 ]
 TargetSetName = Literal["sine", "steps", "peaks"]
 SetName = Literal[ClassSetName, "digits", TargetSetName]
+DIGIT_SAMPLES, DIGIT_PIXELS = 500, 14 * 14
 SETS_WITH = {"turns": ("spirals",), "classes": ("spirals", "blobs")}
 
 
@@ -107,8 +107,8 @@ class BuiltInData(Value):
     @field_validator("points_per_class")
     @classmethod
     def _within_the_set(cls, count: int, info: ValidationInfo) -> int:
-        if info.data.get("name") == "digits" and count > digits.SAMPLES:
-            raise ValueError(f"there are only {digits.SAMPLES} of each digit; ask for no more")
+        if info.data.get("name") == "digits" and count > DIGIT_SAMPLES:
+            raise ValueError(f"there are only {DIGIT_SAMPLES} of each digit; ask for no more")
         return count
 
     def has_targets(self) -> bool:
@@ -116,7 +116,7 @@ class BuiltInData(Value):
 
     def size(self) -> "DataSize":
         if self.name == "digits":
-            return DataSize(10 * self.points_per_class, digits.PIXELS, 10)
+            return DataSize(10 * self.points_per_class, DIGIT_PIXELS, 10)
         classes = 0 if self.has_targets() else self.classes or 2
         features = {"intervals": 1, "sine": 1, "steps": 1, "links": 3}.get(self.name, 2)
         return DataSize(self.points_per_class * max(classes, 1), features, classes)
