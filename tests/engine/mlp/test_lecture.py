@@ -50,7 +50,7 @@ def test_a_missed_rare_class_is_named_though_the_rows_are_not_separated():
     dataset = {"points": points, "labels": ["sick"] * 15 + ["well"] * 485}
     result = run("train", dataset=dataset, training={"steps": 200}).result
     assert (result.verdict, result.accuracy) == ("not_separated", 0.97)
-    assert 'The class "sick" has only 0 of its 15 rows right' in result.notes[0]
+    assert 'The class "sick" has 0 of its 15 rows right' in result.notes[0]
 
 
 @pytest.mark.parametrize(("value", "extra_inputs"), [(-1e40, []), (1e20, ["squares"])])

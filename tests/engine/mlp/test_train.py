@@ -112,7 +112,8 @@ def test_a_net_that_cannot_separate_still_draws_its_failure():
         ({"training": {"steps": 300, "learning_rate": 100}}, "overshoot"),
         ({"training": {"steps": 300}, "dataset": {"noise": 1}}, "noise"),
         ({"training": {"steps": 20}, "dataset": {"noise": 0.01}}, 'more "steps"'),
-        ({"dataset": {"points": [[1], [1], [2]], "labels": [0, 1, 1]}}, "same features"),
+        ({"dataset": {"points": [[1], [1], [2]], "labels": [0, 1, 1]}}, "different classes"),
+        ({"dataset": {"points": [[1], [1], [2]], "targets": [0, 1, 1]}}, "different targets"),
         ({"network": {"activation": "relu"}, "training": {"learning_rate": 1}}, "have died"),
         ({"dataset": XOR, "training": {"test_share": 0.1}}, "too few rows"),
     ],
@@ -330,7 +331,7 @@ def with_rare_class(place):
 def test_a_rare_class_that_the_accuracy_hides_is_named():
     output = run("train", dataset=with_rare_class(0), training={"steps": 500})
     assert output.result.verdict == "separated"
-    assert 'The class "rare" has only 0 of its 4 rows right' in notes(output)
+    assert 'The class "rare" has 0 of its 4 rows right' in notes(output)
 
 
 def test_early_stopping_waits_for_a_rare_class():

@@ -1,13 +1,13 @@
 """Says in words why a network did or did not separate or fit its data."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
+from neuroreel_engine.layers.scores import r_squared
 from neuroreel_engine.layers.separation import separation
 from neuroreel_engine.mlp.datasets import Dataset
-from neuroreel_engine.mlp.evaluation import FITTED_R2, SEPARATED_ACCURACY, Fit, Score, Tally
+from neuroreel_engine.mlp.evaluation import FITTED_R2, SEPARATED_ACCURACY, Fit, Score
 from neuroreel_engine.mlp.model import Model
 from neuroreel_engine.mlp.training import Run
 from neuroreel_engine.phrases import percent, quote
@@ -69,7 +69,7 @@ def about_rare_classes(model: Model, score: Score) -> list[str]:
         return []
     is_missed = (score.correct < score.rows / 2) & (score.rows < RARE_SHARE * score.rows.max())
     return [
-        f"The class {quote(model.classes[index])} has only {score.correct[index]:,} of its "
+        f"The class {quote(model.classes[index])} has {score.correct[index]:,} of its "
         f"{score.rows[index]:,} rows right, but is too rare for the accuracy to show it."
         for index in score.unlearned_classes
         if score.succeeded or (is_missed[index] and score.accuracy >= HIGH_ACCURACY)
@@ -177,13 +177,11 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
     can_do_better = built_in and not _noise_explains(spec.dataset, data, score)
-    if isinstance(score, Tally) and not built_in:
-        unavoidable = _share_contradicted(data.sample(20_000))
-        if unavoidable > (1 - score.accuracy) / 2:
-            return (
-                "Most of the errors cannot be avoided: some rows have the same features but "
-                "different classes, which no net can part."
-            )
+    if not built_in and 1 - _best_quality(run.model, data.sample(20_000)) > (1 - score.quality) / 2:
+        return (
+            "Most of the error cannot be avoided: some rows have the same features but different "
+            f"{'targets' if isinstance(score, Fit) else 'classes'}, which no net can part."
+        )
     if overshoots:
         return 'The loss is worse than guessing, so the steps overshoot. Lower "learning_rate".'
     if (settings.l1 or settings.l2) and (guesses or can_do_better):
@@ -213,8 +211,14 @@ def _noise_explains(data: Data, rows: Dataset, score: Score) -> bool:
     return score.accuracy > separation(rows.points, rows.labels) - 0.05
 
 
-def _share_contradicted(data: Dataset) -> float:
-    """Return the share of the rows that are outvoted by rows with the very same features."""
-    counts = Counter(zip(map(np.ndarray.tobytes, data.points), data.labels.tolist(), strict=True))
-    majorities = {point: count for (point, _), count in reversed(counts.most_common())}
-    return 1 - sum(majorities.values()) / len(data.labels)
+def _best_quality(model: Model, data: Dataset) -> float:
+    """Return the most that a net can reach, as it gives rows with the same features one answer."""
+    seen: dict[bytes, int] = {}
+    groups = np.array([seen.setdefault(point.tobytes(), len(seen)) for point in data.points])
+    if model.target and data.targets is not None:
+        targets = model.target.standardize(data.targets)
+        r2 = r_squared(targets, (np.bincount(groups, targets) / np.bincount(groups))[groups])
+        return 1 if r2 is None else r2
+    votes = np.zeros((len(seen), len(data.classes)))
+    np.add.at(votes, (groups, data.labels), 1)
+    return float(votes.max(axis=1).sum() / len(groups))
