@@ -169,6 +169,17 @@ def test_digits_that_no_plane_shows_truly_get_a_confusion_matrix(monkeypatch, ou
     assert texts[-len(expected) :] == expected
 
 
+def test_a_slice_that_misplaces_a_rare_class_gives_way_to_a_confusion_matrix(monkeypatch):
+    rng = np.random.default_rng(0)
+    points, labels = rng.uniform(-1, 1, (1000, 5)), (np.arange(1000) < 30).astype(int)
+    points[:30] *= 0.5  # Each of the rare rows lies far out along one axis, so no plane has most.
+    points[np.arange(30), np.arange(30) % 5] = np.where(np.arange(30) % 2, 3, -3)
+    texts = written(monkeypatch)
+    dataset = {"points": points.tolist(), "labels": labels.tolist()}
+    assert run(dataset=dataset, outputs=["boundary.png"]).result.accuracy == 1
+    assert "What each class is taken for" in texts
+
+
 @pytest.mark.parametrize("n_features", [2, 12])
 def test_a_hundred_classes_are_drawn(n_features):
     points = np.random.default_rng(0).normal(size=(200, n_features))

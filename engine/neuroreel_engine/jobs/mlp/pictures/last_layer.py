@@ -18,7 +18,7 @@ from neuroreel_engine.figures.warp.marks import Marks
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.regions import Regions
 from neuroreel_engine.jobs.mlp.pictures.activations import forward
-from neuroreel_engine.jobs.mlp.pictures.planes import FAITHFUL_SHARE
+from neuroreel_engine.jobs.mlp.pictures.planes import Faithfulness
 from neuroreel_engine.layers.activations import FEW_FEATURES, OutputLayer
 from neuroreel_engine.layers.projections import Projection, deciding_directions
 from neuroreel_engine.mlp.compiled.forward import QuickLayers
@@ -69,7 +69,7 @@ class FlatLayer:
         camera = Camera.fit(positions, np.empty(0), np.full(2, 200))
         regions = self.regions(camera, pixels := camera(positions))
         shown = (pixels @ regions.slopes + regions.offsets).argmax(axis=1)
-        return bool(np.mean(shown == self.predictions()) >= FAITHFUL_SHARE)
+        return Faithfulness.of(shown, self.predictions()).is_enough
 
 
 def last_layer_panel(

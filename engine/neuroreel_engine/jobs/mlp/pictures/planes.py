@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats
+from neuroreel_engine.arrays import Floats, Indices
 from neuroreel_engine.figures.training.decisions import Decisions
 from neuroreel_engine.figures.training.plane import Plane, Window
 from neuroreel_engine.figures.warp.camera import bounds
@@ -19,8 +20,23 @@ from neuroreel_engine.mlp.model import Layer, Model
 MOST_WORK = 2**36  # Weights × samples. Only a net with millions of weights gets fewer samples.
 BLOCK_VALUES = 2**16  # Samples go through the layers in blocks that stay in the processor's cache.
 QUICK_BLOCK_VALUES = 2**21  # The compiled layers make small blocks of their own.
-FAITHFUL_SHARE = 0.95  # Of the rows, this share must lie in the region of their own prediction.
+# These shares must lie in the region of their own prediction: of all rows, and of each class's.
+FAITHFUL_SHARE, FAITHFUL_CLASS_SHARE = 0.95, 0.75
 MOST_SHARED_SPREADS = 1e3  # Data further from another run's than this gets axes of its own.
+
+
+class Faithfulness(NamedTuple):
+    is_enough: bool
+    share: float  # Of the rows that lie in the region of their own prediction.
+
+    @classmethod
+    def of(cls, regions: Indices, predictions: Indices) -> Self:
+        """A rare class hardly counts in the share, so each class is also judged on its own."""
+        is_true = regions == predictions
+        share, needed = float(is_true.mean()), FAITHFUL_CLASS_SHARE * np.bincount(predictions)
+        return cls(
+            share >= FAITHFUL_SHARE and all(np.bincount(predictions, is_true) >= needed), share
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +86,10 @@ class InputPlane:
                 values -= values.mean(axis=1, keepdims=True)  # Only their differences decide.
             yield values.reshape(side, side, -1)
 
-    def share_true(self, model: Model, points: Floats) -> float:
-        """Return the share of the plane's rows that lie in the region of their own prediction."""
+    def faithfulness(self, model: Model, points: Floats) -> Faithfulness:
         rows = rows_to_fit(len(points))
         regions = model.decide(self.logits(model, self.plane.positions[rows]))
-        return float(np.mean(regions == model.predict(points[rows])))
+        return Faithfulness.of(regions, model.predict(points[rows]))
 
     def _folded(self, model: Model, positions: Floats) -> tuple[Sequence[Layer], Floats]:
         """Return layers and their inputs. If it can, the first takes the positions themselves."""
@@ -125,13 +140,13 @@ def _best_plane(runs: Sequence[tuple[Model, Dataset]], judged: Sequence[bool]) -
     for leading in None, deciding_directions(centers.T):
         projection = Projection.principal(inputs[rows_to_fit(len(inputs))], 2, leading)
         planes = _planes_along(projection, runs)
-        shares = (
-            plane.share_true(model, data.points)
+        each = (
+            plane.faithfulness(model, data.points)
             for plane, (model, data) in compress(zip(planes, runs, strict=True), judged)
         )
-        candidates.append((min(shares, default=1), planes))
-    share, planes = max(candidates, key=lambda candidate: candidate[0])
-    return [replace(plane, is_faithful=share >= FAITHFUL_SHARE) for plane in planes]
+        candidates.append((min(each, default=Faithfulness(True, 1)), planes))
+    least, planes = max(candidates, key=lambda candidate: candidate[0])
+    return [replace(plane, is_faithful=least.is_enough) for plane in planes]
 
 
 def _planes_along(

@@ -40,7 +40,8 @@ def regions_panel(
         return plane.decisions(models[checkpoint], positions, still)
 
     def caveat(checkpoint: int) -> str:
-        return f"true for {percent(plane.share_true(models[checkpoint], drawn.points))} of rows"
+        share = plane.faithfulness(models[checkpoint], drawn.points).share
+        return f"true for {percent(share)} of rows"
 
     levels, n_features = confidence_levels(n_classes) if still else 1, models[0].n_features
     panel = decisions_panel(page, plane.plane, dots, decide, still, levels)
