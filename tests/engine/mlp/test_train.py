@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from neuroreel_engine.context import Context
 from neuroreel_engine.errors import InputError
-from neuroreel_engine.jobs.mlp.train import load_training_data, train_model
+from neuroreel_engine.jobs.mlp.train import load_training_data, train_model, with_test_rows
 from neuroreel_engine.mlp.built_in import SHAPES
 from neuroreel_engine.mlp.datasets import Dataset
 from neuroreel_engine.mlp.model import Layer
@@ -129,6 +129,32 @@ def test_one_contradiction_is_not_blamed_for_many_errors():
     said = notes(run("train", dataset=dataset, training={"steps": 300}))
     assert "may overlap" in said
     assert "same features" not in said
+
+
+@pytest.mark.parametrize("is_ring", [False, True])
+def test_a_narrow_layer_is_not_blamed_for_classes_that_overlap(is_ring):
+    points = np.random.default_rng(0).normal(size=(1000, 2))
+    labels = np.arange(1000) % 2
+    ring = points / np.linalg.norm(points, axis=1, keepdims=True) * 6
+    points[labels == 1] = (ring if is_ring else points + 1)[labels == 1]
+    dataset = {"points": points.tolist(), "labels": labels.tolist()}
+    output = run("train", dataset=dataset, network={"hidden": [1]}, training={"steps": 1000})
+    assert ("Width is the likely obstacle" in notes(output)) == is_ring
+
+
+def test_a_net_of_two_weights_is_not_said_to_memorize():
+    x = np.linspace(-1, 1, 200)
+    fields = {"network": {"hidden": [1]}, "training": {"test_share": 0.2, "steps": 1000}}
+
+    def dataset(targets):
+        return {"points": x[:, None].tolist(), "targets": targets.tolist()}
+
+    trial = spec("train", dataset=dataset(x), **fields)
+    test = with_test_rows(load_training_data(trial, Context()).dataset, trial).test
+    x_with_an_odd_row = np.where(np.arange(200) == test.argmax(), 9, x)
+    said = notes(run("train", dataset=dataset(x_with_an_odd_row), **fields))
+    assert "may be chance" in said
+    assert "has partly memorized" not in said
 
 
 def test_a_fit_that_a_few_large_targets_carry_is_told_its_r2_on_the_test_rows():

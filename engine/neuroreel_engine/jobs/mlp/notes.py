@@ -22,6 +22,7 @@ ENTANGLED = {
     "links": "the two rings are linked",
 }
 FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space without widening it.
+ROWS_PER_WEIGHT = 10  # With more rows than this, a net can hardly memorize them.
 POOR_R2 = 0.9  # On the test rows, beside the verdict "fitted".
 RARE_SHARE, HIGH_ACCURACY = 0.25, 0.8  # A rare class has this share of the largest one's rows.
 
@@ -54,7 +55,7 @@ def about_shape(model: Model, data: Data, rows: Dataset, score: Score, stretch: 
     if (
         not score.succeeded
         and min(hidden) <= min(features, 3)
-        and not _noise_explains(data, rows, score)
+        and not _noise_explains(data, model, rows, score)
     ):
         return [
             f"Width is the likely obstacle: a layer of width {min(hidden)} has no spare dimension "
@@ -105,15 +106,7 @@ def about_training(
     if settings.test_share and not test:
         yield 'There are too few rows for "test_share" to hold any out, so all were trained on.'
     if test and overfits and settings.steps:
-        figure = (
-            f"The test rows have an RMSE of {test.rmse:.3g}, against {training.rmse:.3g}"
-            if isinstance(test, Fit) and isinstance(training, Fit)
-            else f"Only {percent(test.quality)} of the test rows are right"
-        )
-        yield (
-            f"{figure}: the net has partly memorized its training rows. More data, fewer units "
-            f'or {"a larger" if settings.l2 else "an"} "l2" penalty may help.'
-        )
+        yield _about_worse_test_rows(spec, run, len(data.labels), test)
         return  # More width is no advice for a net that memorizes.
     if isinstance(test, Fit) and training.succeeded and test.r2 < POOR_R2:
         yield (
@@ -167,6 +160,20 @@ def _is_clearly_worse(test: Score, training: Score) -> bool:
     return bool(test.accuracy < accuracy - 0.05 - 2 * standard_error)
 
 
+def _about_worse_test_rows(spec: MlpTrain, run: Run, n_training_rows: int, test: Score) -> str:
+    figure = (
+        f"The test rows have an RMSE of {test.rmse:.3g}, against {run.score.rmse:.3g}"
+        if isinstance(test, Fit) and isinstance(run.score, Fit)
+        else f"Only {percent(test.quality)} of the test rows are right"
+    )
+    if run.model.n_weights * ROWS_PER_WEIGHT < n_training_rows:
+        return f'{figure}. So small a net cannot memorize, so it may be chance: try a new "seed".'
+    return (
+        f"{figure}: the net has partly memorized its training rows. More data, fewer units or "
+        f'{"a larger" if spec.training.l2 else "an"} "l2" penalty may help.'
+    )
+
+
 def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
     """Advise a closer fit only where it cannot be a fit to noise, or test rows will show that."""
     settings, score = spec.training, run.score
@@ -176,7 +183,7 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
         overshoots = score.loss > 2 * np.log(len(data.classes)) + 1
         guesses = np.count_nonzero(score.correct) == 1
     built_in = isinstance(spec.dataset, BuiltInData)
-    can_do_better = built_in and not _noise_explains(spec.dataset, data, score)
+    can_do_better = built_in and not _noise_explains(spec.dataset, run.model, data, score)
     if not built_in and 1 - _best_quality(run.model, data.sample(20_000)) > (1 - score.quality) / 2:
         return (
             "Most of the error cannot be avoided: some rows have the same features but different "
@@ -200,15 +207,15 @@ def _likely_cause(spec: MlpTrain, run: Run, data: Dataset, tested: bool) -> str:
     return f'The net may need more "steps" or wider layers, or {noise}. {judge}.'
 
 
-def _noise_explains(data: Data, rows: Dataset, score: Score) -> bool:
-    """Return whether a built-in set's noise could be the cause of all the errors."""
-    if not (isinstance(data, BuiltInData) and data.noise):
-        return False
+def _noise_explains(data: Data, model: Model, rows: Dataset, score: Score) -> bool:
+    """Return whether noise in the data could be the cause of all the errors."""
+    noise = data.noise if isinstance(data, BuiltInData) else np.inf
     if isinstance(score, Fit):
-        return score.rmse < 1.25 * data.noise
+        return score.rmse < 1.25 * noise
     # A vote of each row's neighbors shows about how many rows can be told apart at all.
     rows = rows.sample(2000)
-    return score.accuracy > separation(rows.points, rows.labels) - 0.05
+    vote = separation(model.standardize(rows.points), rows.labels) if noise else np.inf
+    return score.accuracy > vote - 0.05
 
 
 def _best_quality(model: Model, data: Dataset) -> float:
