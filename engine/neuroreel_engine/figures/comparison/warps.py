@@ -13,6 +13,7 @@ from neuroreel_engine.figures.heading import paint_heading
 from neuroreel_engine.figures.split_score import SplitScore, figures_key, score_words
 from neuroreel_engine.figures.warp.framing import FramedWarp
 from neuroreel_engine.figures.warp.plot import Plot
+from neuroreel_engine.figures.warp.regions import fit_in_a_plane
 from neuroreel_engine.figures.warp.timeline import Moment, Timeline
 from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.progress import Progress, no_progress
@@ -39,7 +40,8 @@ def draw_warps(
     names, scores = [run.name for run in runs], [run.score for run in runs]
     tiles = Tiles.of(page, body, names, n_details=1)
     wording = score_words(scores, tiles.size, tiles.boxes[0].width)
-    if caption := figures_key(scores, wording) * page.has_captions:
+    remarks = [figures_key(scores, wording), *{*map(_caveat, warps.values())}]
+    if caption := "; ".join(filter(None, remarks)) * page.has_captions:
         tiles = Tiles.of(page, body.inset(top=page.line_height(page.small)), names, n_details=1)
     for index, run in enumerate(runs):
         tiles.paint_name(base, index, run.name, None)
@@ -79,6 +81,12 @@ def draw_warps(
         return canvas.pixels
 
     return page.animation(format, base.palette, frames())
+
+
+def _caveat(warp: Warp) -> str:
+    output = warp.activations.output
+    is_rough = warp.has_regions and output and not fit_in_a_plane(output.weights)
+    return "the lines only approximate the boundaries" if is_rough else ""
 
 
 def in_step(runs: Sequence[Mapping[int, Sequence[int]]]) -> list[tuple[tuple[int, ...], int]]:

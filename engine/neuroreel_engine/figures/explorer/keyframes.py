@@ -75,8 +75,7 @@ def _positions(timeline: Timeline) -> tuple[list[Floats], dict[int, int]]:
 
 def _with_closing(warp: Warp, timeline: Timeline) -> list[tuple[Keyframe, float]]:
     """Add the last pause, and say how strongly the regions show at each keyframe."""
-    view, stages, last = warp.view, timeline.warp.stages, timeline.keyframes[-1]
-    closing = Keyframe(len(stages) - 1, None, last.azimuth, 1)
+    view, stages, closing = warp.view, timeline.warp.stages, timeline.closing
     shares = np.linspace(0, 1, FADE_FRAMES + 1).tolist() if stages[-1].regions else [0]
     hold = view.hold_frames or pause_frames(FINAL_PAUSE, view.frames_per_move)
     return [

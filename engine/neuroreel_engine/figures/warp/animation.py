@@ -36,7 +36,7 @@ def draw_warp(format: str, page: Page, warp: Warp, progress: Progress = no_progr
     framed = FramedWarp.of(warp, plot)
     timeline = Timeline.of(framed, view.frames_per_move, smooth)
     n_fading, result = min(FADE_FRAMES, view.frames_per_move), framed.stages[-1]
-    first, last = timeline.moment(timeline.keyframes[0]), timeline.moment(timeline.keyframes[-1])
+    first, last = timeline.moment(timeline.keyframes[0]), timeline.moment(timeline.closing)
 
     @lru_cache(maxsize=1)
     def captioned(caption: Caption | None) -> Canvas:

@@ -11,6 +11,11 @@ from neuroreel_engine.layers.activations import OutputLayer
 from neuroreel_engine.layers.projections import Projection, deciding_directions
 
 
+def fit_in_a_plane(weights: Floats) -> bool:
+    """Tell whether one plane can show all the boundaries of an output layer with these weights."""
+    return bool(deciding_directions(weights).shape[1] <= 2)
+
+
 @dataclass(frozen=True)
 class Regions:
     """A pixel p belongs to the class with the highest score, p · slopes + offsets."""
@@ -24,7 +29,7 @@ class Regions:
         cls, output: OutputLayer, projection: Projection, camera: Camera, pixels: Floats
     ) -> Self:
         """`pixels` (n_rows, 2) are where this projection and this camera show the rows."""
-        if output.predictions is not None and deciding_directions(output.weights).shape[1] > 2:
+        if output.predictions is not None and not fit_in_a_plane(output.weights):
             return cls._fitted(pixels, output.predictions, len(output.bias))
         slopes = (np.linalg.solve(camera.matrix, projection.axes.T) @ output.weights)[:2]
         center = projection.center + projection.axes @ camera.center

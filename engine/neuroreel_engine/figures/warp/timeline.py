@@ -69,6 +69,11 @@ class Timeline:
             add(len(warp.stages) - 1, None, frames_per_move)
         return timeline
 
+    @property
+    def closing(self) -> Keyframe:
+        """The last stage at rest. No move leads to it if its rows lie where they did before."""
+        return Keyframe(len(self.warp.stages) - 1, None, self.keyframes[-1].azimuth, 1)
+
     def play(self) -> Iterator[Moment]:
         path = lru_cache(maxsize=1)(lambda index: self.moves[index].path())
         return (self.moment(keyframe, path) for keyframe in self.keyframes)

@@ -169,6 +169,39 @@ def test_digits_that_no_plane_shows_truly_get_a_confusion_matrix(monkeypatch, ou
     assert texts[-len(expected) :] == expected
 
 
+def test_the_closing_scene_crosses_the_wrong_rows_of_two_classes():
+    def ink_in_closing_scene(wrong):
+        points = np.random.default_rng(0).normal(size=(200, 4))
+        points[:, 0] += np.copysign(3, points[:, 0])
+        labels = (points[:, 0] > 0) ^ (np.arange(200) < wrong)
+        made = run(
+            dataset={"points": points.tolist(), "labels": labels.tolist()},
+            network={"hidden": [4]},
+            training={"steps": 100, "restarts": 0},
+            view={"projection": "aligned", "frames_per_move": 2, "loop": False},
+            outputs=["warp.gif"],
+        )
+        assert made.result.accuracy == 1 - wrong / 200
+        *_, (closing, _) = frames_of(made.artifacts["warp.gif"])
+        return len(near(closing.crop((20, 80, 700, 480)), PAGE.theme.ink, 80))
+
+    assert ink_in_closing_scene(20) > ink_in_closing_scene(0) + 200
+
+
+@pytest.mark.parametrize("classes", [3, 5])
+def test_compared_warps_say_if_their_lines_are_approximate(monkeypatch, classes):
+    texts = written(monkeypatch)
+    run(
+        kind="mlp.compare",
+        dataset={"name": "blobs", "classes": classes, "points_per_class": 20},
+        training=QUICK,
+        runs=[{"name": "a"}, {"name": "b", "seed": 1}],
+        view={"frames_per_move": 1},
+        outputs=["warp.gif"],
+    )
+    assert any("approximate" in text for text in texts) == (classes > 3)
+
+
 def test_a_slice_that_misplaces_a_rare_class_gives_way_to_a_confusion_matrix(monkeypatch):
     rng = np.random.default_rng(0)
     points, labels = rng.uniform(-1, 1, (1000, 5)), (np.arange(1000) < 30).astype(int)

@@ -16,11 +16,11 @@ from neuroreel_engine.figures.warp.dots import MOST_IN_LEGEND, Dots
 from neuroreel_engine.figures.warp.grid import NO_GRID, grid_over
 from neuroreel_engine.figures.warp.marks import Marks
 from neuroreel_engine.figures.warp.plot import Plot
-from neuroreel_engine.figures.warp.regions import Regions
+from neuroreel_engine.figures.warp.regions import Regions, fit_in_a_plane
 from neuroreel_engine.jobs.mlp.pictures.activations import forward
 from neuroreel_engine.jobs.mlp.pictures.planes import Faithfulness
 from neuroreel_engine.layers.activations import FEW_FEATURES, OutputLayer
-from neuroreel_engine.layers.projections import Projection, deciding_directions
+from neuroreel_engine.layers.projections import Projection
 from neuroreel_engine.mlp.compiled.forward import QuickLayers
 from neuroreel_engine.mlp.model import Layer, Model
 from neuroreel_engine.specs.warp_view import WarpView
@@ -77,7 +77,7 @@ def last_layer_panel(
 ) -> Panel | None:
     """`inputs` are standardized. Return nothing if a flat picture of a real net would mislead."""
     last, is_toy = models[-1], inputs.shape[1] <= FEW_FEATURES
-    is_exact = deciding_directions(last.layers[-1].weights).shape[1] <= 2
+    is_exact = fit_in_a_plane(last.layers[-1].weights)
     rows = spread_rows(len(inputs), ROWS_PER_PLANE)
     if not (is_toy or is_exact or FlatLayer.of(last, inputs, rows).is_faithful()):
         return None
