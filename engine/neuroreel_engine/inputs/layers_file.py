@@ -69,6 +69,17 @@ class LayersFile:
         """Return these rows of a layer, shape (len(rows), width)."""
         return self.poolings[name](self.numbers(name)[rows])
 
+    def units(self) -> dict[str, int]:
+        """Return how many units each layer has in the network, before any pooling."""
+        if "units" not in self.members:
+            return {name: pooling.units for name, pooling in self.poolings.items()}
+        _, shape, dtype = self.members["units"]
+        widths = [pooling.width for pooling in self.poolings.values()]
+        is_list = shape == (len(widths),) and dtype.kind in "iu"
+        if not is_list or ((units := self.numbers("units")) < widths).any():
+            self.refuse('"units" must count the units of each layer, in order', CORRECT_IT)
+        return dict(zip(self.poolings, units.tolist(), strict=True))
+
     def lattices(self) -> list[Floats] | None:
         """Return each layer's values on a lattice over the input, if the file has them."""
         names = [GRID_PREFIX + name for name in self.poolings]

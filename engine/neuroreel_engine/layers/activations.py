@@ -25,6 +25,7 @@ class NamedLayer:
     operation: str = ""  # The step in words, such as "tanh".
     bias: Floats | None = None  # Of an affine map. With it, the shift can be shown on its own.
     key: str = ""  # The name of its array in `stages.npz`, if it has one there.
+    units: int = 0  # How many it has in the network, if its values were pooled to this width.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +48,21 @@ class Activations:
     output: OutputLayer | None = None
 
     @classmethod
-    def recorded(cls, arrays: Mapping[str, Floats], forward: Forward | None = None) -> Self:
+    def recorded(
+        cls,
+        arrays: Mapping[str, Floats],
+        forward: Forward | None = None,
+        units: Mapping[str, int] | None = None,
+    ) -> Self:
         """Take an array (n_rows, width) for each layer, in the order that the layers run."""
         layers = tuple(
-            NamedLayer(name, values.shape[1], depth, "input" if name == "input" else "layer")
+            NamedLayer(
+                name,
+                values.shape[1],
+                depth,
+                "input" if name == "input" else "layer",
+                units=units[name] if units else 0,
+            )
             for depth, (name, values) in enumerate(arrays.items())
         )
 
@@ -77,7 +89,8 @@ class Activations:
     @property
     def has_few_features(self) -> bool:
         """Such an input can be shown whole, and the layers only bend it."""
-        return self.layers[0].width <= FEW_FEATURES
+        first = self.layers[0]
+        return first.width <= FEW_FEATURES and (first.step == "input" or bool(self.forward))
 
     @property
     def widths(self) -> list[int]:

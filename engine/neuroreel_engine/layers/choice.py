@@ -14,7 +14,7 @@ from neuroreel_engine.layers.neighbors import NEIGHBORS, nearest_rows
 from neuroreel_engine.layers.projections import Projection
 from neuroreel_engine.layers.separation import Leaves, purities, separation, voted_share
 from neuroreel_engine.layers.stages import Method, Stage, Step, linear_stages
-from neuroreel_engine.phrases import percent
+from neuroreel_engine.phrases import counted, percent
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 
 # `auto` keeps the principal axes while they lose no more separation than this at any stage.
@@ -23,6 +23,7 @@ MOST_SEPARATION_LOST, LEAST_VARIANCE_SHOWN = 0.05, 0.9
 # A rare class hardly counts in the separation, so each class is also judged on its own.
 MOST_PURITY_LOST = 0.25
 DOMINANT_SHARE = 0.75  # Of the rows. Such a class wins nearly every vote where classes are mixed.
+MOST_COPIES = 0.25  # Of the rows.
 WIDEST_FOR_LEAVES = 64  # Of a recorded layer, which may have nothing to do with its input.
 
 
@@ -70,6 +71,17 @@ def separation_notes(labels: Indices) -> list[str]:
     return notes
 
 
+def copies_notes(inputs: Floats) -> list[str]:
+    """Say where many rows are alike, as in a table of a few categories."""
+    n_rows, n_distinct = len(inputs), len(np.unique(_originals(inputs)))
+    if n_distinct > (1 - MOST_COPIES) * n_rows:
+        return []
+    return [
+        f"The {n_rows:,} drawn rows have only {counted(n_distinct, 'distinct input')}. Copies hide "
+        "each other in the picture, and vote for each other in the separation."
+    ]
+
+
 def _neighbor_stages(activations: Activations, start: Floats, meter: "_Meter") -> Iterator[Stage]:
     """Go from the input forward. The other way would carry later clusters into the input."""
     positions = start
@@ -81,11 +93,29 @@ def _neighbor_stages(activations: Activations, start: Floats, meter: "_Meter") -
                 whole = whole.aligned(values, positions)
             positions = whole(values)
         elif (values != values[0]).any():
-            positions = embed(meter.neighbors(key, values), positions, is_tied=key > 0)
+            positions = _embedded(values, meter.neighbors(key, values), positions, is_tied=key > 0)
         else:
             positions = np.zeros_like(positions)
         method: Method = "neighbors" if width > 2 else "aligned"
         yield meter.measured(Stage(step, index, positions, None, 1, method, width), values, key)
+
+
+def _embedded(values: Floats, neighbors: Indices, start: Floats, is_tied: bool) -> Floats:
+    """Place many copies of a row as one. They would make a ring, and squeeze the other rows."""
+    # A row has that many copies if its last neighbor is one. A few columns rule out most rows.
+    lasts, some = neighbors[:, -1], values[:, :: values.shape[1] // 32 + 1]
+    (rows,) = np.nonzero((some == some[lasts]).all(axis=1))
+    if not (values[rows] == values[lasts[rows]]).all(axis=1).any():
+        return embed(neighbors, start, is_tied)
+    rows, places = np.unique(_originals(values), return_inverse=True)
+    neighbors = nearest_rows(values[rows], neighbors_needed(len(rows)))
+    return embed(neighbors, start[rows], is_tied)[places]
+
+
+def _originals(values: Floats) -> Indices:
+    """Return for each row the first row that equals it."""
+    firsts: dict[bytes, int] = {}
+    return np.array([firsts.setdefault(row.tobytes(), index) for index, row in enumerate(values)])
 
 
 def _whole_layers(activations: Activations) -> Iterator[tuple[Step, int, Floats]]:

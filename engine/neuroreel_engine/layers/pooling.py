@@ -46,6 +46,11 @@ class Pooling:
     def width(self) -> int:
         return prod(self.pooled)
 
+    @property
+    def units(self) -> int:
+        """How many the layer has. Those of a sequence are the same for every token."""
+        return self.width if self.pooled == (1, *self.shape[1:2]) else prod(self.shape)
+
     def __call__(self, values: NDArray[Any]) -> Floats:
         """Take rows of any type of number. Return float32 or float64, shape (n, width)."""
         dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64

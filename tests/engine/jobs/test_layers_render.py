@@ -315,3 +315,30 @@ def test_a_thin_layer_is_widened_but_a_flat_input_keeps_its_proportions(written)
 )
 def test_a_note_says_when_the_sizes_of_the_classes_decide_the_separation(labels, note):
     assert any(note in each for each in render(GOOD | {"labels": labels}).result.notes)
+
+
+def test_many_copies_of_a_row_lie_on_one_spot_and_leave_the_others_their_room():
+    rows = np.r_[np.zeros(300, int), np.arange(240)]
+    output = render({name: values[rows] for name, values in GOOD.items()}, projection="neighbors")
+    file = stages_file(output)
+    assert np.ptp(file["shown"][:, :301], axis=1).max() == 0
+    assert true_separation(file["shown"][-1, 300:], LABELS) > 0.95
+
+
+def test_captions_count_the_units_that_a_pooled_layer_has_in_the_network(written):
+    render(
+        {"input": INPUT, "map": np.ones((240, 3, 8, 8)), "tokens": np.ones((240, 5, 7))},
+        ["warp.gif"],
+    )
+    assert {"192 units", "7 units"} <= {text.partition(",")[0] for text in written}
+    result = render(GOOD | {"units": [20, 900]}, ["warp.gif"]).result
+    assert any(text.startswith("900 units") for text in written)
+    assert any('"logits" were reduced' in note for note in result.notes)
+    for units in [20], [20, 11], [20.0, 12.0], INPUT:
+        with pytest.raises(InputError, match='"units" must count the units of each layer'):
+            render(GOOD | {"units": units})
+
+
+def test_a_narrow_layer_that_is_not_the_input_is_not_taken_for_a_toy_set():
+    stages = render({"labels": LABELS, "code": INPUT[:, :2], "logits": LOGITS}).result.stages
+    assert stages[-1].separation_shown > 0.95

@@ -45,7 +45,8 @@ class Caption:
 def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) -> Caption:
     """Say how wide the layer is, how true its picture is, and what the camera does to it."""
     activations, projection, width = warp.activations, stage.projection, warp.units(stage)
-    long = [counted(width, "feature" if stage.step == "input" else "unit")]
+    is_output, layer = stage.step == "output", activations.layers[stage.layer]
+    long = [counted(layer.units or width, "feature" if stage.step == "input" else "unit")]
     tells = warp.tells_separation
     figure = f"separation {percent(stage.separation or 0)}" if tells else ""
     if tells and not is_true_picture(stage):
@@ -70,8 +71,7 @@ def layer_caption(warp: Warp, stage: Stage, stretch: float, n_outside: int = 0) 
         short += [] if tells else [f"{stretch:.2g}× wide"]
     if n_outside:
         long.append(f"{n_outside:,} outside")
-    is_output = stage.step == "output"
-    depth = len(activations.widths) - 1 if is_output else activations.layers[stage.layer].depth
+    depth = len(activations.widths) - 1 if is_output else layer.depth
     marks_wires = stage.step != "activation" or not projection
     details = ", ".join(long), ", ".join(short)
     return Caption(*warp.name(stage), *details, depth, marks_wires, figure=figure)

@@ -21,7 +21,7 @@ from neuroreel_engine.jobs.layers.answers import Answers, read_answers
 from neuroreel_engine.jobs.warp import WarpPictures
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.lattices import interpolate
-from neuroreel_engine.phrases import quote
+from neuroreel_engine.phrases import quote, quote_all
 from neuroreel_engine.specs.layers import LayersRender, LayersRenderResult
 from neuroreel_engine.specs.mlp.data import label_text
 from neuroreel_engine.specs.warp_view import WarpView
@@ -92,15 +92,16 @@ def _read_rows(spec: LayersRender, context: Context) -> DrawnRows:
             progress(number / len(widths))
             layers[name] = file.layer(name, rows)
         lattices, names = file.lattices(), file.column("names")
-        numbers = file.column("row_numbers", "iu")
+        numbers, units = file.column("row_numbers", "iu"), file.units()
+        forward = partial(interpolate, lattices) if lattices else None
         return DrawnRows(
             answers,
             rows,
-            Activations.recorded(layers, partial(interpolate, lattices) if lattices else None),
+            Activations.recorded(layers, forward, units),
             rows if numbers is None else numbers[rows].astype(np.intp),
             None if names is None else names[rows].astype(str),
             file.pictures(rows),
-            _notes(file, len(rows)),
+            _notes(file, units, len(rows)),
         )
 
 
@@ -134,13 +135,18 @@ def _details(drawn: DrawnRows, shown_names: dict[str, str]) -> RowDetails:
     )
 
 
-def _notes(file: LayersFile, n_drawn: int) -> list[str]:
+def _notes(file: LayersFile, units: dict[str, int], n_drawn: int) -> list[str]:
     notes = [
         f"{quote(name)} is averaged from {' × '.join(map(str, pooling.shape))} values a row "
         f"to {' × '.join(map(str, pooling.pooled))}."
         for name, pooling in file.poolings.items()
         if pooling.pooled != pooling.shape
     ]
+    if reduced := [name for name, each in file.poolings.items() if units[name] > each.units]:
+        notes.append(
+            f"The values of {quote_all(reduced)} were reduced to fewer as they were recorded. "
+            'The captions count the network\'s units, and "stages" the values that were drawn.'
+        )
     if n_drawn < (total := max(file.count("total_rows") or 0, file.n_rows)):
         notes.append(f"The pictures show a sample: {n_drawn:,} of the {total:,} rows.")
     return notes
