@@ -39,9 +39,15 @@ def test_a_graph_has_its_own_accuracy_and_the_layers_of_its_model(make, rows, tm
     assert path.read_bytes() == before
 
 
-def test_a_layer_is_found_by_its_tensor_or_its_operation(tmp_path):
+def test_a_layer_is_found_by_its_tensor_its_operation_or_its_block(tmp_path):
     path = exported(networks.Residual(), tmp_path / "model.onnx")
-    assert list(record(path, IMAGES).layers) == ["input", "Conv 1", "Relu 2", "Relu 4", "output"]
+    assert list(record(path, IMAGES).layers) == [
+        "input",
+        "Conv 1",
+        "blocks.0",
+        "blocks.1",
+        "output",
+    ]
     layers = record(path, IMAGES, layers=["Relu 1", "/stem/Conv_output_0"]).layers
     assert list(layers) == ["Conv 1", "Relu 1"]
 

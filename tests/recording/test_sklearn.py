@@ -68,6 +68,7 @@ def test_a_regressor_has_targets_and_its_own_output():
     recording = record(model, DIGITS, DIGIT_LABELS)
     assert recording.targets.tolist() == DIGIT_LABELS.tolist()
     np.testing.assert_allclose(recording.layers["output"][:, 0], model.predict(DIGITS), atol=1e-5)
+    np.testing.assert_allclose(record(model, DIGITS).predictions, model.predict(DIGITS))
     found = result(model, DIGITS, DIGIT_LABELS)
     assert found["accuracy"] is None
     assert found["r2"] == pytest.approx(model.score(DIGITS, DIGIT_LABELS))

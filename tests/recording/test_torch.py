@@ -96,6 +96,15 @@ def test_a_sequence_is_averaged_over_its_real_tokens(transformer):
         assert_close(layers["embedding"][[row]], evaluated(transformer.embedding, alone).mean(1))
 
 
+def test_a_huge_first_token_does_not_make_the_mean_tell_the_length():
+    embedding = nn.Embedding(20, 8, padding_idx=0)
+    embedding.weight.data[1] = 1000
+    tokens = TOKENS.clamp(min=2) * MASK
+    tokens[:, 0] = 1
+    means = record(embedding, tokens).layers["output"]
+    assert np.linalg.norm(means, axis=1).max() < 2 * embedding.weight.data[2:].norm(dim=1).max()
+
+
 @pytest.mark.parametrize(("end", "threshold"), [(nn.Identity, 0), (nn.Sigmoid, 0.5)])
 def test_a_head_of_one_output_decides_between_two_classes(end, threshold):
     odd = LABELS % 2
@@ -283,8 +292,20 @@ def test_a_model_that_overwrites_its_input_leaves_the_data_alone():
     assert_close(recording.layers["input"], X)
 
 
+def compiled_in_place(model):
+    (model := copy.deepcopy(model)).compile()
+    return model
+
+
 @pytest.mark.parametrize(
-    "wrap", [nn.DataParallel, torch.compile, lambda model: copy.deepcopy(model).double()]
+    "wrap",
+    [
+        nn.DataParallel,
+        torch.compile,
+        compiled_in_place,
+        lambda model: nn.Sequential(*map(torch.compile, model)),
+        lambda model: copy.deepcopy(model).double(),
+    ],
 )
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_wrapped_model_has_the_same_layers(mlp, wrap):
@@ -347,6 +368,43 @@ def test_features_and_fitted_numbers_get_no_accuracy(mlp):
     assert_close(recording.targets[:, None], FLAT.mean(1))
 
 
+@pytest.mark.parametrize("width", [2, 3])
+@pytest.mark.parametrize("end", [nn.Identity, nn.Sigmoid])
+def test_one_of_several_labels_is_not_judged_by_the_highest_output(width, end):
+    several = torch.stack([LABELS > 2, LABELS % 2 == 0, LABELS == 1], 1)[:, :width].float()
+    model = nn.Sequential(least_squares(2 * several - 1), end())
+    recording = record(model, FLAT, several[:, 1])
+    assert recording.accuracy is None
+    assert "output 1 alone fits" in recording.notes[0]
+    assert record(model, FLAT, several[:, 1], classes=range(width)).accuracy is not None
+    loaded = record(model, TensorDataset(FLAT, several))
+    assert (loaded.labels, loaded.predictions) == (None, None)
+    assert "several labels for each row" in loaded.notes[0]
+
+
+def test_an_autoencoders_brightest_pixel_is_no_class():
+    model = nn.Sequential(nn.Linear(64, 2), nn.Linear(2, 64))
+    assert record(model, FLAT).predictions is None
+
+
+def test_many_whole_floats_are_a_quantity_unless_the_model_predicts_them():
+    ages = torch.arange(300.0) % 50
+    assert record(nn.Linear(64, 2), FLAT, ages).targets.tolist() == ages.tolist()
+    assert record(nn.Linear(64, 50), FLAT, ages).labels.tolist() == ages.tolist()
+
+
+def test_one_of_two_inputs_is_not_called_the_input():
+    layers = record(nn.Bilinear(2, 64, 3), (FLAT[:, 20:22], FLAT)).layers
+    assert list(layers) == ["first input", "output"]
+
+
+def test_a_pooled_layer_is_saved_with_the_units_that_it_has_in_the_network(transformer, tmp_path):
+    model = nn.Sequential(nn.Conv2d(1, 3, 1), nn.ReLU(), nn.Flatten(), nn.Linear(192, 5000))
+    with np.load(record(model, IMAGES[:20]).save(tmp_path / "layers.npz")) as file:
+        assert file["units"].tolist() == [64, 192, 5000]
+    assert not record(transformer, TEXT).units  # The mean of the tokens has all their units.
+
+
 @pytest.mark.parametrize(
     ("X", "options", "message"),
     [
@@ -355,6 +413,7 @@ def test_features_and_fitted_numbers_get_no_accuracy(mlp):
         (FLAT, {"y": LABELS[1:]}, "X has 300 rows, but `y` has 299"),
         (FLAT, {"y": [None, *LABELS[1:].tolist()]}, "y has no value at index 0"),
         (FLAT, {"y": FLAT}, "one value for each row"),
+        (FLAT[:2], {"y": [[0, 1], [0]]}, "each token with its own label"),
         (FLAT, {"layers": ["fc9"]}, "no layer 'fc9' .* It has: 'input', '0', '1'"),
         (FLAT, {"classes": ["a", "b"]}, "must have 10 different names"),
         (FLAT.index_fill(0, torch.tensor(7), torch.nan), {}, "index 7 has NaN .* 'input'"),

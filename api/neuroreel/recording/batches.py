@@ -28,6 +28,11 @@ class Inputs:
             return self.args[0]
         return next(value for name, value in self.kwargs.items() if not _is_auxiliary(name))
 
+    @property
+    def is_single(self) -> bool:
+        """Tell whether the model takes nothing else of a row, but for a mask or the like."""
+        return len(self.args) + sum(not _is_auxiliary(name) for name in self.kwargs) == 1
+
     def __len__(self) -> int:
         if is_packed(self.first):
             return int(self.first.batch_sizes[0])
@@ -67,7 +72,9 @@ def batches(X: Any, arguments: range) -> Iterator[tuple[Inputs, Any]]:
     if isinstance(X, str) or not (isinstance(X, Iterable) or hasattr(X, "shape")):
         raise RecordingError(f"X must be rows, such as an array or a DataLoader, not {X!r:.60}.")
     if hasattr(X, "__getitem__") or not isinstance(X, Iterable):
-        yield _batch(X if isinstance(X, tuple) and not is_packed(X) else (X,), None)
+        # A tuple holds the model's arguments, unless it holds texts.
+        is_several = isinstance(X, tuple) and X and not (is_packed(X) or isinstance(X[0], str))
+        yield _batch(X if is_several else (X,), None)
         return
     for item in X:
         parts = tuple(item) if isinstance(item, list | tuple) and not is_packed(item) else (item,)

@@ -25,6 +25,7 @@ class Recording:
     layers: dict[str, Array]  # Each (n_rows, width), in the order that they run.
     rows: Array  # Which rows of X these are.
     total_rows: int
+    units: dict[str, int] = field(default_factory=dict)  # Of the layers that were pooled.
     total_right: int | None = None
     r2: float | None = None  # Of all the rows of X, in a regression.
     labels: Array | None = None
@@ -58,6 +59,7 @@ class Recording:
 
     def _write(self, file: IO[bytes]) -> None:
         sampled = len(self.rows) < self.total_rows
+        units = [self.units.get(name, values.shape[1]) for name, values in self.layers.items()]
         arrays = {
             "version": VERSION,
             "labels": self.labels,
@@ -69,6 +71,7 @@ class Recording:
             "total_rows": self.total_rows if sampled else None,
             "total_right": self.total_right if sampled else None,
             "total_r2": self.r2 if sampled else None,
+            "units": units if self.units else None,
             **self.layers,
             **{GRID_PREFIX + name: values for name, values in self.grid.items()},
         }

@@ -31,6 +31,7 @@ class Reading:
     """One batch's way through a network."""
 
     layers: dict[str, Array]  # Each (n_rows, width), in running order. OUTPUT is the last.
+    units: dict[str, int]  # How many each layer has in the network, before any pooling.
     outputs: Array | None  # Classes (n_rows,) if the head decides, else scores (n_rows, width).
 
 

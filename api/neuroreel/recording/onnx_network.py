@@ -1,6 +1,7 @@
 """An ONNX graph, run by ONNX Runtime with its inner values as extra outputs."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,6 +30,7 @@ from neuroreel.recording.pooling import Axes, row_axis
 NOT_ACTIVATIONS = {"Shape", "Size", "Equal", "Less", "Greater", "ArgMax", "ZipMap"}
 # Most of a network's values are not recorded, and some are wider than any that is.
 HIDDEN_WIDTH_FACTOR = 4
+BLOCK_PATH = re.compile(r"/(.*?\.\d+)/(.*/)?")  # A numbered module, and any module within it.
 
 
 def load(model: Any) -> Any:
@@ -76,10 +78,11 @@ class OnnxNetwork:
         scores, self.decision = _outputs(model.graph)
         self.scores = scores[flow.final([values.get(name) for name in scores])]
         output = values.get(self.scores, 0)
-        titles = _titles(model.graph, values)
+        candidates = _candidates(model.graph, values)
+        titles = {name: each.name for name, each in candidates.items()}
         if layers is None:
-            candidates = [Candidate(title, values[name]) for name, title in titles.items()]
-            wanted = [INPUT, *(each.name for each in flow.choose(candidates, output)), OUTPUT]
+            chosen = flow.choose(list(candidates.values()), output)
+            wanted = [INPUT, *(each.name for each in chosen), OUTPUT]
         else:
             wanted = [titles.get(each, each) for each in layers]
         self.names = requested(wanted, titles.values())
@@ -118,11 +121,11 @@ class OnnxNetwork:
         real = real_tokens(feed, first, None)
         values = {name: found[each] for name, each in self.tensors.items()} | {INPUT: first}
         layers = {name: axes.pool(values[name], real) for name, axes in self.axes.items()}
+        units = {name: axes.units for name, axes in self.axes.items()}
         if self.decision:
-            return Reading(layers, found[self.decision].reshape(len(first)))
-        return Reading(
-            layers, found[self.scores].reshape(len(first), -1) if self.head.width else None
-        )
+            return Reading(layers, units, found[self.decision].reshape(len(first)))
+        scores = found[self.scores].reshape(len(first), -1) if self.head.width else None
+        return Reading(layers, units, scores)
 
     def _run(self, feed: dict[str, Array]) -> dict[str, Array]:
         return dict(zip(self.fetched, self.session.run(self.fetched, feed), strict=True))
@@ -187,15 +190,26 @@ def _flow(graph: Any, inputs: list[str]) -> tuple[Flow, dict[str, int]]:
     return flow, values
 
 
-def _titles(graph: Any, values: dict[str, int]) -> dict[str, str]:
-    """Call a tensor by its operation, such as "Relu 2". Exporters' names do not fit a caption."""
-    titles, counts = {}, Counter[str]()
+def _candidates(graph: Any, values: dict[str, int]) -> dict[str, Candidate]:
+    """Call a tensor by its operation, such as "Relu 2", or by the block that it ends.
+
+    Exporters' own names, such as "/encoder/layer.3/fc/Gemm", do not fit a caption.
+    """
+    matches = [*filter(None, (BLOCK_PATH.match(node.name) for node in graph.node))]
+    blocks = {each[1]: each[1].rpartition("/")[2] for each in matches if each[2]}
+    is_clear = len(set(blocks.values())) == len(blocks)
+    candidates, counts, ends = {}, Counter[str](), {}
     for node in graph.node:
+        path = match[1] if (match := BLOCK_PATH.match(node.name)) else ""
         for name in node.output:
             if name in values and name not in (OUTPUT, LOGITS):
                 counts[node.op_type] += 1
-                titles[name] = f"{node.op_type} {counts[node.op_type]}"
-    return titles
+                title, ends[path] = f"{node.op_type} {counts[node.op_type]}", name
+                candidates[name] = Candidate(title, values[name], nesting=path in blocks)
+    for path in blocks.keys() & ends:
+        title = blocks[path] if is_clear else path
+        candidates[ends[path]] = Candidate(title, values[ends[path]], block=True)
+    return candidates
 
 
 def _outputs(graph: Any) -> tuple[list[str], str | None]:

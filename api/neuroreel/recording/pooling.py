@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from neuroreel_engine.layers.pooling import MAP_SIDE, Pooling
 Shape = tuple[int, ...]
 MOST_WIDTH = 4096
 MAP_WIDTH = 2048  # A map of many channels is pooled further, to fit this width.
+MOST_FIRST_TOKEN = 2  # In sizes of the largest other token.
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Axes:
     """What a value's axes mean. The engine must guess that from a shape, but a trace knows it."""
 
     row_axis: int
+    units: int  # Of one row, or of one token in a sequence that is averaged.
     pooled: Shape  # The shape of one row after pooling.
     token_axis: int | None = None  # Of a sequence that is averaged, once the rows are first.
 
@@ -29,36 +32,53 @@ class Axes:
     def of(cls, flow: Flow, value: int | None, shape: Shape, row_axis: int, padded: bool) -> Self:
         """Describe a value of the flow, or with None one that the flow does not know."""
         row = shape[:row_axis] + shape[row_axis + 1 :]
+        units = prod(row)
         if len(row) < 2:
-            return cls(row_axis, row)
+            return cls(row_axis, units, row)
         # Until the first weights, values are kept whole if they fit.
         if value is not None and not any(each.weighted for each in flow.operations[: value + 1]):
             if len(row) > 2:
-                return cls(row_axis, Pooling.of(row, is_input=True, most=MOST_WIDTH).pooled)
+                return cls(row_axis, units, Pooling.of(row, is_input=True, most=MOST_WIDTH).pooled)
             if not padded:
-                return cls(row_axis, row)
+                return cls(row_axis, units, row)
         channels_first = len(row) > 2 if value is None else flow.channels_first(value, row)
         if len(row) == 2 and not channels_first:
-            return cls(row_axis, (1, row[1]), token_axis=1)
+            return cls(row_axis, row[1], (1, row[1]), token_axis=1)
         if len(row) == 2 and padded:
-            return cls(row_axis, (row[0], 1), token_axis=2)
+            return cls(row_axis, row[0], (row[0], 1), token_axis=2)
         channels = 0 if channels_first else len(row) - 1
-        return cls(row_axis, Pooling.of_map(row, channels, MAP_SIDE, MAP_WIDTH).pooled)
+        return cls(row_axis, units, Pooling.of_map(row, channels, MAP_SIDE, MAP_WIDTH).pooled)
 
     def pool(self, values: Array, real: Array | None = None) -> Array:
         """Return a copy, shape (n_rows, width). `real` (n_rows, n_tokens) is false for padding."""
         values = np.moveaxis(values, self.row_axis, 0)
-        if self.token_axis and real is not None and values.shape[self.token_axis] == real.shape[1]:
-            # Padding may hold anything, even NaN.
-            real = np.expand_dims(real, 3 - self.token_axis)
-            total = np.where(real, values, 0).sum(self.token_axis, keepdims=True)
-            values = total / np.maximum(real.sum(self.token_axis, keepdims=True), 1)
+        if self.token_axis:
+            return narrowed(_mean_token(np.moveaxis(values, self.token_axis, 1), real))
         if any(size < parts for size, parts in zip(values.shape[1:], self.pooled, strict=True)):
             raise RecordingError(
                 f"A batch has rows of shape {values.shape[1:]}, smaller than the first batch's. "
                 "Give rows of one size, or pad them and give the model their mask."
             )
         return narrowed(Pooling(values.shape[1:], self.pooled)(values))
+
+
+def _mean_token(tokens: Array, real: Array | None) -> Array:
+    """Average (n_rows, n_tokens, units) over the real tokens.
+
+    A language model's first token is huge and alike in all rows. At full size, it would make the
+    mean tell only the row's length.
+    """
+    if real is None or real.shape != tokens.shape[:2]:
+        real = np.ones(tokens.shape[:2], bool)
+    tokens = np.where(real[..., None], tokens, np.float32(0))  # Padding may hold even NaN.
+    firsts = np.arange(len(tokens)), real.argmax(axis=1)
+    sizes = np.sqrt(np.einsum("rtu,rtu->rt", tokens, tokens))
+    first_sizes, sizes[firsts] = sizes[firsts], 0
+    most = MOST_FIRST_TOKEN * sizes.max(axis=1)
+    is_huge = (first_sizes > most) & (most > 0)
+    tokens[firsts] *= np.divide(most, first_sizes, np.ones_like(most), where=is_huge)[:, None]
+    mean: Array = tokens.sum(axis=1) / np.maximum(real.sum(axis=1, keepdims=True), 1)
+    return mean
 
 
 def narrowed(values: Any) -> Array:

@@ -1,6 +1,6 @@
 """What a model's output predicts, and whether that can be compared with the labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +10,17 @@ from scipy.special import expit
 
 from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array
-from neuroreel.recording.labels import checked
-from neuroreel.recording.network import LOGITS, OUTPUT, Head
+from neuroreel.recording.labels import checked, plain
+from neuroreel.recording.network import INPUT, LOGITS, OUTPUT, Head
+from neuroreel_engine.layers.activations import FEW_FEATURES
 from neuroreel_engine.layers.scores import r_squared
 
 MOST_UNNAMED_CLASSES = 100  # A wider output, with no labels to check it by, is taken for features.
+MOST_FLOAT_CLASSES = 20  # More whole floats, unless the model predicts them, are a quantity.
+# One output is taken for a label of its own if it gets this many more of the rows right than the
+# highest output does, and makes less than this share of the errors of always guessing one class.
+LEAST_GAIN_ALONE, MOST_OF_GUESSING = 0.1, 0.8
+IF_CLASSES = "If each output is a class, name them in order with `classes`."
 
 
 @dataclass(frozen=True)
@@ -60,23 +66,56 @@ def condensed(outputs: Array, head: Head) -> Array:
     return outputs.argmax(axis=1) if head.width > 1 else outputs[:, 0]
 
 
+def doubt(
+    layers: Mapping[str, Array], labels: Array | None, predictions: Array | None, head: Head
+) -> str:
+    """Say why a row's highest output is not its class, if some rows' values show that."""
+    scores, inputs = layers[OUTPUT], layers.get(INPUT)
+    if predictions is None or head.decides or head.width < 2:
+        return ""
+    if labels is None:
+        if inputs is None or not FEW_FEATURES < inputs.shape[1] == head.width:
+            return ""
+        return f"The output is as wide as the input, as in an autoencoder. {IF_CLASSES}"
+    classes, indices = np.unique(labels, return_inverse=True)
+    if len(classes) != 2:
+        return ""
+    is_on = scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)
+    errors, of_highest = (is_on != indices[:, None]).mean(axis=0), np.mean(labels != predictions)
+    of_guessing = np.bincount(indices).min() / len(indices)
+    if errors.min() >= min(of_highest - LEAST_GAIN_ALONE, MOST_OF_GUESSING * of_guessing):
+        return ""
+    return (
+        f"No accuracy is given: output {errors.argmin()} alone fits these labels, as in a model "
+        f"of several labels. {IF_CLASSES}"
+    )
+
+
 def paired(labels: Array | None, outputs: Array | None, head: Head) -> Pairing:
     """Pair the labels with the model's `condensed` outputs, if those are about the same classes."""
+    pairing = _paired(None if labels is None else plain(labels), outputs, head)
+    if labels is None or labels.dtype.kind != "f" or pairing.predictions is not None:
+        return pairing
+    is_quantity = len(np.unique(labels)) > MOST_FLOAT_CLASSES
+    return Pairing(targets=labels.astype(np.float64)) if is_quantity else pairing
+
+
+def _paired(labels: Array | None, outputs: Array | None, head: Head) -> Pairing:
     if head.decides and outputs is not None:
-        return _with_decisions(labels, checked(outputs))
+        return _with_decisions(labels, plain(checked(outputs)))
     if labels is not None and labels.dtype.kind != "U":
         many = head.width == 1 and len(np.unique(labels)) > 2
         if head.regressor or many or labels.dtype.kind == "f":
             fitted = outputs if head.width == 1 else None
             return Pairing(predictions=fitted, targets=labels.astype(np.float64))
     if outputs is None or head.regressor:
-        return Pairing(labels)
+        return Pairing(labels, outputs if labels is None else None)
 
     best, middle = outputs, None
     if head.width == 1:
         middle = _middle_of_fit(outputs, labels, head)
         best = (outputs > (middle or 0)).astype(np.int64)
-    names = None if head.classes is None else checked(np.array(head.classes))
+    names = None if head.classes is None else plain(checked(np.array(head.classes)))
     if labels is None:
         scores = head.squashed or (head.linear and 1 < head.width <= MOST_UNNAMED_CLASSES)
         if names is not None:

@@ -16,7 +16,7 @@ from neuroreel.recording.labels import check_lengths, checked, one_per_row, requ
 from neuroreel.recording.layers_file import Recording, layer_name
 from neuroreel.recording.network import INPUT, LOGITS, OUTPUT, Network, Reading
 from neuroreel.recording.pictures import pictures_of
-from neuroreel.recording.predictions import condensed, output_name, paired, with_classes
+from neuroreel.recording.predictions import condensed, doubt, output_name, paired, with_classes
 from neuroreel.recording.sampling import Reservoir
 
 MOST_ROWS = 10_000
@@ -71,20 +71,30 @@ def record(
 
     labels = found.labels if labels is None else labels
     check_lengths(found.total_rows, labels, row_names)
-    pairing = paired(labels, found.outputs, head)
-    renamed = {name: layer_name(name) for name in kept}
-    if OUTPUT in kept:
-        asked = [name for name in (OUTPUT, LOGITS) if name in (layers or ())]
-        renamed[OUTPUT] = asked[0] if asked else output_name(kept[OUTPUT], pairing, head)
 
     def sampled(values: Array | None) -> Array | None:
         return None if values is None else values[found.rows]
+
+    pairing = paired(labels, found.outputs, head)
+    if labels is None and found.has_several_labels:
+        reason = "X has several labels for each row. Give the one to color the rows by as `y`."
+    else:
+        reason = doubt(found.layers, sampled(pairing.labels), sampled(pairing.predictions), head)
+    if reason and classes is None:
+        pairing = replace(paired(labels, None, head), note=reason)
+    renamed = {name: layer_name(name) for name in kept}
+    if INPUT in kept and not sample.is_single:
+        renamed[INPUT] = "first input"
+    if OUTPUT in kept:
+        asked = [name for name in (OUTPUT, LOGITS) if name in (layers or ())]
+        renamed[OUTPUT] = asked[0] if asked else output_name(kept[OUTPUT], pairing, head)
 
     inputs = found.layers.get(INPUT)
     return Recording(
         layers={renamed[name]: values for name, values in kept.items()},
         rows=found.rows,
         total_rows=found.total_rows,
+        units={renamed[n]: found.units[n] for n in kept if found.units[n] > kept[n].shape[1]},
         total_right=pairing.n_right,
         r2=pairing.r2,
         labels=sampled(pairing.labels),
@@ -121,7 +131,9 @@ def show(
 class _Found:
     rows: Array
     layers: dict[str, Array]  # Of those rows.
+    units: dict[str, int]
     total_rows: int
+    has_several_labels: bool  # For each row, in a loader or a dict.
     labels: Array | None  # Of all rows, as the outputs are.
     outputs: Array | None
 
@@ -129,14 +141,15 @@ class _Found:
 def _read_all(
     network: Network, stream: Iterable[tuple[Inputs, Any]], max_rows: int | None
 ) -> _Found:
-    reservoir = None
+    reservoir, wanted = None, {INPUT, *network.names, OUTPUT}
     labels: list[Array | None] = []
     outputs = []
     for inputs, own_labels in stream:
-        labels.append(None if own_labels is None else one_per_row(own_labels))
+        if own_labels is not None:
+            labels.append(one_per_row(own_labels))
         for count, part in replace(inputs, axis=network.axis).parts(network.batch_rows):
             reading = network.read(part)
-            layers = {n: v for n, v in reading.layers.items() if n in (INPUT, *network.names)}
+            layers = {name: each for name, each in reading.layers.items() if name in wanted}
             if reservoir is None:
                 widths = {name: values.shape[1] for name, values in layers.items()}
                 fitting = MOST_BYTES // (4 * max(sum(widths.values()), 1))
@@ -149,8 +162,10 @@ def _read_all(
     given = [each for each in labels if each is not None]
     return _Found(
         *reservoir.finish(),
+        units=reading.units,
         total_rows=reservoir.seen,
-        labels=checked(np.concatenate(given)) if len(given) == len(labels) else None,
+        has_several_labels=len(given) < len(labels),
+        labels=checked(np.concatenate(given)) if 0 < len(given) == len(labels) else None,
         outputs=np.concatenate(outputs) if outputs else None,
     )
 

@@ -83,11 +83,12 @@ class SklearnNetwork:
         for name, weights, bias in zip(names, self.mlp.coefs_, self.mlp.intercepts_, strict=True):
             values = np.asarray(values @ weights) + bias
             values = values if name == OUTPUT else ACTIVATION_FUNCTIONS[self.mlp.activation](values)
-            found[name] = narrowed(values)
-        layers = {name: values for name, values in found.items() if values is not None}
+            found[name] = values
+        units = {name: values.shape[1] for name, values in found.items() if values is not None}
+        layers = {name: narrowed(found[name]) for name in units}
         if self.head.width:
-            return Reading(layers, outputs.reshape(-1, 1))
-        return Reading(layers, outputs if self.head.decides else None)
+            return Reading(layers, units, outputs.reshape(-1, 1))
+        return Reading(layers, units, outputs if self.head.decides else None)
 
 
 def _steps(name: str, model: Any) -> list[tuple[str, Any]]:
@@ -101,12 +102,12 @@ def _steps(name: str, model: Any) -> list[tuple[str, Any]]:
     return [step for inner, each in model.steps for step in _steps(prefix + inner, each)]
 
 
-def _vectors(values: Any) -> Array | None:
+def _vectors(values: Any) -> Any:
     """Return a vector for each row, or None if the rows are not all finite numbers."""
     if sparse.issparse(values):
-        return narrowed(values)
+        return values
     try:
         numbers = to_numbers(values)
     except RecordingError:
         return None
-    return narrowed(numbers.reshape(len(numbers), -1)) if np.isfinite(numbers).all() else None
+    return numbers.reshape(len(numbers), -1) if np.isfinite(numbers).all() else None

@@ -1,9 +1,10 @@
 """A `torch.nn.Module`, read by hooks."""
 
 import inspect
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from math import prod
 from typing import Any
@@ -40,10 +41,12 @@ def unwrapped(model: Any) -> Any:
 def evaluating(model: Any) -> Iterator[None]:
     """Switch off dropout and gradients. Afterwards, put back each mode and the random state."""
     modes = [(module, module.training) for module in model.modules()]
+    # Compiled parts must run as they are written. Without a need, the compiler is slow to import.
+    uncompiled = torch.compiler.set_stance if "torch._dynamo" in sys.modules else nullcontext
     try:
         with suppress(NotImplementedError):  # A model from `torch.export` has only one mode.
             model.eval()
-        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+        with torch.no_grad(), torch.random.fork_rng(devices=[]), uncompiled("force_eager"):
             yield
     finally:
         with suppress(NotImplementedError):
@@ -72,7 +75,7 @@ class TorchNetwork:
     def __init__(self, model: Any, sample: Inputs, layers: Sequence[Any] | None) -> None:
         self.model = model
         self.modules = {
-            name: module
+            name.replace("._orig_mod", ""): module  # It takes the place of its compiled wrapper.
             for name, module in model.named_modules()
             if name and not isinstance(module, torch.jit.ScriptModule)  # It takes no hooks.
         }
@@ -132,7 +135,7 @@ class TorchNetwork:
         if OUTPUT not in layers:
             layers[OUTPUT] = _pooled(output, self.axes[OUTPUT], real)
         scores = to_numpy(output).reshape(len(inputs), -1) if self.head.width else None
-        return Reading(layers, scores)
+        return Reading(layers, {name: axes.units for name, axes in self.axes.items()}, scores)
 
     def _find_rows(self, sample: Inputs) -> tuple[int, Trace, Trace]:
         """Run three rows and then two, to see which axis of each value holds the rows.
@@ -148,6 +151,8 @@ class TorchNetwork:
             try:
                 traced = trace(self.model, self.modules, self._tensors(three))
                 fewer = trace(self.model, self.modules, self._tensors(three.take(np.arange(1, 3))))
+            except RecordingError:
+                raise
             except Exception as error:
                 errors.append(error)
                 continue
