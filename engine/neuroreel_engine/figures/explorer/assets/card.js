@@ -48,8 +48,8 @@ class Card {
     const label = rows.labels[row];
     const number = `${rows.test?.[row] ? "Test row" : "Row"} ${rows.numbers[row]}`;
     const lines = [name ? [muted(`${number} `), element("b", {}, own(name))] : [element("b", {}, number)]];
-    if (rows.hasLabels) lines.push([muted("Class "), classKey(label), own(classes[label])]);
-    if (target) lines.push([element("span", {}, own(colorBar.label), " "), classKey(label), target]);
+    if (rows.hasLabels) lines.push([muted("Class "), swatch(label), own(classes[label])]);
+    if (target) lines.push([element("span", {}, own(colorBar.label), " "), swatch(label), target]);
     if (prediction === undefined) return lines;
     const verdict = rows.wrong?.[row] ? [element("b", { className: "wrong" }, " \u00d7 wrong")] : [];
     return [...lines, [muted("Predicted "), own(prediction), ...verdict]];

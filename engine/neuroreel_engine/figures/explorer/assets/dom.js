@@ -13,8 +13,8 @@ function element(tag, properties = {}, ...children) {
 }
 
 /** Return the small dot that stands for a class. It follows the theme. */
-function classKey(label) {
-  const key = element("i", { className: "key" });
-  key.style.setProperty("--color", `var(--class-${label})`);
-  return key;
+function swatch(label) {
+  const dot = element("i", { className: "swatch" });
+  dot.style.setProperty("--color", `var(--class-${label})`);
+  return dot;
 }

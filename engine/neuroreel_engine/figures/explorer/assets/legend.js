@@ -9,9 +9,9 @@ class Legend {
     this.rows = rows;
     this.changed = changed;
     if (colorBar) find("#legend").append(colorBarElement(colorBar));
-    legend.forEach((name, label) => this.#add(name, classKey(label), { label }));
-    if (rows.test) this.#add("test rows", element("i", { className: "key hollow" }), { flags: rows.test });
-    if (rows.wrong) this.#add(nameOfCrosses, element("i", { className: "key cross" }), { flags: rows.wrong });
+    legend.forEach((name, label) => this.#add(name, swatch(label), { label }));
+    if (rows.test) this.#add("test rows", element("i", { className: "swatch hollow" }), { flags: rows.test });
+    if (rows.wrong) this.#add(nameOfCrosses, element("i", { className: "swatch cross" }), { flags: rows.wrong });
   }
 
   clear() {

@@ -26,7 +26,7 @@ class Plot {
       canvas.width = Math.ceil(this.width * this.scale - 1e-6);
       canvas.height = Math.max(Math.round(this.height * this.scale), 1);
     }
-    this.layer = new StampLayer(find("#dots"));
+    this.stamper = new Stamper(find("#dots"));
     // Marks shrink less than the plot, so that they can still be seen on a phone.
     this.markScale = Math.max(this.scale, this.density * (width / this.width) ** 0.6);
     this.stroke = stroke * this.markScale;
@@ -71,14 +71,14 @@ class Plot {
       context.reset();
       context.lineCap = context.lineJoin = "round";
     }
-    this.layer.clear();
+    this.stamper.clear();
     const stage = this.scene.stages[moment.stage];
     const shown = (rows) => (moment.progress < 1 ? [] : rows.filter((row) => !chosen || chosen[row]));
     if (moment.regions) this.#regions(moment.regions);
     this.#grid();
     this.#dots(chosen);
     this.#crosses(shown(stage.crossed));
-    this.layer.show();
+    this.stamper.show();
     this.#arrows(shown(stage.outliers));
     this.#names(moment, chosen);
     this.#ticks();
@@ -113,7 +113,7 @@ class Plot {
     for (let i = 0, point = this.scene.rows.count; i < joined.length; i++, point++) {
       const x = this.x(point), y = this.y(point);
       if (dotted) {
-        this.layer.stamp(this.stamps.grid, x, y, color);
+        this.stamper.stamp(this.stamps.grid, x, y, color);
       } else if (!joined[i]) {
         path.lineTo(x, y);
         this.#line(this.under, color, this.stroke, path);
@@ -135,7 +135,7 @@ class Plot {
       for (const row of rows) {
         while (depths && depths[row] >= edges[size]) size++;
         const stamps = test?.[row] ? this.stamps.rings : this.stamps.discs;
-        this.layer.stamp(stamps[size], this.x(row), this.y(row), inks[labels[row]]);
+        this.stamper.stamp(stamps[size], this.x(row), this.y(row), inks[labels[row]]);
       }
     };
     if (!chosen) return paint(this.order, colors);
@@ -147,7 +147,7 @@ class Plot {
   #crosses(rows) {
     const { colors, roles } = this.palette;
     const stampAll = (stamp, colorOf) => {
-      for (const row of rows) this.layer.stamp(stamp, this.x(row), this.y(row), colorOf(row));
+      for (const row of rows) this.stamper.stamp(stamp, this.x(row), this.y(row), colorOf(row));
     };
     stampAll(this.stamps.crossRim, () => roles.background);
     stampAll(this.stamps.cross, () => roles.ink);

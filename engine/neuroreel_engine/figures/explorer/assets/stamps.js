@@ -28,7 +28,7 @@ const crossStamp = (arm, width) =>
   });
 
 /** A clear image of a canvas's size, to stamp on. */
-class StampLayer {
+class Stamper {
   constructor(canvas) {
     this.context = canvas.getContext("2d");
     this.width = canvas.width;
