@@ -24,6 +24,10 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const button = (content, onclick, attributes = {}) =>
   h("button", { type: "button", onclick, ...attributes }, content);
 
+export const hint = (text) => h("p", { class: "hint" }, text);
+
+export const notice = (text) => h("p", { class: "notice", role: "alert" }, text);
+
 const ICONS = {
   play: "M8 5.5v13l10.5-6.5z",
   pause: "M7.5 5.5h2v13h-2zM14.5 5.5h2v13h-2z",
@@ -54,3 +58,6 @@ export const iconButton = (name, label, onclick, attributes = {}) =>
     title: label,
     ...attributes,
   });
+
+export const removeButton = (label, onclick, attributes = {}) =>
+  iconButton("cross", label, onclick, { class: "square quiet", ...attributes });

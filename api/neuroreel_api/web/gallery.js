@@ -3,7 +3,7 @@
 import { button, h } from "./dom.js";
 import { describe } from "./service/schema.js";
 import { theme } from "./theme.js";
-import { count, words } from "./words.js";
+import { count, hiddenLayers, words } from "./words.js";
 
 const SECTIONS = {
   olah: [
@@ -22,14 +22,12 @@ const SECTIONS = {
 const OTHERS = ["More examples", ""];
 
 function summary(spec) {
-  const get = (pointer) => describe(spec, pointer).value;
-  if (spec.runs) return [words(get("/dataset").name ?? "own data"), count(spec.runs.length, "run")];
-  if (spec.kind === "mlp.train") {
-    const layers = get("/network/hidden").join("–");
-    return [
-      words(get("/dataset").name ?? "own data"),
-      layers ? `${layers} units` : "No hidden layer",
-    ];
+  const get = (pointer) => describe(spec, pointer)?.value;
+  if (get("/dataset")) {
+    const network = spec.runs
+      ? count(spec.runs.length, "run")
+      : hiddenLayers(get("/network/hidden"));
+    return [words(get("/dataset").name ?? "own data"), network];
   }
   return [
     words(spec.kind),

@@ -1,6 +1,6 @@
 // Builds the four views, and shows the one that the address names: `#view` or `#studio/settings`.
 
-import { h, put } from "./dom.js";
+import { h, notice, put } from "./dom.js";
 import { useExamples } from "./form/claims.js";
 import { gallery, suggestions } from "./gallery.js";
 import { History } from "./history/history.js";
@@ -98,9 +98,5 @@ Promise.all([api.openApi(), api.formats(), api.examples()]).then(
     useExamples(examples);
     start(examples);
   },
-  (problem) =>
-    put(
-      main,
-      h("p", { class: "notice", role: "alert" }, `${problem.message} Then reload this page.`),
-    ),
+  (problem) => put(main, notice(`${problem.message} Then reload this page.`)),
 );

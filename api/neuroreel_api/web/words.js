@@ -38,10 +38,17 @@ export function words(name) {
     .replace(/^./, (first) => first.toUpperCase());
 }
 
-export const count = (number, noun) =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+/** Name the field at a JSON pointer. */
+export const labelOf = (pointer) => words(pointer.split("/").pop());
 
-export const figure = (number) =>
+export const hiddenLayers = (widths) =>
+  widths.length ? `${widths.join("–")} units` : "No hidden layer";
+
+export const whole = (number) => number.toLocaleString("en");
+
+export const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+export const rounded = (number) =>
   number
     .toLocaleString(
       "en",

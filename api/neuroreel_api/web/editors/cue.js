@@ -1,6 +1,6 @@
 // A cue made by hand: a stored pattern, which the user can draw on and erase.
 
-import { button, h, put } from "../dom.js";
+import { button, h, hint, put } from "../dom.js";
 import { asBits } from "../service/stored-patterns.js";
 import { gridPad, thumbnail } from "./grid.js";
 import { FIRST_MASK } from "./mask.js";
@@ -13,7 +13,7 @@ export function cueByHand(form) {
   const isEmpty = () => !form.draft.get(POINTER).length;
   const controls = (stored) => (stored.patterns[0].units ? pad(form, stored) : noPad(form));
   form.require(POINTER, () => isEmpty() && "There is no cue yet.", { afterRun: true });
-  return form.frame(POINTER, onStoredPatterns(form, controls, isEmpty), {
+  return form.labeled(POINTER, onStoredPatterns(form, controls, isEmpty), {
     label: "Pick a pattern, then damage it",
     group: true,
     help: "Click or drag to turn units on and off.",
@@ -23,7 +23,7 @@ export function cueByHand(form) {
 function noPad(form) {
   const paint = () => form.edit("/cues", structuredClone(FIRST_MASK), { redraw: true });
   const text = "These pictures keep their tones, so their units are not just on or off.";
-  return [h("p", { class: "hint" }, text), button("Paint a mask over them", paint)];
+  return [hint(text), button("Paint a mask over them", paint)];
 }
 
 function pad(form, { shape, patterns }) {

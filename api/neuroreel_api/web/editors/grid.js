@@ -3,7 +3,7 @@
 import { svg } from "../dom.js";
 import { pad } from "./pad.js";
 
-const MOST_RULES = 40;
+const MOST_LINES = 40;
 
 /** Return an SVG path of the units that are on, one horizontal run at a time. */
 function outline(units, width) {
@@ -60,13 +60,13 @@ export function gridPad(label, units, [rows, columns], finish, { under, strokesA
     isDrawn = false;
   }
 
-  const lines = (length, line) =>
+  const between = (length, line) =>
     Array.from({ length: length - 1 }, (_, index) => line(index + 1)).join("");
-  const rules =
-    Math.max(rows, columns) <= MOST_RULES &&
+  const lines =
+    Math.max(rows, columns) <= MOST_LINES &&
     svg("path", {
-      class: "rules",
-      d: lines(columns, (x) => `M${x} 0v${rows}`) + lines(rows, (y) => `M0 ${y}h${columns}`),
+      class: "lines",
+      d: between(columns, (x) => `M${x} 0v${rows}`) + between(rows, (y) => `M0 ${y}h${columns}`),
     });
   const tell = (x, y) =>
     `Row ${Math.ceil(y)}, column ${Math.ceil(x)}, ${units[unitAt(x, y)] ? "on" : "off"}`;
@@ -74,7 +74,7 @@ export function gridPad(label, units, [rows, columns], finish, { under, strokesA
     label,
     columns,
     rows,
-    marks: [under, path, rules],
+    marks: [under, path, lines],
     draw,
     finish,
     tell,

@@ -29,12 +29,12 @@ function sketch(widths) {
 }
 
 export function layers(form) {
-  const { value: widths, fallback, form: schema } = form.draft.field(POINTER);
+  const { value: widths, fallback, schema } = form.draft.field(POINTER);
   const inputs = widths.map((value, layer) =>
     numberInput(schema.items, { value, "aria-label": `Units in layer ${layer + 1}` }),
   );
   const typed = () => inputs.map((input) => input.valueAsNumber);
-  const fault = () =>
+  const error = () =>
     typed()
       .map((width) => outOfBounds(width, schema.items))
       .find(Boolean);
@@ -46,16 +46,16 @@ export function layers(form) {
     "aria-hidden": "true",
   });
   form.watch(() => put(picture, sketch(current())));
-  form.require(POINTER, fault);
+  form.require(POINTER, error);
 
-  const oninput = () => form.edit(POINTER, fault() ? current() : typed());
-  return form.frame(
+  const oninput = () => form.edit(POINTER, error() ? current() : typed());
+  return form.labeled(
     POINTER,
     [
       h(
         "div",
         { class: "stepper" },
-        h("span", {}, count(widths.length, "hidden layer")),
+        h("span", { class: "hint" }, count(widths.length, "hidden layer")),
         iconButton("minus", "Remove a layer", () => resize(current().slice(0, -1))),
         iconButton("plus", "Add a layer", () =>
           resize([...current(), current().at(-1) ?? fallback[0]]),
@@ -64,6 +64,6 @@ export function layers(form) {
       picture,
       h("div", { class: "widths", oninput }, inputs),
     ],
-    { label: "Hidden layers", group: true, bare: true },
+    { group: true, bare: true },
   );
 }

@@ -13,13 +13,9 @@ export const FIRST_MASK = { hide: { mask: [] } };
 export function paintedMask(form) {
   const isBlank = () => !form.draft.get(POINTER).some((row) => row.includes(1));
   form.require(POINTER, () => isBlank() && "Paint over the part to hide.", { afterRun: true });
-  const editor = onStoredPatterns(
-    form,
-    (stored) => pad(form, stored),
-    () => false,
-  );
+  const editor = onStoredPatterns(form, (stored) => pad(form, stored));
   const help = "Drag to hide a part of every pattern. A stroke that starts on the mask erases it.";
-  return form.frame(POINTER, editor, { label: "Paint over the part to hide", group: true, help });
+  return form.labeled(POINTER, editor, { label: "Paint over the part to hide", group: true, help });
 }
 
 function pad(form, { shape, patterns }) {

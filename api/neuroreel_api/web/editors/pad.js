@@ -1,6 +1,6 @@
 // A surface to draw on, with a pointer or with the keyboard.
 
-import { h, svg } from "../dom.js";
+import { button, h, hint, svg } from "../dom.js";
 
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEYS = "Arrow keys move, Space draws, and Shift with an arrow draws a line.";
@@ -91,3 +91,9 @@ export function pad({ label, columns, rows, marks, draw, finish, tell, stride = 
   surface.style.setProperty("--aspect", columns / rows);
   return [surface, h("p", { class: "hint keys", "aria-hidden": "true" }, KEYS)];
 }
+
+/** Stand in for the pad where a request's data cannot be drawn on it. `what` counts that data. */
+export const insteadOfPad = (form, pointer, what, restart) =>
+  form.labeled(pointer, [hint(`${what} came with the request.`), button("Draw others", restart)], {
+    group: true,
+  });

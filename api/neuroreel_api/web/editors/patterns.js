@@ -5,6 +5,7 @@ import { picker } from "../form/controls.js";
 import { areDrawn, asBits } from "../service/stored-patterns.js";
 import { count } from "../words.js";
 import { gridPad, resized, thumbnail } from "./grid.js";
+import { insteadOfPad } from "./pad.js";
 
 const SIDES = [5, 8, 10, 12, 16, 24];
 const bits = (picture) => Array.from(picture.replaceAll(/\s/g, ""), (unit) => Number(unit === "#"));
@@ -28,13 +29,7 @@ export function drawnPatterns(form) {
   const { values, shape } = patterns;
   if (!areDrawn(patterns)) {
     const restart = () => form.edit("/patterns", structuredClone(FIRST_DRAWINGS), { redraw: true });
-    const description = h(
-      "p",
-      { class: "hint" },
-      `${count(values.length, "pattern")} came with the request.`,
-    );
-    const controls = [description, button("Draw others", restart)];
-    return form.frame("/patterns/values", controls, { group: true });
+    return insteadOfPad(form, "/patterns/values", count(values.length, "pattern"), restart);
   }
 
   const rows = values.map(asBits);
@@ -92,7 +87,7 @@ export function drawnPatterns(form) {
   showPad(chosen);
   showThumbnails();
   const clear = button("Clear", () => change(() => rows[chosen].fill(0)));
-  return form.frame(
+  return form.labeled(
     "/patterns/values",
     [
       h("div", { class: "shelf" }, thumbnailHolder, iconButton("plus", "Add a pattern", add)),

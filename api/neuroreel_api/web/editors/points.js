@@ -3,7 +3,7 @@
 import { button, h, put, svg } from "../dom.js";
 import { picker } from "../form/controls.js";
 import { count } from "../words.js";
-import { pad } from "./pad.js";
+import { insteadOfPad, pad } from "./pad.js";
 
 const CELLS = 21;
 const CLASSES = [0, 1, 2, 3];
@@ -36,15 +36,8 @@ export function colorsOfDrawing(draft) {
 export function points(form) {
   const data = form.draft.get("/dataset");
   const clear = () => form.edit("/dataset", structuredClone(FIRST_POINTS), { redraw: true });
-  if (!fitsThePad(data)) {
-    const description = h(
-      "p",
-      { class: "hint" },
-      `${count(data.points.length, "point")} came with the request.`,
-    );
-    const controls = [description, button("Draw others", clear)];
-    return form.frame("/dataset/points", controls, { group: true });
-  }
+  if (!fitsThePad(data))
+    return insteadOfPad(form, "/dataset/points", count(data.points.length, "point"), clear);
 
   const dots = svg("g");
   const tally = h("span", { class: "hint" });
@@ -83,10 +76,10 @@ export function points(form) {
   }));
   const tell = (x, y) => `${toPlane(x, y).join(", ")}. ${tally.textContent}`;
   const lines = svg("path", {
-    class: "rules",
+    class: "lines",
     d: `M${CELLS / 2} 0v${CELLS}M0 ${CELLS / 2}h${CELLS}`,
   });
-  return form.frame(
+  return form.labeled(
     "/dataset/points",
     [
       picker("chips", "radio", classes, (value) => (label = value)),

@@ -1,20 +1,19 @@
 // An editor that draws on the stored patterns, which it fetches whenever they change.
 
-import { h, put } from "../dom.js";
+import { h, hint, put } from "../dom.js";
 import { ruleOfSameTones } from "../form/rules.js";
 import { storedPatterns } from "../service/stored-patterns.js";
 
 const TYPING_MS = 250;
-const hint = (text) => h("p", { class: "hint" }, text);
 
 /** `controls(stored)` gives the editor's content. It is called again once `isEmpty()`. */
-export function onStoredPatterns(form, controls, isEmpty) {
+export function onStoredPatterns(form, controls, isEmpty = () => false) {
   const editor = h("div", { class: "stack" }, hint("Give some patterns to store first."));
   let asked, timer;
 
   async function load(...fields) {
-    const hasFault = form.faults().some(({ pointer }) => pointer.startsWith("/patterns"));
-    if (!editor.isConnected || hasFault) return;
+    const hasError = form.errors().some(({ pointer }) => pointer.startsWith("/patterns"));
+    if (!editor.isConnected || hasError) return;
     const mine = asked;
     try {
       const stored = await storedPatterns(...fields);

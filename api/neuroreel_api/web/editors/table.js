@@ -23,15 +23,15 @@ let asked = { table: UNREAD };
 
 export function table(form) {
   const id = form.draft.get(at("upload"));
-  const frame = oneUpload(form, at("upload"), {
+  const element = oneUpload(form, at("upload"), {
     noun: "table",
     formats: "CSV, a workbook, Parquet, ARFF or JSON",
-    help: form.draft.field("/dataset").form.description,
+    help: form.draft.field("/dataset").schema.description,
   });
-  if (!id) return frame;
+  if (!id) return element;
   form.watch(() => askForColumns(form, id));
   return [
-    frame,
+    element,
     sheet(form),
     answerColumn(form, "label", "Label: the column of classes"),
     answerColumn(form, "target", "Or a target: the column of numbers to fit"),
@@ -47,9 +47,11 @@ async function askForColumns(form, id) {
   const given = [...settings, ["label", get("label") ?? get("target")]];
   const query = String(new URLSearchParams(given.filter(([, value]) => value != null)));
   if (asked.id === id && asked.query === query) return;
+  asked.stopper?.abort(); // The service would read the file for the old question first.
+  const stopper = new AbortController();
   // The same file's columns stay until the answer comes, so that the controls keep the focus.
-  const mine = (asked = { id, query, table: asked.id === id ? asked.table : UNREAD });
-  const table = await getColumns(id, query).catch(({ message }) => ({
+  const mine = (asked = { id, query, stopper, table: asked.id === id ? asked.table : UNREAD });
+  const table = await getColumns(id, query, stopper.signal).catch(({ message }) => ({
     ...UNREAD,
     problem: { pointer: "/upload", detail: message },
   }));
@@ -93,16 +95,16 @@ function sheet(form) {
     form.edit(at("sheet"), name);
   };
   const state = () => ({ unset: "Automatic", names: asked.table.sheets, chosen: chosen() });
-  const frame = form.frame(at("sheet"), select(form, state, pick), { wide: true });
-  form.watch(() => (frame.hidden = asked.table.sheets.length < 2 && !chosen()));
-  return frame;
+  const element = form.labeled(at("sheet"), select(form, state, pick), { wide: true });
+  form.watch(() => (element.hidden = asked.table.sheets.length < 2 && !chosen()));
+  return element;
 }
 
 function encoding(form) {
   const { node, fallback } = form.draft.field(at("encoding"));
   const state = () => ({ names: node.examples, chosen: form.draft.get(at("encoding")) });
   const pick = (name) => form.edit(at("encoding"), name === fallback ? undefined : name);
-  return form.frame(at("encoding"), select(form, state, pick));
+  return form.labeled(at("encoding"), select(form, state, pick));
 }
 
 /** Choose the label or the target. A job has only one of the two. */
@@ -124,7 +126,7 @@ function answerColumn(form, role, label) {
     if (name) form.draft.set(other, undefined);
     form.edit(at(role), name);
   };
-  return form.frame(at(role), select(form, state, pick), { label, wide: true });
+  return form.labeled(at(role), select(form, state, pick), { label, wide: true });
 }
 
 function featureColumns(form) {
@@ -157,5 +159,5 @@ function featureColumns(form) {
   const isEmpty = () => form.draft.get(at("features"))?.length === 0;
   form.require(at("features"), () => isEmpty() && "Choose at least one.");
   const label = "Features: the columns to learn from";
-  return form.frame(at("features"), holder, { label, group: true });
+  return form.labeled(at("features"), holder, { label, group: true });
 }

@@ -1,6 +1,6 @@
 // Files that are dropped or chosen, and then uploaded immediately.
 
-import { h, icon, iconButton, put } from "../dom.js";
+import { h, icon, put, removeButton } from "../dom.js";
 import { upload } from "../service/api.js";
 import { nameOfUpload, rememberUpload } from "../service/upload-names.js";
 import { words } from "../words.js";
@@ -60,7 +60,7 @@ function dropZone(form, pointer, { prompt, formats, multiple, onUploaded }) {
   );
   const warning = (message) => {
     const dismiss = () => setRefusals(refusals().filter((other) => other !== message));
-    const close = iconButton("cross", "Dismiss", dismiss, { class: "square quiet" });
+    const close = removeButton("Dismiss", dismiss);
     return h("p", { class: "warning", role: "alert" }, h("span", {}, message), close);
   };
   return [zone, refusals().map(warning)];
@@ -77,7 +77,7 @@ export function oneUpload(form, pointer, { noun, formats, help }) {
     onUploaded: ([upload]) =>
       form.edit(pointer.replace(/\/upload$/, ""), { upload }, { redraw: true }),
   });
-  return form.frame(pointer, zone, { label: words(noun), group: true, bare: true, help });
+  return form.labeled(pointer, zone, { label: words(noun), group: true, bare: true, help });
 }
 
 export function pictureUploads(form, pointer) {
@@ -85,7 +85,7 @@ export function pictureUploads(form, pointer) {
   const set = (next) => form.edit(pointer, next, { redraw: true });
   const item = (id) => {
     const others = ids.filter((other) => other !== id);
-    const remove = iconButton("cross", "Remove", () => set(others), { class: "square quiet" });
+    const remove = removeButton("Remove", () => set(others));
     nameOfUpload(id).then((name) => remove.setAttribute("aria-label", `Remove ${name}`));
     return h("li", {}, uploadName(id), remove);
   };
@@ -97,5 +97,5 @@ export function pictureUploads(form, pointer) {
     onUploaded: (added) => set([...form.draft.get(pointer), ...added]),
   });
   const list = ids.length > 0 && h("ul", { class: "files" }, ids.map(item));
-  return form.frame(pointer, [zone, list], { label: "Pictures", group: true, bare: true });
+  return form.labeled(pointer, [zone, list], { label: "Pictures", group: true, bare: true });
 }

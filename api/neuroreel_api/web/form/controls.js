@@ -19,23 +19,23 @@ export function controlFor({ type, enum: names, minimum, maximum, items, prefixI
   return type === "string" ? text : number;
 }
 
-function select({ form, value, fallback, required, unset = "Automatic" }, write) {
+function select({ schema, value, fallback, required, unset = "Automatic" }, write) {
   const option = (name) => h("option", { value: name, selected: name === value }, words(name));
   return h(
     "select",
     { onchange: ({ target }) => write(target.value || undefined) },
     fallback === undefined && !required && h("option", { value: "" }, unset),
-    form.enum.map(option),
+    schema.enum.map(option),
   );
 }
 
 const checkbox = ({ value }, write) =>
   h("input", { type: "checkbox", checked: value, onchange: ({ target }) => write(target.checked) });
 
-function text({ form, value, fallback, required, unset }, write) {
+function text({ schema, value, fallback, required, unset }, write) {
   const oninput = ({ target }) => write(target.value || (required ? "" : undefined));
   const placeholder = fallback ?? unset;
-  return h("input", { type: "text", value, placeholder, maxlength: form.maxLength, oninput });
+  return h("input", { type: "text", value, placeholder, maxlength: schema.maxLength, oninput });
 }
 
 export function numberInput({ type, minimum, maximum }, attributes) {
@@ -43,22 +43,22 @@ export function numberInput({ type, minimum, maximum }, attributes) {
   return h("input", { type: "number", min: minimum, max: maximum, step, ...attributes });
 }
 
-function number({ form, value, fallback, required, unset = "Automatic" }, write, check) {
-  const input = numberInput(form, {
+function number({ schema, value, fallback, required, unset = "Automatic" }, write, check) {
+  const input = numberInput(schema, {
     value,
     placeholder: fallback ?? (required ? "" : unset),
   });
   const isEmpty = () => !required && !input.value && !input.validity.badInput;
-  const fault = () => (isEmpty() ? "" : outOfBounds(input.valueAsNumber, form));
+  const error = () => (isEmpty() ? "" : outOfBounds(input.valueAsNumber, schema));
   input.addEventListener("input", () =>
-    write(fault() ? value : isEmpty() ? undefined : input.valueAsNumber),
+    write(error() ? value : isEmpty() ? undefined : input.valueAsNumber),
   );
-  check(fault);
+  check(error);
   return input;
 }
 
-function slider({ form, value, label }, write) {
-  const { minimum: min, maximum: max } = form;
+function slider({ schema, value, label }, write) {
+  const { minimum: min, maximum: max } = schema;
   const input = h("input", { type: "range", min, max, step: 0.01, value, "aria-label": label });
   const shown = h("span", { "aria-hidden": "true" });
   const show = (share) => {
@@ -73,8 +73,8 @@ function slider({ form, value, label }, write) {
   return h("div", { class: "slider" }, input, shown);
 }
 
-function list({ form, value = [], required, unset = "Automatic" }, write, check) {
-  const [item] = alternatives(form.items);
+function list({ schema, value = [], required, unset = "Automatic" }, write, check) {
+  const [item] = alternatives(schema.items);
   const input = h("input", { type: "text", value: value.join(", "), placeholder: unset });
   // A comma inside brackets belongs to a color, as in rgb(0, 114, 178).
   const parts = () =>
@@ -83,14 +83,14 @@ function list({ form, value = [], required, unset = "Automatic" }, write, check)
       .map((part) => part.trim())
       .filter(Boolean);
   const items = () => (item.type === "string" ? parts() : parts().map(Number));
-  const fault = () =>
+  const error = () =>
     item.type !== "string" &&
     items()
       .map((each) => outOfBounds(each, item))
       .find(Boolean);
   const none = required ? [] : undefined;
-  input.addEventListener("input", () => write(parts().length && !fault() ? items() : none));
-  check(() => fault() && `${fault()} Put commas between values.`);
+  input.addEventListener("input", () => write(parts().length && !error() ? items() : none));
+  check(() => error() && `${error()} Put commas between values.`);
   return input;
 }
 
@@ -101,9 +101,9 @@ function lines({ value = [], unset = "One on each line" }, write) {
 }
 
 function renames({ value }, write) {
-  const names = { ...value };
+  let names = { ...value };
   const input = (name) => {
-    const oninput = ({ target }) => write(Object.assign(names, { [name]: target.value }));
+    const oninput = ({ target }) => write((names = { ...names, [name]: target.value }));
     return h(
       "label",
       { class: "pair" },
@@ -114,25 +114,25 @@ function renames({ value }, write) {
   return h("div", { class: "stack" }, Object.keys(names).map(input));
 }
 
-function chips({ form, value = [] }, write) {
+function chips({ schema, value = [] }, write) {
   const item = (name) => ({ value: name, content: words(name), checked: value.includes(name) });
-  return picker("chips", "checkbox", form.items.enum.map(item), write);
+  return picker("chips", "checkbox", schema.items.enum.map(item), write);
 }
 
-function shape({ form, value = [], fallback = [] }, write, check) {
+function shape({ schema, value = [], fallback = [] }, write, check) {
   const inputs = ["Height", "Width"].map((name, axis) =>
-    numberInput(form.prefixItems[axis], {
+    numberInput(schema.prefixItems[axis], {
       value: value[axis],
       placeholder: fallback[axis] ?? name,
       "aria-label": name,
     }),
   );
   const isEmpty = () => inputs.every((input) => !input.value);
-  const faults = () =>
-    inputs.map((input, axis) => outOfBounds(input.valueAsNumber, form.prefixItems[axis]));
+  const errors = () =>
+    inputs.map((input, axis) => outOfBounds(input.valueAsNumber, schema.prefixItems[axis]));
   const oninput = () =>
-    write(faults().some(Boolean) ? undefined : inputs.map((input) => input.valueAsNumber));
-  check(() => !isEmpty() && faults().find(Boolean));
+    write(errors().some(Boolean) ? undefined : inputs.map((input) => input.valueAsNumber));
+  check(() => !isEmpty() && errors().find(Boolean));
   return h("div", { class: "pair", oninput }, inputs[0], "×", inputs[1]);
 }
 

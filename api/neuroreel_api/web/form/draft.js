@@ -23,9 +23,9 @@ export class Draft {
   /** Set a value, or with `undefined` go back to the default. */
   set(pointer, value) {
     const above = pointer.slice(0, pointer.lastIndexOf("/"));
-    const { given, form } = this.field(above);
+    const { given, schema } = this.field(above);
     if (!given && value === undefined) return;
-    const parent = given ?? tags(form);
+    const parent = given ?? tags(schema);
     const name = steps(pointer).at(-1);
     if (value === undefined) delete parent[name];
     else parent[name] = value;

@@ -1,7 +1,7 @@
 // A studio's settings panel: it holds the draft, and shows help and errors beside the fields.
 
 import { h, put } from "../dom.js";
-import { words } from "../words.js";
+import { labelOf } from "../words.js";
 import { Draft } from "./draft.js";
 
 const FOCUSABLE = "input, select, textarea, button, summary, [tabindex]";
@@ -117,7 +117,7 @@ export class Form {
     return this.#nearest(pointer)?.dataset.pointer === pointer;
   }
 
-  faults() {
+  errors() {
     const results = this.#checks.map(({ check, ...place }) => ({ ...place, detail: check() }));
     return results.filter(({ detail }) => detail);
   }
@@ -139,17 +139,18 @@ export class Form {
   }
 
   /** Put a label, help and room for an error around one control, or around a group of them. */
-  frame(pointer, content, { label, help, wide = false, group = false, bare = false } = {}) {
+  labeled(pointer, content, { label, help, wide = false, group = false, bare = false } = {}) {
     const id = `field-${++lastId}`;
     const control = group ? h("div", { role: "group" }, content) : content;
     control.id = id;
     control.setAttribute("aria-labelledby", `${id}-label`);
     control.setAttribute("aria-describedby", `${id}-error ${id}-help`);
+    const looks = ["field", (wide || group) && "wide", control.type === "checkbox" && "switch"];
     const name = { id: `${id}-label`, class: "label", for: !group && id, hidden: bare };
     return h(
       "div",
-      { class: wide || group ? "field wide" : "field", "data-pointer": pointer },
-      h(group ? "span" : "label", name, label ?? words(pointer.split("/").pop())),
+      { class: looks.filter(Boolean).join(" "), "data-pointer": pointer },
+      h(group ? "span" : "label", name, label ?? labelOf(pointer)),
       control,
       h("p", { id: `${id}-error`, class: "error" }),
       h(

@@ -13,11 +13,11 @@ export function kindPicker(form, kinds) {
     value: kind,
     content: label,
     checked: kind === draft.spec.kind,
-    help: describe({ kind }, "").form.description,
+    help: describe({ kind }, "").schema.description,
   }));
   const pick = (kind) => {
-    const [before, next] = [draft.field("").form.properties, { kind, ...kinds[kind].start?.() }];
-    const { properties } = describe({ kind }, "").form;
+    const [before, next] = [draft.field("").schema.properties, { kind, ...kinds[kind].start?.() }];
+    const { properties } = describe({ kind }, "").schema;
     // A field that the new kind lacks waits for a kind that has it.
     for (const name of Object.keys({ ...before, ...properties })) {
       if (OF_ONE_KIND.includes(name)) continue;
@@ -30,6 +30,6 @@ export function kindPicker(form, kinds) {
     draft.spec = next;
     form.edit("/kind", kind, { redraw: true });
   };
-  const frame = { label: "Job", group: true, bare: true };
-  return form.frame("/kind", picker("segments strong", "radio", items, pick), frame);
+  const options = { label: "Job", group: true, bare: true };
+  return form.labeled("/kind", picker("segments strong", "radio", items, pick), options);
 }

@@ -61,7 +61,7 @@ function patternSources({ draft }) {
 }
 
 function digits(form) {
-  const { minimum, maximum } = form.draft.field("/patterns/digits").form.items;
+  const { minimum, maximum } = form.draft.field("/patterns/digits").schema.items;
   const values = Array.from({ length: maximum - minimum + 1 }, (_, index) => minimum + index);
   return [
     several(form, "/patterns/digits", { values }),
@@ -100,9 +100,7 @@ function landscape(form) {
   const box = h("input", { type: "checkbox", onchange });
   form.watch(() => (box.checked = outputs().includes(LANDSCAPE)));
   const help = "Draw the energy as a map, and each cue rolling down into a valley.";
-  const frame = form.frame("/landscape", box, { label: "Show the landscape", help, wide: true });
-  frame.classList.add("switch");
-  return frame;
+  return form.labeled("/landscape", box, { label: "Show the landscape", help, wide: true });
 }
 
 export const memoryLayout = {

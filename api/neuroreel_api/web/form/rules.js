@@ -9,17 +9,19 @@ const NEED_WEIGHTS = ["threshold", "temperature", "damage"];
 const hasPictures = ({ spec: { patterns } }) =>
   Boolean(patterns?.uploads) || patterns?.name === "photos";
 
+const mayHaveTones = (draft) => hasPictures(draft) || swept(draft).includes("beta");
+
 /** A sweep compares two usual rules, except where the service chooses by the patterns' tones. */
-const isLeftOpen = (draft) =>
-  swept(draft).length > 0 && (hasPictures(draft) || swept(draft).includes("beta"));
+const isLeftOpen = (draft) => swept(draft).length > 0 && mayHaveTones(draft);
 
 const rulesOf = (draft) =>
   [isLeftOpen(draft) ? (draft.spec.rule ?? "auto") : draft.get("/rule")].flat();
 
 function mayUse(draft, rule) {
   const rules = rulesOf(draft);
-  const mayBeToned = hasPictures(draft) || swept(draft).includes("beta");
-  return rules.includes(rule) || (rule === "continuous" && rules.includes("auto") && mayBeToned);
+  return (
+    rules.includes(rule) || (rule === "continuous" && rules.includes("auto") && mayHaveTones(draft))
+  );
 }
 
 /** Return a quick rule under which `hopfield.train` gives pictures the tones that this job does. */

@@ -41,7 +41,7 @@ function valuesOf(form, over) {
 export function sweepSection(form) {
   const { draft } = form;
   const [first, second] = swept(draft);
-  const others = draft.field("/over/parameter").form.enum.filter((name) => name !== first);
+  const others = draft.field("/over/parameter").schema.enum.filter((name) => name !== first);
   const setUp = () => {
     draft.set("/over", PHASE_DIAGRAM.over);
     tidySweep(form, "/kind"); // which sets the user's patterns and cues aside
@@ -57,7 +57,7 @@ export function sweepSection(form) {
     field(form, "/and_over/parameter", {
       label: "And vary",
       help: draft.field("/and_over").help,
-      form: { enum: others },
+      schema: { enum: others },
       value: second,
       fallback: undefined,
       unset: "Nothing else",

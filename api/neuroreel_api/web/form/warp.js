@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { layers } from "../editors/layers.js";
 import { colorsOfDrawing, FIRST_POINTS, points } from "../editors/points.js";
-import { firstRuns, isOverridden, runNames, runs, shortenRuns } from "../editors/runs.js";
+import { firstRuns, runs } from "../editors/runs.js";
 import { table } from "../editors/table.js";
 import { oneUpload } from "../editors/uploads.js";
 import { alternatives, choices } from "../service/schema.js";
@@ -12,17 +12,19 @@ import { dropClaims } from "./claims.js";
 import { picker } from "./controls.js";
 import { field, fields, otherFields, source } from "./fields.js";
 import { kindPicker } from "./kinds.js";
-import { pictureSections, withStills } from "./pictures.js";
+import { withFigures } from "./outputs.js";
+import { pictureSections } from "./pictures.js";
+import { isOverridden, runNames, shortenRuns } from "./run-changes.js";
 
 export const WARP_KINDS = {
   "mlp.train": {
     label: "Train",
-    start: () => withStills({ kind: "mlp.train" }, "boundary.png", "loss.png"),
+    start: () => withFigures({ kind: "mlp.train" }, "boundary.png", "loss.png"),
   },
   "mlp.compare": { label: "Compare", start: () => ({ runs: firstRuns() }) },
   "layers.render": {
     label: "Your net",
-    start: () => withStills({ kind: "layers.render", layers: { upload: "" } }, "separation.png"),
+    start: () => withFigures({ kind: "layers.render", layers: { upload: "" } }, "separation.png"),
   },
 };
 
@@ -35,8 +37,10 @@ const VIEW = ["projection", "camera", "grid", "motion"];
 const OF_SOME_SETS = ["turns", "classes"];
 
 // A field that only some data sets accept names those data sets in its help.
-const suits = (draft, name) =>
-  draft.field(`/dataset/${name}`).help.includes(`\`${draft.get("/dataset/name")}\``);
+const unsuited = (draft) =>
+  OF_SOME_SETS.filter(
+    (name) => !draft.field(`/dataset/${name}`).help.includes(`\`${draft.get("/dataset/name")}\``),
+  );
 
 function builtIn(form) {
   const about = form.draft.field("/dataset/name");
@@ -49,14 +53,13 @@ function builtIn(form) {
     ],
   }));
   const pick = (name) => form.edit("/dataset/name", name, { redraw: true });
-  const unsuited = OF_SOME_SETS.filter((name) => !suits(form.draft, name));
   return [
-    form.frame("/dataset/name", picker("tiles", "radio", items, pick), {
+    form.labeled("/dataset/name", picker("tiles", "radio", items, pick), {
       label: "Set",
       group: true,
       bare: true,
     }),
-    otherFields(form, "/dataset", ["name", ...unsuited]),
+    otherFields(form, "/dataset", ["name", ...unsuited(form.draft)]),
   ];
 }
 
@@ -64,7 +67,7 @@ function activations(form) {
   const { value, node } = form.draft.field("/network/activation");
   if (!Array.isArray(value)) return field(form, "/network/activation");
   const mixed = {
-    form: alternatives(node)[0],
+    schema: alternatives(node)[0],
     fallback: undefined,
     unset: value.map(words).join(", "),
   };
@@ -97,10 +100,10 @@ function trainingSections(form) {
       field(form, "/training/test_share"),
     ),
   ].filter(Boolean);
-  const frames = sections.flatMap((section) => [...section.querySelectorAll(".field")]);
+  const elements = sections.flatMap((section) => [...section.querySelectorAll(".field")]);
   form.watch(() => {
-    for (const frame of frames)
-      frame.classList.toggle("overridden", isOverridden(draft, frame.dataset.pointer));
+    for (const element of elements)
+      element.classList.toggle("overridden", isOverridden(draft, element.dataset.pointer));
   });
   return [sections, pictureSections(form, draft.spec.runs ? [] : VIEW)];
 }
@@ -138,8 +141,7 @@ export const warpLayout = {
   tidy({ draft }, pointer) {
     dropClaims(draft, pointer);
     if (pointer === "/dataset/name") {
-      const unsuited = OF_SOME_SETS.filter((name) => !suits(draft, name));
-      for (const name of unsuited) draft.set(`/dataset/${name}`, undefined);
+      for (const name of unsuited(draft)) draft.set(`/dataset/${name}`, undefined);
     }
     const names = draft.spec.network?.activation;
     if (pointer === "/network/hidden" && Array.isArray(names)) {

@@ -8,7 +8,6 @@ import { KeyedList } from "./keyed-list.js";
 import { jobRow, uploadRow } from "./rows.js";
 
 const PAGE = 25;
-const MOST_LISTED = 1000;
 const POLL_MS = { busy: 500, idle: 4000 };
 
 export class History {
@@ -78,7 +77,7 @@ export class History {
     const list = new KeyedList(title, makeRow);
     const refusals = h("p", { class: "error", role: "alert" });
     const showMore = () => {
-      limit = Math.min(2 * limit, MOST_LISTED);
+      limit = Math.min(2 * limit, api.LONGEST_PAGE);
       this.refresh();
     };
     const more = button("Show more", showMore);
@@ -110,7 +109,7 @@ export class History {
     const show = ({ items, next_cursor }) => {
       list.show(items);
       element.hidden = !items.length;
-      more.hidden = !next_cursor || limit === MOST_LISTED;
+      more.hidden = !next_cursor || limit === api.LONGEST_PAGE;
     };
     return { element, show, read: () => api.list(`${noun}s`, limit) };
   }

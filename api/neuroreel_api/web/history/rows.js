@@ -19,8 +19,9 @@ function reporting(onChange) {
 
 export function jobRow(job, { onOpen, onChange }) {
   const { id } = job;
+  const name = job.name ?? words(job.kind);
   const [picture, status] = [h("div", { class: "preview" }), h("span")];
-  const [title, detail] = [h("strong", {}, job.name ?? words(job.kind)), h("span")];
+  const [title, detail] = [h("strong", {}, name), h("span")];
   const [error, act] = reporting(onChange);
   const open = async () => onOpen(...(await Promise.all([api.getJob(id), sentSpec(id)])));
   const remove = async () => {
@@ -49,7 +50,7 @@ export function jobRow(job, { onOpen, onChange }) {
     sight.disconnect();
     const whole = await api.findJob(id);
     if (!whole) return;
-    put(title, `${job.name ?? words(job.kind)} · ${await subjectOf(whole)}`);
+    put(title, `${name} · ${await subjectOf(whole)}`);
     verdict ??= whole.result && verdictOf(whole);
     update(job);
   });
@@ -61,12 +62,12 @@ export function jobRow(job, { onOpen, onChange }) {
     const { stage, fraction } = job.progress;
     const progress = job.status === "running" && `${words(stage)}, ${percent(fraction)}`;
     put(status, verdict?.title ?? words(job.status));
-    status.className = `status ${verdict?.tone ?? job.status}`;
+    status.className = `status ${verdict?.look ?? job.status}`;
     put(detail, job.error?.detail ?? (progress || verdict?.text || duration(job)));
     [cancel.hidden, deleteButton.hidden] = [job.done, !job.done];
-    const still = job.artifacts.find(({ media_type }) => media_type === "image/png");
-    if (still && !picture.firstChild)
-      picture.append(h("img", { loading: "lazy", src: api.serviceUrl + still.url, alt: "" }));
+    const figure = job.artifacts.find(({ media_type }) => media_type === "image/png");
+    if (figure && !picture.firstChild)
+      picture.append(h("img", { loading: "lazy", src: api.serviceUrl + figure.url, alt: "" }));
   }
   return { element, update };
 }

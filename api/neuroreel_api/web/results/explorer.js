@@ -1,6 +1,6 @@
 // The warp as something to touch: `warp.html` in a frame, with its GIF a click away.
 
-import { h, put } from "../dom.js";
+import { h, notice, put } from "../dom.js";
 import { picker } from "../form/controls.js";
 import { download, serviceUrl } from "../service/api.js";
 import { player } from "./player.js";
@@ -19,8 +19,8 @@ export function explorer(html, gif, view) {
     [frame.hidden, gifHolder.hidden] = [isGif, !isGif];
     if (!isGif || gifHolder.querySelector("canvas")) return;
     const shown = await download(gif).then(
-      (bytes) => player(bytes, `The animation ${gif.name}`),
-      ({ message }) => h("p", { class: "notice", role: "alert" }, message),
+      (bytes) => player(bytes, gif.name),
+      ({ message }) => notice(message),
     );
     put(gifHolder, shown);
   };

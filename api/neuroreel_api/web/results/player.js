@@ -7,14 +7,14 @@ const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 const LONGEST_STEP_MS = 100; // so that the animation does not advance in a hidden tab
 const seconds = (ms) => (ms / 1000).toFixed(1);
 
-export function player(bytes, label) {
+export function player(bytes, name) {
   const gif = new Gif(bytes);
   const last = gif.frames.length - 1;
   const canvas = h("canvas", {
     width: gif.width,
     height: gif.height,
     role: "img",
-    "aria-label": label,
+    "aria-label": `The animation ${name}`,
   });
   const context = canvas.getContext("2d");
   const image = context.createImageData(gif.width, gif.height);

@@ -1,7 +1,7 @@
 // A job's result in words and numbers: the verdict, the facts and the notes.
 
-import { h, icon, put, svg } from "../dom.js";
-import { count, duration, figure, percent, words } from "../words.js";
+import { h, hint, icon, put, svg } from "../dom.js";
+import { count, duration, percent, rounded, whole, words } from "../words.js";
 import { subjectOf } from "./subject.js";
 import { network as networkVerdict, outcomeOf, verdictOf } from "./verdicts.js";
 
@@ -19,8 +19,8 @@ const facts = (named) =>
     ),
   );
 
-const ifAny = (value, write = figure) => value != null && write(value);
-const whole = (number) => number > 0 && number.toLocaleString("en");
+const ifAny = (value, write = rounded) => value != null && write(value);
+const ifSome = (number) => number > 0 && whole(number);
 
 const tones = ({ tones = "two" }) => tones !== "two" && words(tones);
 
@@ -42,7 +42,7 @@ const trend = (title, text, line) =>
   h("li", {}, h("div", {}, h("strong", {}, title), h("span", {}, text)), line);
 
 const trends = (items) => h("ul", { class: "trends" }, items);
-const toned = ({ tone, title }) => h("em", { class: tone }, title);
+const colored = ({ look, title }) => h("em", { class: look }, title);
 
 const names = (title, list) =>
   h(
@@ -65,11 +65,11 @@ const network = (result, job) => [
     RMSE: ifAny(result.rmse),
     "Test RMSE": ifAny(result.test_rmse),
     Loss: ifAny(result.loss),
-    Steps: result.steps?.toLocaleString("en"),
+    Steps: ifAny(result.steps, whole),
     Starts: result.starts > 1 && result.starts,
-    "Most stretch": ifAny(result.max_stretch, (stretch) => `${figure(stretch)}×`),
-    "Rows used": whole(result.rows_used),
-    "Rows dropped": whole(result.rows_dropped),
+    "Most stretch": ifAny(result.max_stretch, (stretch) => `${rounded(stretch)}×`),
+    "Rows used": ifSome(result.rows_used),
+    "Rows dropped": ifSome(result.rows_dropped),
     Time: duration(job),
   }),
   classNames(result),
@@ -79,7 +79,7 @@ const network = (result, job) => [
 function comparison({ runs }, job) {
   const item = (run) => {
     const verdict = networkVerdict(run);
-    return trend([`${run.name}: `, toned(verdict)], verdict.text);
+    return trend([`${run.name}: `, colored(verdict)], verdict.text);
   };
   return [facts({ Time: duration(job) }), trends(runs.map(item))];
 }
@@ -92,7 +92,11 @@ function layers(result, job) {
       ifAny(separation_shown, (share) => ` (${percent(share)} as drawn)`),
     ]);
   return [
-    facts({ Rows: whole(result.rows_used), Drawn: whole(result.rows_drawn), Time: duration(job) }),
+    facts({
+      Rows: ifSome(result.rows_used),
+      Drawn: ifSome(result.rows_drawn),
+      Time: duration(job),
+    }),
     classNames(result),
     trends(result.stages.map(item)),
   ];
@@ -100,7 +104,7 @@ function layers(result, job) {
 
 function recall(result, job) {
   const change = (name, values) =>
-    values?.length > 0 && `${name} ${figure(values[0])} → ${figure(values.at(-1))}`;
+    values?.length > 0 && `${name} ${rounded(values[0])} → ${rounded(values.at(-1))}`;
   const settling = ({ source, wrong_units, steps, energy, overlap }) => {
     const offBy = source === null ? "from the nearest pattern" : "wrong";
     const wrong = wrong_units > 0 && `${count(wrong_units, "unit")} ${offBy}`;
@@ -116,17 +120,16 @@ function recall(result, job) {
       .join(", ");
   const item = (each, index) => {
     const start = each.source_label ? `From ${each.source_label}: ` : `Cue ${index}: `;
-    const title = [start, toned(outcomeOf(each))];
+    const title = [start, colored(outcomeOf(each))];
     return each.weights?.length
       ? trend(title, `Weight: ${blend(each)}`)
       : trend(title, settling(each), sparkline(each.energy));
   };
-  const unlisted = whole(result.cues - MOST_RECALLS);
+  const unlisted = ifSome(result.cues - MOST_RECALLS);
   return [
     facts({ Rule: words(result.rule), Tones: tones(result), Time: duration(job) }),
     trends(result.recalls.slice(0, MOST_RECALLS).map(item)),
-    unlisted &&
-      h("p", { class: "hint" }, `And ${unlisted} more. The output recalls.csv lists them all.`),
+    unlisted && hint(`And ${unlisted} more. The output recalls.csv lists them all.`),
   ];
 }
 
@@ -142,7 +145,7 @@ function sweep(result, job) {
       return trend(words(rule), `${success}: most cues at ${held} of ${shares.length} pairs`);
     }
     const text = result.best
-      ? `Best threshold ${figure(result.best[rule])}`
+      ? `Best threshold ${rounded(result.best[rule])}`
       : `${success}: ${percent(shares[0])} → ${percent(shares.at(-1))}`;
     return trend(words(rule), text, sparkline(shares, 0, 1));
   };
@@ -150,7 +153,7 @@ function sweep(result, job) {
   return [facts({ Trials: job.spec.trials, Time: duration(job) }), trends(rules.map(item))];
 }
 
-const storage = (result, job) =>
+const memory = (result, job) =>
   facts({
     Rule: words(result.rule),
     Units: result.shape.join(" × "),
@@ -163,7 +166,7 @@ const DETAILS = {
   "layers.render": layers,
   "hopfield.recall": recall,
   "hopfield.sweep": sweep,
-  "hopfield.train": storage,
+  "hopfield.train": memory,
 };
 
 /** A note that every run has is given once. */
@@ -176,16 +179,16 @@ function notesOf({ notes, runs = [] }) {
 }
 
 export function report(job, warnings) {
-  const { tone, title, text } = verdictOf(job);
-  const subject = h("p", { class: "subject" });
+  const { look, title, text } = verdictOf(job);
+  const subject = h("p", { class: "subject hint" });
   subjectOf(job).then((words) => put(subject, words));
   const notes = notesOf(job.result).map((note) => h("li", {}, note));
   return [
     subject,
     h(
       "div",
-      { class: `verdict ${tone}` },
-      h("span", { class: "mark" }, icon(ICONS[tone])),
+      { class: `verdict ${look}` },
+      h("span", { class: "mark" }, icon(ICONS[look])),
       h("div", {}, h("h2", {}, title), h("p", {}, text)),
     ),
     warnings.map((warning) => h("p", { class: "warning" }, warning)),

@@ -2,7 +2,7 @@
 
 import { button, h, icon, put } from "../dom.js";
 import { report } from "./report.js";
-import { Stage, progressText } from "./stage.js";
+import { Viewer, progressText } from "./viewer.js";
 import { Takeaway } from "./takeaway.js";
 import { verdictOf } from "./verdicts.js";
 
@@ -13,7 +13,7 @@ const STALE = {
 
 export class Results {
   takeaway = new Takeaway();
-  sign = button("", () => this.stage.theater.scrollIntoView({ block: "start" }), {
+  sign = button("", () => this.viewer.theater.scrollIntoView({ block: "start" }), {
     class: "sign",
     hidden: true,
   });
@@ -28,19 +28,19 @@ export class Results {
 
   constructor(guide, { onRun, onCancel }) {
     [this.#guide, this.#onRun] = [guide, onRun];
-    this.stage = new Stage({ onRun, onCancel });
+    this.viewer = new Viewer({ onRun, onCancel });
     this.side = h("div", { class: "side" }, this.#report, this.takeaway.element);
   }
 
   progress(job) {
     this.#verdict = null;
-    this.stage.progress(job);
+    this.viewer.progress(job);
     this.#signal({ title: `${progressText(job)}…` });
   }
 
   /** `warnings` are the form's own, such as a file that was refused. */
   async show(job, warnings, signal) {
-    await this.stage.pictures(job, signal);
+    await this.viewer.pictures(job, signal);
     put(this.#report, report(job, warnings));
     this.takeaway.files(job.artifacts);
     this.#signal((this.#verdict = verdictOf(job)));
@@ -49,13 +49,13 @@ export class Results {
   /** Say that the results are from other `settings` or another `theme`, or with null neither. */
   stale(reason) {
     const isOutdated = reason === "settings";
-    this.stage.stale(STALE[reason], isOutdated);
+    this.viewer.stale(STALE[reason], isOutdated);
     if (this.#verdict)
       this.#signal(isOutdated ? { title: "Run to see the change" } : this.#verdict);
   }
 
   message(message) {
-    this.stage.message(message);
+    this.viewer.message(message);
     const steps = this.#guide.map((text) => h("li", {}, text));
     put(this.#report, h("h2", {}, "What to look for"), h("ol", { class: "guide" }, steps));
     this.takeaway.files([]);
@@ -65,7 +65,7 @@ export class Results {
   failure(title, text, action) {
     const art = h("span", { class: "mark" }, icon("alert"));
     this.message({ look: "failed", art, title, text, action });
-    this.#signal({ tone: "poor", title });
+    this.#signal({ look: "poor", title });
   }
 
   /** Show why a job was refused or failed. `form` is given if the job came from it. */
@@ -87,6 +87,6 @@ export class Results {
 
   #signal(state) {
     this.sign.hidden = !state;
-    put(this.sign, h("strong", { class: state?.tone }, state?.title), "See", icon("up"));
+    put(this.sign, h("strong", { class: state?.look }, state?.title), "See", icon("up"));
   }
 }

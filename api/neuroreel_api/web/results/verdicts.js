@@ -1,13 +1,13 @@
-// A succeeded job's verdict: a `title`, a `text`, and a `tone` of good, poor or plain.
+// A succeeded job's verdict: a `title`, a `text`, and a `look` of good, poor or plain.
 
-import { count, percent, rSquared, words } from "../words.js";
+import { count, percent, rSquared, whole, words } from "../words.js";
 
 const GOOD_SCORE = 0.99; // as for the service's own verdict, which looks at the training rows only
 
-const some = (part, whole, noun) => `${part.toLocaleString("en")} of ${count(whole, noun)}`;
+const some = (part, all, noun) => `${whole(part)} of ${count(all, noun)}`;
 
 /** Say how well a network does, on its test rows too if it has any. */
-export function score({ accuracy, test_accuracy, r2, test_r2, rmse }) {
+function score({ accuracy, test_accuracy, r2, test_r2, rmse }) {
   const both = (write, training, test) =>
     [training != null && `${write(training)} in training`, `${write(test)} in test`]
       .filter(Boolean)
@@ -22,13 +22,13 @@ export function score({ accuracy, test_accuracy, r2, test_r2, rmse }) {
 
 export function network(result) {
   if (result.diverged)
-    return { tone: "poor", title: "Diverged", text: `After ${count(result.steps, "step")}.` };
+    return { look: "poor", title: "Diverged", text: `After ${count(result.steps, "step")}.` };
   const [title, text] = [words(result.verdict), score(result)];
-  if (result.verdict.startsWith("not_")) return { tone: "poor", title, text };
+  if (result.verdict.startsWith("not_")) return { look: "poor", title, text };
   const holdsInTest = (result.test_accuracy ?? result.test_r2 ?? 1) >= GOOD_SCORE;
   return holdsInTest
-    ? { tone: "good", title, text }
-    : { tone: "plain", title: `${title} in training`, text };
+    ? { look: "good", title, text }
+    : { look: "plain", title: `${title} in training`, text };
 }
 
 function comparison({ runs }) {
@@ -38,17 +38,17 @@ function comparison({ runs }) {
   );
   const isTested = runs.some((run) => (run.test_accuracy ?? run.test_r2) != null);
   const text = `${isTested ? "In training, " : ""}${tally.join(", ")}.`;
-  return { tone: "plain", title: `Compared ${count(runs.length, "run")}`, text };
+  return { look: "plain", title: `Compared ${count(runs.length, "run")}`, text };
 }
 
 const layers = (result) => ({
-  tone: "plain",
+  look: "plain",
   title: `Drew ${count(result.stages.length, "stage")}`,
   text: score(result),
 });
 
 const prediction = ({ rows_used, classes }) => ({
-  tone: "plain",
+  look: "plain",
   title: "Predicted",
   text: `${count(rows_used, "row")} got a ${classes.length ? "class" : "value"}.`,
 });
@@ -59,11 +59,11 @@ export function outcomeOf({ outcome, source, nearest, source_label, nearest_labe
   const isSuccess = outcome === "exact" || outcome === "retrieved";
   if (source === null) {
     const title = isSuccess ? `Settled ${outcome === "exact" ? "on" : "near"} ${got}` : null;
-    return { tone: "plain", title: title ?? words(outcome) };
+    return { look: "plain", title: title ?? words(outcome) };
   }
   if (outcome === "other_pattern")
-    return { tone: "poor", title: `${got} came back, not ${source_label ?? `pattern ${source}`}` };
-  return { tone: isSuccess ? "good" : "poor", title: words(outcome) };
+    return { look: "poor", title: `${got} came back, not ${source_label ?? `pattern ${source}`}` };
+  return { look: isSuccess ? "good" : "poor", title: words(outcome) };
 }
 
 function recall({ cues, exact, retrieved, recalls: [first] }, spec) {
@@ -72,32 +72,32 @@ function recall({ cues, exact, retrieved, recalls: [first] }, spec) {
   if (first.source === null) {
     const title = cues === 1 ? outcomeOf(first).title : `Ran ${count(cues, "cue")}`;
     const where = retrieved > exact ? "on or near" : "on";
-    return { tone: "plain", title, text: `${share} ended ${where} a stored pattern.` };
+    return { look: "plain", title, text: `${share} ended ${where} a stored pattern.` };
   }
   // Above a temperature of 0 the units never rest, and it is their mean that is judged.
   const areExact = retrieved === exact && !spec.dynamics.temperature;
-  const exactly = retrieved > exact ? `, ${exact.toLocaleString("en")} of them exactly` : "";
+  const exactly = retrieved > exact ? `, ${whole(exact)} of them exactly` : "";
   const text = `${share} came back${areExact && exact ? " exactly" : exactly}.`;
-  if (retrieved === cues) return { tone: "good", title: areExact ? "Recalled" : "Retrieved", text };
+  if (retrieved === cues) return { look: "good", title: areExact ? "Recalled" : "Retrieved", text };
   if (cues === 1 && first.outcome === "other_pattern") return { ...outcomeOf(first), text };
-  return { tone: "poor", title: retrieved ? "Partly recalled" : "Not recalled", text };
+  return { look: "poor", title: retrieved ? "Partly recalled" : "Not recalled", text };
 }
 
 function sweep({ parameter, and_parameter, curve }) {
   const rules = new Set(curve.map(({ rule }) => rule)).size;
   const points = count(curve.length / rules, and_parameter ? "pair" : "value");
   return {
-    tone: "plain",
+    look: "plain",
     title: `Swept ${[parameter, and_parameter].filter(Boolean).join(" and ")}`,
     text: `${count(rules, "rule")} at ${points}.`,
   };
 }
 
-function storage(result) {
+function memory(result) {
   const text = `${some(result.stable, result.count, "pattern")} stay as they are.`;
   return result.stable === result.count
-    ? { tone: "good", title: "Stored", text }
-    : { tone: "poor", title: "Not all stable", text };
+    ? { look: "good", title: "Stored", text }
+    : { look: "poor", title: "Not all stable", text };
 }
 
 const VERDICTS = {
@@ -108,7 +108,7 @@ const VERDICTS = {
   "layers.render": layers,
   "hopfield.recall": recall,
   "hopfield.sweep": sweep,
-  "hopfield.train": storage,
+  "hopfield.train": memory,
 };
 
 export const verdictOf = ({ kind, result, spec }) => VERDICTS[kind](result, spec);

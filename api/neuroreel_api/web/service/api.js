@@ -3,7 +3,7 @@
 import { askForKey, key } from "./key.js";
 
 const RECONNECT_MS = 1000;
-const LONGEST_PAGE = 1000;
+export const LONGEST_PAGE = 1000;
 const PROXY_LIMIT =
   "This is too large for a proxy in front of the service. Send less, or ask the operator to " +
   "raise the proxy's limit (client_max_body_size in nginx).";
@@ -45,8 +45,8 @@ export const formats = async () => (await json("/v1/formats")).items;
 export const getJob = (id) => json(`/v1/jobs/${id}`);
 export const getSpec = (id) => json(`/v1/jobs/${id}/spec`);
 export const cancelJob = (id) => json(`/v1/jobs/${id}/cancel`, { method: "POST" });
-export const getColumns = (id, query) =>
-  json(`/v1/uploads/${encodeURIComponent(id)}/columns?${query}`);
+export const getColumns = (id, query, signal) =>
+  json(`/v1/uploads/${encodeURIComponent(id)}/columns?${query}`, { signal });
 export const download = async ({ url }) => new Uint8Array(await (await call(url)).arrayBuffer());
 
 /** List the newest `jobs` or `uploads`. */

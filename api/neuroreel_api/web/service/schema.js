@@ -1,5 +1,7 @@
 // What the OpenAPI document says of a spec's fields: the page has no defaults or bounds of its own.
 
+import { isObject } from "../values.js";
+
 let schemas, formats;
 
 /** `installed` lists the formats that this service can make. The document names them all. */
@@ -9,7 +11,7 @@ export function useDocument(document, installed) {
 
 export const canMake = (output) => formats.includes(output.split(".").pop());
 
-/** List the forms that a value may take, each with its name if it has one. Null is left out. */
+/** List the schemas that a value may have, each with its name if it has one. Null is left out. */
 export function alternatives(node) {
   if (node.$ref) {
     const name = node.$ref.split("/").pop();
@@ -19,7 +21,7 @@ export function alternatives(node) {
   return union ? union.flatMap(alternatives) : node.type === "null" ? [] : [node];
 }
 
-/** Return the fields, such as `"name": "mnist"`, that say which form an object has. */
+/** Return the fields, such as `"name": "mnist"`, that say which schema an object has. */
 export const tags = ({ properties = {} }) =>
   Object.fromEntries(
     Object.entries(properties).flatMap(([name, field]) =>
@@ -27,68 +29,68 @@ export const tags = ({ properties = {} }) =>
     ),
   );
 
-function fits(form, value) {
-  if (Array.isArray(value)) return form.type === "array";
-  if (!value || typeof value !== "object") return form.type !== "array" && form.type !== "object";
+function fits(schema, value) {
+  if (Array.isArray(value)) return schema.type === "array";
+  if (!isObject(value)) return schema.type !== "array" && schema.type !== "object";
   return (
-    form.type === "object" &&
-    (form.required ?? []).every((name) => name in value) &&
-    (!form.properties || Object.keys(value).every((name) => name in form.properties)) &&
-    Object.entries(tags(form)).every(([name, tag]) => value[name] === tag)
+    schema.type === "object" &&
+    (schema.required ?? []).every((name) => name in value) &&
+    (!schema.properties || Object.keys(value).every((name) => name in schema.properties)) &&
+    Object.entries(tags(schema)).every(([name, tag]) => value[name] === tag)
   );
 }
 
-function formOf(node, value) {
-  const forms = alternatives(node);
-  return forms.find((form) => fits(form, value)) ?? forms[0];
+function schemaOf(node, value) {
+  const all = alternatives(node);
+  return all.find((schema) => fits(schema, value)) ?? all[0];
 }
 
 export const steps = (pointer) => pointer.split("/").slice(1);
 
 /**
- * Describe the field at a JSON pointer: its `value`, default (`fallback`), `form` and `help`.
+ * Describe the field at a JSON pointer: its `value`, default (`fallback`), `schema` and `help`.
  * Return undefined if this spec has no such field.
  */
 export function describe(spec, pointer) {
   const [root] = alternatives({ $ref: schemas.Spec.discriminator.mapping[spec.kind] });
-  let field = { given: spec, value: spec, form: root };
+  let field = { given: spec, value: spec, schema: root };
   for (const step of steps(pointer)) {
-    const node = field.form.items ?? field.form.properties?.[step];
+    const node = field.schema.items ?? field.schema.properties?.[step];
     if (!node) return undefined;
     const given = field.given?.[step];
     const fallback = (field.given ? node.default : field.fallback?.[step]) ?? undefined;
     const value = given ?? fallback;
-    const form = formOf(node, value);
-    const required = field.form.required?.includes(step) || "const" in node;
+    const schema = schemaOf(node, value);
+    const required = field.schema.required?.includes(step) || "const" in node;
     field = {
       node,
       given,
       fallback,
       value,
-      form,
+      schema,
       required,
-      help: node.description ?? form.description,
+      help: node.description ?? schema.description,
     };
   }
   return field;
 }
 
-export const describeForm = (name) => schemas[name].description;
+export const helpOf = (name) => schemas[name].description;
 
 /** List the names that a field accepts, whether it takes one of them or several. */
 export const choices = ({ node }) =>
   alternatives(node)
-    .map((form) => form.enum ?? form.items?.enum)
+    .map((schema) => schema.enum ?? schema.items?.enum)
     .find(Boolean);
 
-/** Return a message if a number is outside a form's bounds. */
-export function outOfBounds(number, form) {
+/** Return a message if a number is outside a schema's bounds. */
+export function outOfBounds(number, schema) {
   if (!Number.isFinite(number)) return "Enter a number.";
-  if (form.type === "integer" && !Number.isInteger(number)) return "Enter a whole number.";
+  if (schema.type === "integer" && !Number.isInteger(number)) return "Enter a whole number.";
   const show = (bound) => bound.toLocaleString("en", { maximumFractionDigits: 10 });
-  if (number < form.minimum) return `Enter ${show(form.minimum)} or more.`;
-  if (number > form.maximum) return `Enter ${show(form.maximum)} or less.`;
-  if (number <= form.exclusiveMinimum) return `Enter more than ${show(form.exclusiveMinimum)}.`;
-  if (number >= form.exclusiveMaximum) return `Enter less than ${show(form.exclusiveMaximum)}.`;
+  if (number < schema.minimum) return `Enter ${show(schema.minimum)} or more.`;
+  if (number > schema.maximum) return `Enter ${show(schema.maximum)} or less.`;
+  if (number <= schema.exclusiveMinimum) return `Enter more than ${show(schema.exclusiveMinimum)}.`;
+  if (number >= schema.exclusiveMaximum) return `Enter less than ${show(schema.exclusiveMaximum)}.`;
   return "";
 }

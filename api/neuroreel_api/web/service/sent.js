@@ -1,9 +1,7 @@
 // Rebuilds, from a job, the request that would make it again.
 
+import { isObject } from "../values.js";
 import { getSpec } from "./api.js";
-
-export const isObject = (value) =>
-  value !== null && typeof value === "object" && !Array.isArray(value);
 
 function withoutNulls(value) {
   if (Array.isArray(value)) return value.map(withoutNulls);

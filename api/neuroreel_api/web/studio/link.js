@@ -14,8 +14,8 @@ async function pack(spec) {
   return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-export async function unpack(word) {
-  const binary = atob(word.replaceAll("-", "+").replaceAll("_", "/"));
+export async function unpack(packed) {
+  const binary = atob(packed.replaceAll("-", "+").replaceAll("_", "/"));
   const bytes = Uint8Array.from(binary, (character) => character.charCodeAt(0));
   const json = await transform(bytes, new DecompressionStream("deflate"));
   return JSON.parse(new TextDecoder().decode(json));

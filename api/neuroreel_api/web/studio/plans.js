@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { thumbnail } from "../editors/grid.js";
 import { FIRST_DRAWINGS } from "../editors/patterns.js";
 import { memoryLayout } from "../form/memory.js";
-import { withStills } from "../form/pictures.js";
+import { withFigures } from "../form/outputs.js";
 import { WARP_KINDS, warpLayout } from "../form/warp.js";
 
 export const WARP = {
@@ -47,7 +47,7 @@ export const MEMORY = {
   examples: ["memory-digits", "memory-landscape", "memory-phase-diagram"],
   edits: (spec) => spec.kind.startsWith("hopfield.") && !spec.memory,
   first: () =>
-    withStills(
+    withFigures(
       {
         kind: "hopfield.recall",
         patterns: FIRST_DRAWINGS,

@@ -3,6 +3,7 @@
 import { Draft } from "../form/draft.js";
 import { viewForScreen } from "../form/pictures.js";
 import { theme } from "../theme.js";
+import { isSame } from "../values.js";
 
 /** List `[pointer, value]` for each field that the page would fill in. */
 const automatic = (draft, layout) => [
@@ -10,8 +11,6 @@ const automatic = (draft, layout) => [
   ...Object.entries(viewForScreen()).map(([name, value]) => [`/view/${name}`, value]),
   ...(layout.automatic?.(draft) ?? []),
 ];
-
-const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 export function requestFor(settings, layout) {
   const draft = new Draft(settings);

@@ -2,14 +2,14 @@
 
 import { button, h, icon } from "../dom.js";
 import { Form } from "../form/form.js";
-import { withExplorer } from "../form/pictures.js";
+import { withExplorer } from "../form/outputs.js";
 import { Results } from "../results/results.js";
 import * as api from "../service/api.js";
 import { theme } from "../theme.js";
+import { FollowedJob } from "./followed-job.js";
 import { Launcher } from "./launcher.js";
 import { Link, pushView, unpack } from "./link.js";
 import { requestFor, settingsOf } from "./request.js";
-import { Run } from "./run.js";
 import { keep, kept } from "./session.js";
 
 const PAUSE_MS = 350;
@@ -20,7 +20,7 @@ export class Studio {
   #results;
   #link;
   /** The job on show, or null. */
-  #run = null;
+  #followed = null;
   /** The id of the job that was on show before a reload or Back, until it is shown again. */
   #earlierJob = null;
   /** The pause between an edit and its run, or null. */
@@ -40,8 +40,8 @@ export class Studio {
       isShown: () => !this.element.closest("[hidden]"),
       jobId: () => this.#currentJobId(),
     });
-    const { stage, side } = this.#results;
-    this.element = h("div", { class: "studio" }, stage.element, this.#launcher.element, side);
+    const { viewer, side } = this.#results;
+    this.element = h("div", { class: "studio" }, viewer.element, this.#launcher.element, side);
     addEventListener("themechange", () => this.#settingsChanged());
     addEventListener("pagehide", () => this.#remember());
     addEventListener("jobdeleted", ({ detail: id }) => this.#deleted(id));
@@ -57,10 +57,10 @@ export class Studio {
   /** The studio has come into view. */
   async arrive() {
     this.#link.publish();
-    const id = this.#earlierJob ?? (this.#run?.done && this.#run.id);
+    const id = this.#earlierJob ?? (this.#followed?.done && this.#followed.id);
     if (!id) return;
     const job = await api.findJob(id);
-    if (job && id === this.#earlierJob) this.#watch(job);
+    if (job && id === this.#earlierJob) this.#follow(job);
     else if (job === null) this.#deleted(id);
   }
 
@@ -79,10 +79,10 @@ export class Studio {
   }
 
   /** Take the settings from a link. They wait for Run: a link alone never starts work. */
-  async restore(word) {
+  async restore(packed) {
     const shownId = history.state?.job;
     try {
-      const spec = await unpack(word);
+      const spec = await unpack(packed);
       if (JSON.stringify(spec) !== this.#settings()) {
         if (!this.plan.edits(spec)) throw new Error("The link is for another kind of job.");
         this.#load(spec);
@@ -99,26 +99,26 @@ export class Studio {
 
   /** Show a job from the history, and take its settings if this studio can edit them. */
   open(job, spec) {
-    this.#run?.keepRunning();
+    this.#followed?.keepRunning();
     const isEditable = this.plan.edits(spec);
     if (isEditable) this.#load(settingsOf(spec, this.plan.layout));
     this.#results.message({});
-    this.#watch(job, isEditable ? {} : { settings: null, spec });
+    this.#follow(job, isEditable ? {} : { settings: null, spec });
     this.#settingsChanged();
   }
 
   run({ isLive = false } = {}) {
     this.#dropPendingRun();
-    const faults = this.#form.faults();
-    const first = this.#form.showErrors(faults.filter(({ afterRun }) => !(isLive && afterRun)));
-    if (!isLive) (first ?? this.#results.stage.theater).scrollIntoView({ block: "nearest" });
-    if (faults.length) {
+    const errors = this.#form.errors();
+    const first = this.#form.showErrors(errors.filter(({ afterRun }) => !(isLive && afterRun)));
+    if (!isLive) (first ?? this.#results.viewer.theater).scrollIntoView({ block: "nearest" });
+    if (errors.length) {
       this.#markStale();
-    } else if (this.#isCurrent() && !this.#run.done) {
+    } else if (this.#isCurrent() && !this.#followed.done) {
       // A double click, or Enter just after an edit: the job has already started.
-      if (!isLive) this.#run.keepRunning();
+      if (!isLive) this.#followed.keepRunning();
     } else {
-      this.#watch(api.submit(this.#request()), { isLive });
+      this.#follow(api.submit(this.#request()), { isLive });
       this.#settingsChanged();
     }
   }
@@ -133,11 +133,11 @@ export class Studio {
 
   /** Say whether the job on show comes from the settings as they are now. */
   #isCurrent() {
-    return this.#run?.settings === this.#settings();
+    return this.#followed?.settings === this.#settings();
   }
 
   #currentJobId() {
-    return this.#earlierJob ?? (this.#isCurrent() ? this.#run.id : null);
+    return this.#earlierJob ?? (this.#isCurrent() ? this.#followed.id : null);
   }
 
   #runButton(label) {
@@ -176,10 +176,10 @@ export class Studio {
   }
 
   #edited() {
-    this.#form.showErrors(this.#form.faults().filter(({ afterRun }) => !afterRun));
+    this.#form.showErrors(this.#form.errors().filter(({ afterRun }) => !afterRun));
     this.#earlierJob = null;
     this.#dropPendingRun();
-    if (this.#run) this.#run.spec = null;
+    if (this.#followed) this.#followed.spec = null;
     if (this.#launcher.isLive) this.#timer = setTimeout(() => this.run({ isLive: true }), PAUSE_MS);
     this.#settingsChanged();
   }
@@ -189,8 +189,8 @@ export class Studio {
     this.#remember();
     this.#markStale();
     this.#launcher.showUndo(this.#form.canUndo);
-    const foreign = this.#run?.spec;
-    const isBare = !this.#run && this.#areFirstSettings();
+    const foreign = this.#followed?.spec;
+    const isBare = !this.#followed && this.#areFirstSettings();
     const link = this.#link.follow(foreign ? null : this.#form.draft.spec, isBare);
     this.#results.takeaway.offer(foreign ?? this.#request(), foreign ? null : link);
   }
@@ -200,7 +200,7 @@ export class Studio {
   }
 
   #markStale() {
-    const job = !this.#timer && !this.#run?.spec && this.#run?.job;
+    const job = !this.#timer && !this.#followed?.spec && this.#followed?.job;
     const wanted = this.#form.draft.field("/view/theme").given ?? theme();
     const isOtherTheme = job && job.spec.view?.theme !== wanted;
     this.#results.stale(job && !this.#isCurrent() ? "settings" : isOtherTheme ? "theme" : null);
@@ -213,14 +213,14 @@ export class Studio {
 
   #stop() {
     this.#dropPendingRun();
-    this.#run?.stop();
-    this.#run = this.#earlierJob = null;
+    this.#followed?.stop();
+    this.#followed = this.#earlierJob = null;
     this.#markStale();
   }
 
   #deleted(id) {
     if (id === this.#earlierJob) this.#earlierJob = null;
-    if (id !== this.#run?.id) return;
+    if (id !== this.#followed?.id) return;
     this.#stop();
     this.#results.message({
       title: "This job was deleted",
@@ -232,34 +232,41 @@ export class Studio {
 
   async #cancel() {
     try {
-      await this.#run.cancel();
+      await this.#followed.cancel();
     } catch (problem) {
       this.#results.failure("The job was not canceled", problem.message);
     }
   }
 
-  async #watch(submitted, options) {
+  async #follow(submitted, options) {
     this.#stop();
-    const run = (this.#run = new Run(submitted, { settings: this.#settings(), ...options }));
+    const followed = (this.#followed = new FollowedJob(submitted, {
+      settings: this.#settings(),
+      ...options,
+    }));
     const onStart = () => {
       this.#remember();
       this.#link.publish();
     };
     try {
-      const job = await run.follow(onStart, (update) => this.#results.progress(update));
+      const job = await followed.follow(onStart, (update) => this.#results.progress(update));
       if (job.status === "canceled") {
         this.#results.message({
           title: "Canceled",
           text: "The job stopped before it made anything.",
-          action: run.settings && this.#runButton("Run again"),
+          action: followed.settings && this.#runButton("Run again"),
         });
         return;
       }
-      await this.#results.show(job, run.settings ? this.#form.warnings() : [], run.signal);
-      run.job = job;
+      await this.#results.show(
+        job,
+        followed.settings ? this.#form.warnings() : [],
+        followed.signal,
+      );
+      followed.job = job;
       this.#markStale();
     } catch (problem) {
-      if (!run.signal.aborted) this.#results.refusal(problem, run.settings && this.#form);
+      if (!followed.signal.aborted) this.#results.refusal(problem, followed.settings && this.#form);
     }
   }
 }

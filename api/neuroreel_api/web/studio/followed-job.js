@@ -2,12 +2,12 @@
 
 import * as api from "../service/api.js";
 
-export class Run {
+export class FollowedJob {
   id = null;
   done = false;
   /** The job, once its pictures are on show. */
   job = null;
-  #watch = new AbortController();
+  #stopper = new AbortController();
   #submitted;
   #isLive;
 
@@ -16,7 +16,7 @@ export class Run {
    * `settings` is the form's spec as JSON. A job that the form cannot edit has a `spec` instead.
    */
   constructor(submitted, { settings, spec = null, isLive = false }) {
-    Object.assign(this, { settings, spec, signal: this.#watch.signal });
+    Object.assign(this, { settings, spec, signal: this.#stopper.signal });
     this.#submitted = Promise.resolve(submitted);
     this.#isLive = isLive;
   }
@@ -46,7 +46,7 @@ export class Run {
   /** Stop following the job. If only an edit started it, also cancel it. */
   stop() {
     if (this.#isLive && !this.done) this.cancel().catch(() => {});
-    this.#watch.abort();
+    this.#stopper.abort();
   }
 
   async cancel() {

@@ -10,9 +10,9 @@ const WAITS = { queued: "Waiting for a worker", reconnecting: "Reconnecting to t
 
 export const progressText = (job) => WAITS[job.status] ?? words(job.progress.stage);
 
-export class Stage {
+export class Viewer {
   #screen = h("div", { class: "screen" });
-  #stills = h("div", { class: "stills" });
+  #figures = h("div", { class: "figures" });
   #bar = h("progress", { "aria-label": "Progress" });
   #progressText = h("span");
   #staleText = h("span");
@@ -36,9 +36,9 @@ export class Stage {
     this.theater = h("div", { class: "card theater" }, this.#screen, this.#working, this.#stale);
     this.element = h(
       "section",
-      { class: "stage", "aria-label": "Pictures" },
+      { class: "viewer", "aria-label": "Pictures" },
       this.theater,
-      this.#stills,
+      this.#figures,
     );
   }
 
@@ -81,12 +81,10 @@ export class Stage {
     const files = await Promise.all(gifs.map((gif) => !(html && gif === warpGif) && download(gif)));
     signal.throwIfAborted();
     const players = gifs.map((gif, index) =>
-      files[index]
-        ? player(files[index], `The animation ${gif.name}`)
-        : explorer(html, gif, spec.view),
+      files[index] ? player(files[index], gif.name) : explorer(html, gif, spec.view),
     );
     if (html && !warpGif) players.unshift(explorer(html, null, spec.view));
-    const [first, ...others] = [...players, ...ofType("image/png", "image/svg+xml").map(still)];
+    const [first, ...others] = [...players, ...ofType("image/png", "image/svg+xml").map(figure)];
     if (first)
       this.#fill(
         first,
@@ -102,15 +100,15 @@ export class Stage {
   #fill(main, below) {
     const hadFocus = this.element.contains(document.activeElement);
     put(this.#screen, main);
-    put(this.#stills, below);
+    put(this.#figures, below);
     this.progress(null);
     if (hadFocus) main.querySelector("button")?.focus({ preventScroll: true });
   }
 }
 
-const still = ({ name, url }) =>
+const figure = ({ name, url }) =>
   h(
     "a",
-    { class: "still", href: serviceUrl + url, target: "_blank", title: "Open at full size" },
+    { class: "figure", href: serviceUrl + url, target: "_blank", title: "Open at full size" },
     h("img", { src: serviceUrl + url, alt: `The figure ${name}` }),
   );
