@@ -66,6 +66,57 @@ def test_uneven_chalk_lines_are_none(seed):
     assert not sources(picture(board, "jpg")).are_photographs()
 
 
+def slide(rng):
+    """A title bar, small text, and a plot with a grid, in several strengths of ink."""
+    page = Image.new("RGB", (2560, 1440), "white")
+    draw = ImageDraw.Draw(page)
+    draw.rectangle((0, 0, 2560, 200), "#223a77")
+    draw.text((80, 40), "What a memory holds", "white", ImageFont.load_default(100))
+    for y in range(320, 1300, 70):
+        words = "".join(rng.choice([*"etaoin shrdlu"], 50))
+        draw.text((80, y), words, rng.choice(["black", "gray"]), ImageFont.load_default(40))
+        draw.line((1300, y, 2400, y), "#ddd", 2)
+    for color in ("#1f77b4", "#ff7f0e", "#2ca02c"):
+        curve = zip(range(1300, 2400, 20), 800 + rng.normal(0, 40, 55).cumsum(), strict=True)
+        draw.line(list(curve), color, 5)
+    return page.reduce(2)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("extension", ["png", "jpg"])
+def test_a_slide_is_none_in_either_theme(seed, extension):
+    light = slide(np.random.default_rng(seed))
+    for page in light, light.point(lambda level: 250 - level * 7 // 8):
+        assert not sources(picture(page, extension)).are_photographs()
+        assert not sources(picture(page.crop((620, 120, 1280, 720)), extension)).are_photographs()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_phones_photo_of_a_green_board_is_none(seed):
+    rng = np.random.default_rng(seed)
+    chalk = 255 - np.asarray(slide(rng).crop((0, 120, 1280, 720)).convert("L"))[..., None]
+    light = np.linspace(1, 0.7, 1280)[:, None]
+    pixels = (0.6 * chalk + [40, 75, 55]) * light + rng.normal(0, 3, chalk.shape)
+    assert not sources(picture(pixels.astype(np.uint8), "jpg")).are_photographs()
+
+
+@pytest.mark.parametrize(("ground", "ink"), [(235, 90), (20, 165)])
+def test_a_small_noisy_scan_of_a_glyph_is_none(ground, ink):
+    page = Image.new("L", (200, 200), ground)
+    ImageDraw.Draw(page).text((30, 0), "@", ink, ImageFont.load_default(150), stroke_width=3)
+    pixels = np.asarray(page) + np.random.default_rng(0).normal(0, 4, (200, 200))
+    assert not sources(picture(pixels.astype(np.uint8))).are_photographs()
+
+
+@pytest.mark.parametrize("name", ["astronaut", "cat", "coffee"])
+@pytest.mark.parametrize("ground", ["white", "black"])
+def test_a_thing_on_a_plain_ground_is_a_photograph(name, ground):
+    page, outline = Image.new("RGB", (400, 400), ground), Image.new("L", (256, 256))
+    ImageDraw.Draw(outline).ellipse((0, 0, 256, 256), 255)
+    page.paste(Image.fromarray(PHOTOS[name]), (72, 72), outline)
+    assert sources(picture(page, "jpg")).are_photographs()
+
+
 @pytest.mark.parametrize("mode", ["1", "L", "RGB"])
 @pytest.mark.parametrize("side", [256, 512])
 def test_a_picture_of_two_colors_is_none(side, mode):
@@ -106,7 +157,7 @@ def test_heic_is_read_upright_or_else_the_extra_is_named(tmp_path, monkeypatch):
         sources(upload)
 
 
-def test_deep_color_makes_a_photograph_unless_it_is_a_flat_fill():
+def test_deep_color_is_a_photograph_if_shaded_and_none_if_flat():
     retina = Image.fromarray(PHOTOS["retina"])
     blurred = retina.crop((60, 60, 160, 160)).filter(ImageFilter.GaussianBlur(4))
     assert sources(picture(blurred)).are_photographs()

@@ -1,71 +1,72 @@
-"""Tells a photograph from a drawing.
+"""Tells a photograph from a drawing, whether that is dark on light or light on dark.
 
-A drawing is thin strokes and bold edges on a plain ground, perhaps in uneven light. Take all of
-those away, and a photograph still has detail left.
+A drawing is strokes, bold edges and flat fills, perhaps in uneven light. A photograph also has
+faint detail away from those: shading, or specks such as stars and sand.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 from scipy import ndimage
 
-from neuroreel_engine.arrays import Singles
-from neuroreel_engine.inputs.pictures.photographs import LUMA, as_levels
+from neuroreel_engine.arrays import Flags, Singles
+from neuroreel_engine.inputs.pictures.photographs import as_levels
 from neuroreel_engine.inputs.pictures.sizes import Shape, fitted
+from neuroreel_engine.inputs.pictures.thresholding import otsu
 
-_JUDGED_SIDE, _LEAST_SIDE = 128, 12  # A smaller picture is too coarse to judge.
-_STROKE = 9  # pixels; a narrower mark is thin
-_BOLD = 0.65  # of the picture's strongest edges
-# On the scale from black to white: three slopes, and the gray of paper in poor light.
-_FLAT, _GRAIN, _PAPER_GRAIN, _PAPER = 0.002, 0.0075, 0.01, 0.62
-_MOST_LEFT = 0.018  # of a drawing's detail
+_LEAST_SIDE = 12  # A smaller picture is too coarse to judge.
+_STROKE = 9  # pixels; a narrower mark is a stroke
+# On the scale from black to white: paper in poor light, a bold edge, and three small steps.
+_PAPER, _FULL_CONTRAST, _FLAT, _GRAIN, _SPECK = 0.55, 0.35, 0.006, 0.008, 0.033
+_MOST_SHADING, _MOST_SPECKS = 0.018, 20  # in a drawing
 
 
 def is_photograph(image: Image.Image, size: Shape) -> bool:
     """`size` is the picture's own, before decoding reduced it."""
-    shape = fitted(size, (min(size[0], _JUDGED_SIDE), min(size[1], _JUDGED_SIDE)))
-    if min(shape) < _LEAST_SIDE or image.getcolors(2):  # Two colors are two tones already.
+    coarse, fine = (fitted(size, (min(size[0], side), min(size[1], side))) for side in (128, 256))
+    if min(coarse) < _LEAST_SIDE or image.getcolors(2):  # Two colors are two tones already.
         return False
-    small = image.resize(shape[::-1], Image.Resampling.BOX)
-    gray = as_levels(small, shape, in_color=False)
-    edges = ndimage.morphological_gradient(gray, 3)
-    strongest = float(np.quantile(edges, 0.999))
-    # A dim photograph has dim grain too.
-    grain = _PAPER_GRAIN if np.median(gray) > _PAPER else min(_GRAIN, strongest / 20)
-    left = _detail_left(gray, edges, strongest, grain)
-    # Light marks are strokes too if nearly all are bold, or long. Stars and cells are neither.
-    boldest_nearby = ndimage.maximum_filter(edges, 5)[edges >= strongest / 8]
-    if np.mean(boldest_nearby > strongest / 2) > 0.85 or _share_in_long_marks(gray) > 0.92:
-        left = min(left, _detail_left(-gray, edges, strongest, grain))
+    return _shading(image, coarse) > _MOST_SHADING or _specks(image, fine) > _MOST_SPECKS
+
+
+def _shading(image: Image.Image, shape: Shape) -> float:
+    """Return the share of the detail that is left when the dark strokes, or the light, are gone."""
+    gray, edges, strongest, is_uneven = _survey(image, shape)
+    left = []
+    for ground in ndimage.grey_closing(gray, _STROKE), ndimage.grey_opening(gray, _STROKE):
+        nearby = ndimage.maximum_filter(ndimage.morphological_gradient(ground, 3), 3)
+        slopes = np.hypot(_short_slopes(ground), _short_slopes(ground.T).T)
+        left.append((slopes[is_uneven & (nearby < 0.65 * strongest)] - _GRAIN).clip(0).sum())
     # A busy texture must not pass for many strokes.
-    detail = edges.size * min(float(edges.mean()), strongest / 4)
-    return left > _MOST_LEFT * detail or _has_rich_color(as_levels(small, shape, True))
+    return float(min(left) / (edges.size * min(edges.mean(), strongest / 4) or 1))
 
 
-def _detail_left(gray: Singles, edges: Singles, strongest: float, grain: float) -> float:
-    """Add up the slopes that are not dark strokes, bold edges, flat fills, light or grain."""
-    ground = ndimage.grey_closing(gray, _STROKE)
-    slopes = [np.diff(ground, axis=axis, append=ground.take([-1], axis)) for axis in (0, 1)]
-    for axis, slope in enumerate(slopes):  # Uneven light is a slope that goes on for long.
-        slope -= ndimage.median_filter(slope, 2 * _STROKE + 1, mode="nearest", axes=[axis])
-    nearby = ndimage.maximum_filter(ndimage.morphological_gradient(ground, 3), 5)
-    is_soft = (nearby < _BOLD * strongest) & (ndimage.minimum_filter(edges, 5) > _FLAT)
-    return float(np.maximum(np.hypot(*slopes)[is_soft] - grain, 0).sum())
+def _specks(image: Image.Image, shape: Shape) -> int:
+    """Count the pixels that stand out from a ring around them, with no bold edge near."""
+    gray, edges, strongest, is_uneven = _survey(image, shape)
+    if otsu(gray)[1] > 0.9:  # Two tones keep nearly all of the picture, so its specks are noise.
+        return 0
+    counted = is_uneven & (ndimage.maximum_filter(edges, 5) < strongest / 3)
+    ring = np.pad(np.zeros((3, 3), bool), 1, constant_values=True)
+    around = sliding_window_view(np.pad(gray, 2, "edge"), ring.shape)[counted][:, ring]
+    steps = around.T - gray[counted]
+    return int(np.count_nonzero(np.maximum(steps.min(axis=0), -steps.max(axis=0)) > _SPECK))
 
 
-def _share_in_long_marks(gray: Singles) -> float:
-    """Return how much of the light of thin marks is in lines, and not in dots."""
-    light = ndimage.white_tophat(gray, _STROKE)
-    marks, _ = ndimage.label(light > np.quantile(light, 0.999) / 4, np.ones((3, 3)))
-    is_long = [max(marks[box].shape) > _STROKE for box in ndimage.find_objects(marks)]
-    amounts = np.bincount(marks.ravel(), light.ravel())[1:]
-    return float(amounts @ is_long / (amounts.sum() or 1))
+def _survey(image: Image.Image, shape: Shape) -> tuple[Singles, Singles, float, Flags]:
+    """Return a gray copy, its edges, the strongest of them, and where no flat fill is near."""
+    gray = as_levels(image.resize(shape[::-1], Image.Resampling.BOX), shape, in_color=False)
+    edges = ndimage.morphological_gradient(gray, 3)
+    strongest = float(np.quantile(edges, 0.999)) or 1
+    # A dim photograph has dim detail. Under faint pencil, the paper keeps all its grain.
+    gain = max(1, _FULL_CONTRAST / strongest) if np.median(gray) < _PAPER else 1
+    is_uneven = ndimage.minimum_filter(gain * edges, 7) > _FLAT
+    return gain * gray, gain * edges, gain * strongest, is_uneven
 
 
-def _has_rich_color(levels: Singles) -> bool:
-    """Tell whether much of the picture is in deep, uneven color: neither paper nor a flat fill."""
-    if levels.ndim == 2:
-        return False
-    gray = levels @ LUMA
-    is_deep = np.ptp(levels, axis=2) > np.maximum(0.4 * levels.max(axis=2), 0.02)
-    slope = ndimage.morphological_gradient(gray, 3)
-    return bool(np.mean(is_deep & (gray < _PAPER) & (slope > _FLAT) & (slope < 0.1)) > 0.4)
+def _short_slopes(gray: Singles) -> Singles:
+    """Return the slopes along the rows, less those that go on for long, which are uneven light."""
+    slopes = np.pad(np.diff(gray, append=gray[:, -1:]), [(0, 0), (_STROKE, _STROKE)], "edge")
+    light = ndimage.median_filter(slopes.ravel(), 2 * _STROKE + 1)  # much faster as one row
+    short: Singles = (slopes - light.reshape(slopes.shape))[:, _STROKE:-_STROKE]
+    return short
