@@ -67,6 +67,8 @@ def place_names(page: Page, box: Box, dots: Dots, pixels: Floats) -> list[Name]:
             if (np.abs(taken[:, 0] - middle) < taken[:, 1] + half).all(axis=1).any():
                 continue
             under = (np.abs(x - middle[0]) < half[0]) & (np.abs(y - middle[1]) < half[1])
+            if offset.any() and under[row]:  # The edge has pushed it back onto its own cluster.
+                continue
             hidden = np.count_nonzero(under & is_other) / np.count_nonzero(~is_other)
             if hidden < least:
                 best, least = middle, hidden

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from neuroreel_engine.drawing.box import Box
 from neuroreel_engine.drawing.page import Page
 from neuroreel_engine.figures.warp.animation import draw_warp
 from neuroreel_engine.figures.warp.dots import Dots
 from neuroreel_engine.figures.warp.framing import FramedWarp
+from neuroreel_engine.figures.warp.marks import place_names
 from neuroreel_engine.figures.warp.plot import Plot
 from neuroreel_engine.figures.warp.stages import draw_stages
 from neuroreel_engine.figures.warp.warp import Warp
@@ -79,3 +81,12 @@ def test_stages_may_have_positions_that_no_linear_map_gives():
     pixels = np.concatenate([where(last.crop(ABOVE_LEGEND), color) for color in dots.colors])
     radii = np.linalg.norm(pixels - pixels.mean(axis=0), axis=1)
     assert radii.min() > 0.9 * radii.max() > 60
+
+
+def test_a_tight_cluster_at_the_top_edge_is_named_from_below():
+    page, labels = Page(WarpView()), np.arange(90) % 9
+    dots = Dots.of(page.theme, labels, tuple("abcdefghi"))
+    pixels = np.c_[60.0 * labels - 240, np.full(90, 195)]
+    names = place_names(page, Box(0, 0, 600, 400), dots, pixels)
+    assert len(names) == 9
+    assert all(name.offset[1] < -10 for name in names)
