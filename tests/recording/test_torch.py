@@ -285,6 +285,15 @@ def test_the_model_is_left_as_it_was_found(X):
     assert torch.equal(torch.get_rng_state(), random_state)
 
 
+def test_state_that_changes_in_evaluation_too_is_put_back():
+    observer = torch.ao.quantization.MinMaxObserver()
+    model = nn.Sequential(nn.Embedding(20, 8, max_norm=1), observer, nn.Flatten(), nn.Linear(72, 2))
+    model.register_buffer("links", torch.eye(3).to_sparse())
+    before = copy.deepcopy(model.state_dict())
+    record(model, TOKENS)
+    torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
+
+
 def test_a_model_that_overwrites_its_input_leaves_the_data_alone():
     X = FLAT - 0.5
     recording = record(nn.Sequential(nn.ReLU(inplace=True), nn.Linear(64, 3)), X)

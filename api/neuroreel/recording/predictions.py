@@ -109,7 +109,7 @@ def _paired(labels: Array | None, outputs: Array | None, head: Head) -> Pairing:
             fitted = outputs if head.width == 1 else None
             return Pairing(predictions=fitted, targets=labels.astype(np.float64))
     if outputs is None or head.regressor:
-        return Pairing(labels, outputs if labels is None else None)
+        return Pairing(labels, outputs if labels is None and head.width == 1 else None)
 
     best, middle = outputs, None
     if head.width == 1:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.parameter import is_lazy
 
 from neuroreel.errors import RecordingError
 from neuroreel.recording.batches import Array, Inputs, is_packed, to_numbers, to_numpy
@@ -46,13 +47,41 @@ def evaluating(model: Any) -> Iterator[None]:
     try:
         with suppress(NotImplementedError):  # A model from `torch.export` has only one mode.
             model.eval()
-        with torch.no_grad(), torch.random.fork_rng(devices=[]), uncompiled("force_eager"):
+        with (
+            torch.no_grad(),
+            torch.random.fork_rng(devices=[]),
+            uncompiled("force_eager"),
+            _state_restored(model),
+        ):
             yield
     finally:
         with suppress(NotImplementedError):
             model.train(modes[0][1])
         for module, mode in modes:
             module.training = mode
+
+
+@contextmanager
+def _state_restored(model: Any) -> Iterator[None]:
+    """Undo what even evaluation changes: a quantizer's ranges, or an embedding with `max_norm`."""
+    names = {name for name, _ in model.named_buffers()} | {
+        f"{name}.weight".lstrip(".")
+        for name, module in model.named_modules()
+        if getattr(module, "max_norm", None)
+    }
+    before = {
+        name: each.to("cpu", copy=True)
+        for name, each in model.state_dict().items()
+        if name in names and not (is_lazy(each) or each.is_meta or each.layout != torch.strided)
+    }
+    try:
+        yield
+    finally:
+        for name, each in model.state_dict().items():
+            # A cache that has grown must stay so. A needless write would spoil a pending backward.
+            old = before.get(name)
+            if old is not None and old.shape == each.shape and not old.equal(each.cpu()):
+                each.copy_(old)
 
 
 def positional_parameters(model: Any) -> list[inspect.Parameter]:
