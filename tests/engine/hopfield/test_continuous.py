@@ -188,6 +188,15 @@ def test_a_cue_of_another_picture_is_named_so():
     assert (run.outcome, run.nearest_label, run.source_label) == ("other_pattern", "cat", "coffee")
 
 
+def test_a_darker_cue_that_goes_astray_is_sent_to_the_similarity_that_finds_it():
+    files = {name: picture(photo // 3).data for name, photo in PHOTOS.items()}
+    cues = {"uploads": [*files], "sources": [*range(8)]}
+    result = recall(files=files, patterns=SMALL, cues=cues)
+    assert result.exact < 8
+    assert any('Try the similarity "dot"' in note for note in result.notes)
+    assert recall(files=files, patterns=SMALL, cues=cues, similarity="dot").exact == 8
+
+
 def test_a_transparent_part_of_a_photograph_is_hidden():
     cue = np.dstack([PHOTOS["coffee"], np.zeros((256, 256), np.uint8)])
     cue[:20] = np.dstack([PHOTOS["cat"][:20], np.full((20, 256), 255)])

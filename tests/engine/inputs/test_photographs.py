@@ -143,6 +143,11 @@ def test_other_proportions_are_cropped_and_not_stretched():
     assert "Cropped" in read.notes[0]
 
 
+def test_a_panorama_in_its_own_proportions_is_not_called_cropped():
+    read = read_photographs(sources(picture(Image.fromarray(PHOTOS["cat"]).resize((1640, 200)))))
+    assert (read.levels.shape, read.notes) == ((1, 31, 256, 3), [])
+
+
 def test_heic_is_read_upright_or_else_the_extra_is_named(tmp_path, monkeypatch):
     (exif := Image.Exif())[0x0112] = 6  # turn it clockwise to view it
     upright = PHOTOS["cat"][:192]

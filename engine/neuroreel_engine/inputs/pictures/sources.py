@@ -129,12 +129,15 @@ class Sources:
 
     def notes(self, fitting: str, shape: Shape, blank: Sequence[int] = ()) -> list[str]:
         """`fitting` says what was done to the pictures of other proportions than `shape`."""
-        named = zip(self.names, self.sizes, strict=True)
+        named, square = zip(self.names, self.sizes, strict=True), (max(shape), max(shape))
         templates = {
             "Skipped what is not a picture: {}.": self.ignored,
             "Read only the first frame of {}.": [n for n in self.names if n in self._animated],
             f"{fitting} {{}}, to fit {shape[0]} × {shape[1]} without stretching.": [
-                name for name, size in named if fitted(size, shape) != shape
+                # The short side of a panorama is rounded, and its proportions are still the same.
+                name
+                for name, size in named
+                if shape not in (fitted(size, shape), fitted(size, square))
             ],
             "Found no mark in {}.": [self.names[index] for index in blank],
         }

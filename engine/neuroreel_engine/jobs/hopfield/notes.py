@@ -20,7 +20,7 @@ from neuroreel_engine.specs.hopfield.settings import Dynamics
 _EXPLANATIONS: dict[Outcome, str] = {
     "cycle": 'swung between two states, as "sync" updates can. With "async" every run settles.',
     "step_limit": 'had not settled by the last step. Raise "max_steps".',
-    "other_pattern": "settled on another stored pattern, which the cue must have resembled.",
+    "other_pattern": "settled on another stored pattern.",
     "inverse": "settled on the negative of a stored pattern, which the weights hold just as well.",
     "blank": "ended blank, with every unit alike.",
     "mixture": "settled on a mixture: the majority vote of three stored patterns.",
@@ -100,11 +100,14 @@ def recall_notes(recalls: Recalls, stability: Stability | None) -> list[str]:
     return notes
 
 
-def continuous_notes(memory: ContinuousMemory, report: Report) -> list[str]:
+def continuous_notes(memory: ContinuousMemory, report: Report, own_cues: bool) -> list[str]:
     blend = f'ended on a blend of stored patterns, at β = {memory.beta:g}. Raise "beta" for one.'
     notes = _failure_notes(report, _EXPLANATIONS | {"mixture": blend})
-    if "other_pattern" in report.outcomes.counts() and memory.similarity == "dot":
-        notes.append('A painted or hidden part misleads "dot". Try the similarity "robust".')
+    if "other_pattern" in report.outcomes.counts():
+        if memory.similarity == "dot":
+            notes.append('A painted or hidden part misleads "dot". Try the similarity "robust".')
+        elif own_cues:
+            notes.append('A darker or lighter cue misleads "robust". Try the similarity "dot".')
     return notes + _sources_notes(report)
 
 

@@ -111,6 +111,13 @@ def test_the_overlaps_figure_shows_and_writes_each_overlap(texts):
     assert "1 0.6 −0.2 0.6 1 0.2 −0.2 0.2 1" in " ".join(texts)
 
 
+@pytest.mark.parametrize("last", [0, 0.9])
+def test_only_a_true_copy_has_the_overlap_1(texts, last):
+    row = [0, 1] * 1000
+    draw("train", "overlaps.png", patterns={"values": [row, row, [*row[:-1], last]]})
+    assert "1 1 0.99 1 1 0.99 0.99 0.99 1" in " ".join(texts)
+
+
 def test_every_row_of_overlaps_is_named_although_the_columns_are_too_narrow(texts):
     result, _ = draw("train", "overlaps.png", patterns={"name": "photos", "shape": [32, 32]})
     assert " ".join(result.labels) in " ".join(texts)

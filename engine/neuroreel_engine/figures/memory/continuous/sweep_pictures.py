@@ -133,7 +133,7 @@ def sweep_figure(data: PictureSweep, rendering: Rendering) -> bytes:
         for point, cell in zip(
             shown, above.columns(*[1] * len(shown), gap=page.gap / 2), strict=True
         ):
-            box = cell.inset(bottom=page.line_height(page.small))
+            box = cell.inset(top=page.gap / 4, bottom=page.line_height(page.small))
             slot = Slot(
                 page, box.fitted(tile_shape(data.memory.pictures).aspect), cell.width, page.small
             )

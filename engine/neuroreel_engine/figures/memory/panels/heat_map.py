@@ -85,5 +85,6 @@ def write_values(surface: Surface, page: Page, cells: Box, heat_map: HeatMap) ->
     for (row, column), value in np.ndenumerate(heat_map.values):
         strong = abs(value) - palest > 0.45 * (heat_map.high - palest)
         x, y = cells.left + (column + 0.5) * side, cells.top + (row + 0.5) * side
-        text = number(round(float(value), 2) + 0.0)
+        most = 1 if abs(value) > 1 - 1e-6 else 0.99  # A near copy must not read as the same.
+        text = number(round(float(np.clip(value, -most, most)), 2) + 0.0)
         surface.text(x, y, text, theme.background if strong else theme.ink, size, "center")

@@ -27,6 +27,7 @@ from neuroreel_engine.jobs.hopfield.continuous.cues import load_cues
 from neuroreel_engine.jobs.hopfield.notes import continuous_notes
 from neuroreel_engine.jobs.hopfield.patterns import Notes
 from neuroreel_engine.jobs.hopfield.results import recall_result, recalls_csv
+from neuroreel_engine.specs.hopfield.cues import OwnCues
 from neuroreel_engine.specs.hopfield.jobs import HopfieldRecall
 from neuroreel_engine.specs.hopfield.results import Weight
 
@@ -64,7 +65,8 @@ def run(spec: HopfieldRecall, memory: ContinuousMemory, read: Notes, context: Co
         },
     )
     artifacts, picture_notes = make_artifacts(spec.outputs, makers, spec.view, context.part(0.6, 1))
-    notes = [*continuous_notes(memory, report), *read, *cue_notes, *picture_notes]
+    advice = continuous_notes(memory, report, isinstance(spec.cues, OwnCues))
+    notes = [*advice, *read, *cue_notes, *picture_notes]
 
     def weights(cue: int) -> dict[str, Any]:
         return {
