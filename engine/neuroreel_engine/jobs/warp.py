@@ -19,7 +19,12 @@ from neuroreel_engine.figures.warp.separation import draw_separation
 from neuroreel_engine.figures.warp.stages import draw_stages
 from neuroreel_engine.figures.warp.warp import Warp
 from neuroreel_engine.layers.activations import Activations
-from neuroreel_engine.layers.choice import MOST_SEPARATION_LOST, is_true_picture, separation_notes
+from neuroreel_engine.layers.choice import (
+    MOST_SEPARATION_LOST,
+    copies_notes,
+    is_true_picture,
+    separation_notes,
+)
 from neuroreel_engine.phrases import quote_all
 from neuroreel_engine.progress import Progress, no_progress, progress_between
 from neuroreel_engine.specs.layers import StageResult
@@ -97,6 +102,8 @@ class WarpPictures:
         notes, untrue = [], [stage for stage in warp.stages if not is_true_picture(stage)]
         if warp.stages[0].separation is not None:
             notes += separation_notes(self.dots.labels)
+        if warp.tells_separation:
+            notes += copies_notes(self.activations.inputs)
         if untrue and warp.tells_separation:
             notes.append(
                 f"At {quote_all([*map(warp.title, untrue)])}, the picture's separation "

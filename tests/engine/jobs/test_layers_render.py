@@ -342,3 +342,9 @@ def test_captions_count_the_units_that_a_pooled_layer_has_in_the_network(written
 def test_a_narrow_layer_that_is_not_the_input_is_not_taken_for_a_toy_set():
     stages = render({"labels": LABELS, "code": INPUT[:, :2], "logits": LOGITS}).result.stages
     assert stages[-1].separation_shown > 0.95
+
+
+def test_a_note_says_when_many_rows_are_copies():
+    copies = render(GOOD | {"input": INPUT[np.arange(240) % 30]}).result.notes
+    assert any("240 drawn rows have only 30 distinct inputs" in note for note in copies)
+    assert not any("distinct" in note for note in render(GOOD).result.notes)
