@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import copy
+import sys
 import tracemalloc
 
 import numpy as np
@@ -301,6 +302,13 @@ def test_a_model_that_overwrites_its_input_leaves_the_data_alone():
     assert_close(recording.layers["input"], X)
 
 
+def test_a_pytorch_that_cannot_switch_its_compiler_off_still_records(mlp, monkeypatch):
+    assert "torch._dynamo" in sys.modules  # The optimizer has imported it.
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.5.1"))
+    monkeypatch.delattr(torch.compiler, "set_stance")
+    assert record(mlp, IMAGES, LABELS).accuracy == share(evaluated(mlp, IMAGES).argmax(1) == LABELS)
+
+
 def compiled_in_place(model):
     (model := copy.deepcopy(model)).compile()
     return model
@@ -391,6 +399,24 @@ def test_one_of_several_labels_is_not_judged_by_the_highest_output(width, end):
     assert "several labels for each row" in loaded.notes[0]
 
 
+@pytest.mark.parametrize("pair", [(0, 1), (3, 9)])
+def test_a_weak_classifier_keeps_its_accuracy_on_two_of_its_classes(pair):
+    random = torch.Generator().manual_seed(0)
+    y = torch.tensor(pair).repeat(300)
+    X = 2 * functional.one_hot(y, 10) - 1 + torch.randn(600, 10, generator=random)
+    model = nn.Linear(10, 10, bias=False)
+    model.weight.data = torch.eye(10)
+    assert record(model, X, y).accuracy == share(X.argmax(1) == y) < 0.75
+
+
+def test_a_biased_classifier_keeps_its_accuracy():
+    y = torch.arange(600) % 2
+    lead = 2 * y - 1 + torch.randn(600, generator=torch.Generator().manual_seed(0))
+    model = nn.Linear(1, 2)
+    model.load_state_dict({"weight": torch.tensor([[-1.0], [1]]), "bias": torch.tensor([-3.0, 0])})
+    assert record(model, lead[:, None], y).accuracy == share((lead > -1.5) == y) < 0.7
+
+
 def test_an_autoencoders_brightest_pixel_is_no_class():
     model = nn.Sequential(nn.Linear(64, 2), nn.Linear(2, 64))
     assert record(model, FLAT).predictions is None
@@ -410,7 +436,7 @@ def test_one_of_two_inputs_is_not_called_the_input():
 def test_a_pooled_layer_is_saved_with_the_units_that_it_has_in_the_network(transformer, tmp_path):
     model = nn.Sequential(nn.Conv2d(1, 3, 1), nn.ReLU(), nn.Flatten(), nn.Linear(192, 5000))
     with np.load(record(model, IMAGES[:20]).save(tmp_path / "layers.npz")) as file:
-        assert file["units"].tolist() == [64, 192, 5000]
+        assert file["layer_units"].tolist() == [64, 192, 5000]
     assert not record(transformer, TEXT).units  # The mean of the tokens has all their units.
 
 

@@ -71,7 +71,7 @@ class Recording:
             "total_rows": self.total_rows if sampled else None,
             "total_right": self.total_right if sampled else None,
             "total_r2": self.r2 if sampled else None,
-            "units": units if self.units else None,
+            "layer_units": units if self.units else None,
             **self.layers,
             **{GRID_PREFIX + name: values for name, values in self.grid.items()},
         }

@@ -18,8 +18,8 @@ from neuroreel_engine.layers.scores import r_squared
 MOST_UNNAMED_CLASSES = 100  # A wider output, with no labels to check it by, is taken for features.
 MOST_FLOAT_CLASSES = 20  # More whole floats, unless the model predicts them, are a quantity.
 # One output is taken for a label of its own if it gets this many more of the rows right than the
-# highest output does, and makes less than this share of the errors of always guessing one class.
-LEAST_GAIN_ALONE, MOST_OF_GUESSING = 0.1, 0.8
+# highest output does, and makes less than this share of the errors of the two classes' outputs.
+LEAST_GAIN_ALONE, MOST_OF_PAIR = 0.1, 0.8
 IF_CLASSES = "If each output is a class, name them in order with `classes`."
 
 
@@ -66,29 +66,34 @@ def condensed(outputs: Array, head: Head) -> Array:
     return outputs.argmax(axis=1) if head.width > 1 else outputs[:, 0]
 
 
-def doubt(
-    layers: Mapping[str, Array], labels: Array | None, predictions: Array | None, head: Head
-) -> str:
+def doubt(layers: Mapping[str, Array], labels: Array | None, head: Head) -> str:
     """Say why a row's highest output is not its class, if some rows' values show that."""
     scores, inputs = layers[OUTPUT], layers.get(INPUT)
-    if predictions is None or head.decides or head.width < 2:
+    if head.decides or head.width < 2:
         return ""
     if labels is None:
         if inputs is None or not FEW_FEATURES < inputs.shape[1] == head.width:
             return ""
         return f"The output is as wide as the input, as in an autoencoder. {IF_CLASSES}"
-    classes, indices = np.unique(labels, return_inverse=True)
-    if len(classes) != 2:
+    if np.unique(labels).tolist() != [0, 1]:
         return ""
     is_on = scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)
-    errors, of_highest = (is_on != indices[:, None]).mean(axis=0), np.mean(labels != predictions)
-    of_guessing = np.bincount(indices).min() / len(indices)
-    if errors.min() >= min(of_highest - LEAST_GAIN_ALONE, MOST_OF_GUESSING * of_guessing):
+    errors = (is_on != labels[:, None]).mean(axis=0)
+    of_highest = np.mean(scores.argmax(axis=1) != labels)
+    # However weak or biased a classifier is, its lead of class 1 over class 0 parts those best.
+    of_pair = _errors_at_best_cut(scores[:, 1] - scores[:, 0], labels == 1)
+    if errors.min() >= min(of_highest - LEAST_GAIN_ALONE, MOST_OF_PAIR * of_pair):
         return ""
     return (
         f"No accuracy is given: output {errors.argmin()} alone fits these labels, as in a model "
         f"of several labels. {IF_CLASSES}"
     )
+
+
+def _errors_at_best_cut(values: Array, is_high: Array) -> float:
+    """Return the least share of the rows that lie on the wrong side of a threshold."""
+    changes = np.where(is_high[values.argsort()], 1, -1).cumsum()
+    return float(((~is_high).sum() + changes.min(initial=0)) / len(values))
 
 
 def paired(labels: Array | None, outputs: Array | None, head: Head) -> Pairing:

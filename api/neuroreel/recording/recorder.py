@@ -75,11 +75,11 @@ def record(
     def sampled(values: Array | None) -> Array | None:
         return None if values is None else values[found.rows]
 
-    pairing = paired(labels, found.outputs, head)
+    pairing, reason = paired(labels, found.outputs, head), ""
     if labels is None and found.has_several_labels:
         reason = "X has several labels for each row. Give the one to color the rows by as `y`."
-    else:
-        reason = doubt(found.layers, sampled(pairing.labels), sampled(pairing.predictions), head)
+    elif pairing.predictions is not None:
+        reason = doubt(found.layers, sampled(labels), head)
     if reason and classes is None:
         pairing = replace(paired(labels, None, head), note=reason)
     renamed = {name: layer_name(name) for name in kept}

@@ -43,7 +43,9 @@ def evaluating(model: Any) -> Iterator[None]:
     """Switch off dropout and gradients. Afterwards, put back each mode and the random state."""
     modes = [(module, module.training) for module in model.modules()]
     # Compiled parts must run as they are written. Without a need, the compiler is slow to import.
-    uncompiled = torch.compiler.set_stance if "torch._dynamo" in sys.modules else nullcontext
+    # Any optimizer imports it, also where PyTorch is too old to have `set_stance`.
+    has_stance = "torch._dynamo" in sys.modules and torch.__version__ >= "2.6"
+    uncompiled = torch.compiler.set_stance if has_stance else nullcontext
     try:
         with suppress(NotImplementedError):  # A model from `torch.export` has only one mode.
             model.eval()

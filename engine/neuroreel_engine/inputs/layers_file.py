@@ -71,13 +71,13 @@ class LayersFile:
 
     def units(self) -> dict[str, int]:
         """Return how many units each layer has in the network, before any pooling."""
-        if "units" not in self.members:
+        if "layer_units" not in self.members:
             return {name: pooling.units for name, pooling in self.poolings.items()}
-        _, shape, dtype = self.members["units"]
+        _, shape, dtype = self.members["layer_units"]
         widths = [pooling.width for pooling in self.poolings.values()]
         is_list = shape == (len(widths),) and dtype.kind in "iu"
-        if not is_list or ((units := self.numbers("units")) < widths).any():
-            self.refuse('"units" must count the units of each layer, in order', CORRECT_IT)
+        if not is_list or ((units := self.numbers("layer_units")) < widths).any():
+            self.refuse('"layer_units" must count the units of each layer, in order', CORRECT_IT)
         return dict(zip(self.poolings, units.tolist(), strict=True))
 
     def lattices(self) -> list[Floats] | None:

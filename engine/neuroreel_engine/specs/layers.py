@@ -12,7 +12,7 @@ from neuroreel_engine.specs.warp_view import WarpView
 
 VERSION = 1  # Of the layers file. Every array in it is a layer, except these and the grid's.
 ROW_ARRAYS = ("labels", "targets", "predictions", "test", "names", "pictures", "row_numbers")
-RESERVED = (*ROW_ARRAYS, "version", "units", "total_rows", "total_right", "total_r2")
+RESERVED = (*ROW_ARRAYS, "version", "layer_units", "total_rows", "total_right", "total_r2")
 GRID_PREFIX = "grid/"
 
 

@@ -331,12 +331,12 @@ def test_captions_count_the_units_that_a_pooled_layer_has_in_the_network(written
         ["warp.gif"],
     )
     assert {"192 units", "7 units"} <= {text.partition(",")[0] for text in written}
-    result = render(GOOD | {"units": [20, 900]}, ["warp.gif"]).result
+    result = render(GOOD | {"layer_units": [20, 900]}, ["warp.gif"]).result
     assert any(text.startswith("900 units") for text in written)
     assert any('"logits" were reduced' in note for note in result.notes)
     for units in [20], [20, 11], [20.0, 12.0], INPUT:
-        with pytest.raises(InputError, match='"units" must count the units of each layer'):
-            render(GOOD | {"units": units})
+        with pytest.raises(InputError, match='"layer_units" must count the units of each layer'):
+            render(GOOD | {"layer_units": units})
 
 
 def test_a_narrow_layer_that_is_not_the_input_is_not_taken_for_a_toy_set():
