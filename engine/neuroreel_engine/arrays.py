@@ -1,4 +1,4 @@
-"""The names of array types, and the two ways to pick a few of many rows."""
+"""The names of array types, the two ways to pick a few of many rows, and groups of equal rows."""
 
 from typing import Any
 
@@ -22,6 +22,12 @@ def spread_rows(count: int, most: int) -> Indices:
         return np.arange(count)
     edges = np.arange(most + 1) * count // most
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
+
+def group_numbers(rows: Floats) -> Indices:
+    """Give equal rows the same number. The numbers count from 0, in the order of the rows."""
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows])
 
 
 def evenly_spaced(count: int, most: int) -> Indices:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from neuroreel_engine.arrays import Floats, Indices
+from neuroreel_engine.arrays import Floats, Indices, group_numbers
 from neuroreel_engine.layers.activations import Activations
 from neuroreel_engine.layers.embedding import embed, neighbors_needed
 from neuroreel_engine.layers.neighbors import NEIGHBORS, nearest_rows
@@ -73,7 +73,7 @@ def separation_notes(labels: Indices) -> list[str]:
 
 def copies_notes(inputs: Floats) -> list[str]:
     """Say where many rows are alike, as in a table of a few categories."""
-    n_rows, n_distinct = len(inputs), len(np.unique(_originals(inputs)))
+    n_rows, n_distinct = len(inputs), int(group_numbers(inputs).max()) + 1
     if n_distinct > (1 - MOST_COPIES) * n_rows:
         return []
     return [
@@ -107,15 +107,10 @@ def _embedded(values: Floats, neighbors: Indices, start: Floats, is_tied: bool) 
     (rows,) = np.nonzero((some == some[lasts]).all(axis=1))
     if not (values[rows] == values[lasts[rows]]).all(axis=1).any():
         return embed(neighbors, start, is_tied)
-    rows, places = np.unique(_originals(values), return_inverse=True)
+    groups = group_numbers(values)
+    _, rows = np.unique(groups, return_index=True)
     neighbors = nearest_rows(values[rows], neighbors_needed(len(rows)))
-    return embed(neighbors, start[rows], is_tied)[places]
-
-
-def _originals(values: Floats) -> Indices:
-    """Return for each row the first row that equals it."""
-    firsts: dict[bytes, int] = {}
-    return np.array([firsts.setdefault(row.tobytes(), index) for index, row in enumerate(values)])
+    return embed(neighbors, start[rows], is_tied)[groups]
 
 
 def _whole_layers(activations: Activations) -> Iterator[tuple[Step, int, Floats]]:

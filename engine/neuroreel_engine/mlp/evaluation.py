@@ -80,7 +80,7 @@ def evaluate_split(model: Model, data: Dataset) -> Scores:
 
 
 def fair_sample(model: Model, data: Dataset, most: int, progress: Progress) -> Dataset:
-    """Return at most so many rows, on which the model scores as it does on all.
+    """Return at most so many rows, on which the model scores about as it does on all.
 
     They are spread from its best row to its worst. A plain sample may be off by several points.
     """

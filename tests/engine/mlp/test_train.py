@@ -115,6 +115,7 @@ def test_a_net_that_cannot_separate_still_draws_its_failure():
         ({"dataset": {"points": [[1], [1], [2]], "labels": [0, 1, 1]}}, "different classes"),
         ({"dataset": {"points": [[1], [1], [2]], "targets": [0, 1, 1]}}, "different targets"),
         ({"network": {"activation": "relu"}, "training": {"learning_rate": 1}}, "have died"),
+        ({"dataset": XOR, "network": {"hidden": [1]}}, "Width is the likely obstacle"),
         ({"dataset": XOR, "training": {"test_share": 0.1}}, "too few rows"),
     ],
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from neuroreel_engine.arrays import group_numbers
 from neuroreel_engine.layers.scores import r_squared
 from neuroreel_engine.layers.separation import separation
 from neuroreel_engine.mlp.datasets import Dataset
@@ -23,6 +24,7 @@ ENTANGLED = {
 }
 FOLDING = {"sine", "gelu"}  # These are not monotonic, so they can fold space without widening it.
 ROWS_PER_WEIGHT = 10  # With more rows than this, a net can hardly memorize them.
+FEWEST_VOTERS = 50  # In fewer rows, even classes that lie apart are outvoted.
 POOR_R2 = 0.9  # On the test rows, beside the verdict "fitted".
 RARE_SHARE, HIGH_ACCURACY = 0.25, 0.8  # A rare class has this share of the largest one's rows.
 
@@ -111,7 +113,7 @@ def about_training(
     if isinstance(test, Fit) and training.succeeded and test.r2 < POOR_R2:
         yield (
             f"On the test rows R² is only {_r2(test.r2)}. Their targets vary less than those of "
-            "the training rows, so the same error counts for more."
+            "the training rows, so an error counts for more."
         )
     yield from shape_notes
 
@@ -212,6 +214,8 @@ def _noise_explains(data: Data, model: Model, rows: Dataset, score: Score) -> bo
     noise = data.noise if isinstance(data, BuiltInData) else np.inf
     if isinstance(score, Fit):
         return score.rmse < 1.25 * noise
+    if not isinstance(data, BuiltInData) and len(rows.labels) < FEWEST_VOTERS:
+        return False
     # A vote of each row's neighbors shows about how many rows can be told apart at all.
     rows = rows.sample(2000)
     vote = separation(model.standardize(rows.points), rows.labels) if noise else np.inf
@@ -220,12 +224,11 @@ def _noise_explains(data: Data, model: Model, rows: Dataset, score: Score) -> bo
 
 def _best_quality(model: Model, data: Dataset) -> float:
     """Return the most that a net can reach, as it gives rows with the same features one answer."""
-    seen: dict[bytes, int] = {}
-    groups = np.array([seen.setdefault(point.tobytes(), len(seen)) for point in data.points])
+    groups = group_numbers(data.points)
     if model.target and data.targets is not None:
         targets = model.target.standardize(data.targets)
         r2 = r_squared(targets, (np.bincount(groups, targets) / np.bincount(groups))[groups])
         return 1 if r2 is None else r2
-    votes = np.zeros((len(seen), len(data.classes)))
+    votes = np.zeros((groups.max() + 1, len(data.classes)))
     np.add.at(votes, (groups, data.labels), 1)
     return float(votes.max(axis=1).sum() / len(groups))
