@@ -5,8 +5,11 @@ has, they are those digits moved by a pixel.
 """
 
 import os
+import platform
+from concurrent.futures import ProcessPoolExecutor
 from io import BytesIO
 from itertools import pairwise
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -39,7 +42,6 @@ def run() -> None:
     # Every process that starts from here inherits the one core.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     with TemporaryDirectory() as folder, threadpool_limits(1):
-        warm_up_umap()
         for rows, path in recordings(Path(folder)):
             compare(rows, path)
 
@@ -66,9 +68,8 @@ def compare(rows, path):
     for name, (compatible, sizes, ratio) in PEERS.items():
         if rows not in sizes:
             continue
-        start = perf_counter()
-        drawn[name] = umap_pictures(layers.values(), compatible)
-        taken = perf_counter() - start
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            taken, drawn[name] = process.submit(timed_umap, [*layers.values()], compatible).result()
         report(
             f"  {name}, embeddings alone",
             f"{taken:.1f} s = {taken / seconds:.1f}×",
@@ -103,11 +104,16 @@ def through_the_service(path):
         return seconds, megabytes, shown_of(render("stages.npz"))
 
 
-def warm_up_umap():
-    """Compile its kernels outside the timing. Above 4,096 rows it takes other ones."""
-    values = np.random.default_rng(0).random((4200, 10), np.float32)
-    for rows, compatible in (200, False), (4200, False), (4200, True):
-        umap_pictures([values[:rows]] * 2, compatible, n_epochs=11)
+def timed_umap(layers, compatibility_layout):
+    """Return umap-learn's seconds and pictures. It needs a process that has not loaded Numba."""
+    if platform.machine() == "x86_64":
+        # Compiled for AVX-512, its new layout takes over twice as long as for AVX2.
+        os.environ.update(NUMBA_CPU_NAME="x86-64-v3", NUMBA_CPU_FEATURES="")
+    # Which kernels it compiles depends on the data, so it warms up on these very layers.
+    umap_pictures(layers, compatibility_layout, n_epochs=11)
+    start = perf_counter()
+    pictures = umap_pictures(layers, compatibility_layout)
+    return perf_counter() - start, pictures
 
 
 def umap_pictures(layers, compatibility_layout=True, seed=0, **options):
