@@ -1,9 +1,7 @@
 """`layers.render`: what it reads, what it refuses, and what it reports and draws."""
 
-from concurrent.futures import ProcessPoolExecutor
 from io import BytesIO
 from itertools import product
-from multiprocessing import get_context
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -19,7 +17,7 @@ from neuroreel_engine.mlp.digits import load_digits
 from neuroreel_engine.specs import SPEC
 from tests.engine.figures.warp import texts
 from tests.engine.figures.warp.pixels import frames_of
-from tests.engine.hopfield.test_warm_up import loaded
+from tests.engine.kernels import kernels_loaded_by
 from tests.engine.layers.test_separation import true_nearest, true_separation
 
 RNG = np.random.default_rng(0)
@@ -207,19 +205,16 @@ def test_a_fill_value_in_one_row_leaves_the_classes_apart():
     assert min(stage.separation, stage.separation_shown) > 0.99
 
 
-def loaded_by_jobs():
-    warm_up()
-    before, types = loaded(), (bool, np.float16, np.float32, ">f8")
+def varied_jobs():
+    types = (bool, np.float16, np.float32, ">f8")
     for n_rows, dtype, projection in product((2, 40), types, ("auto", "neighbors", "3d")):
         values = np.asfortranarray(INPUT[:n_rows].clip(0), dtype)
         layers = {f"width {width}": values[:, :width] for width in (3, 20, 2, 1)}
         render({"labels": LABELS[:n_rows], **layers}, projection=projection)
-    return before, loaded() - before
 
 
 def test_jobs_need_no_kernel_that_warming_up_did_not_load():
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        before, added = fresh.submit(loaded_by_jobs).result()
+    before, added = kernels_loaded_by(warm_up, varied_jobs)
     assert before
     assert not added
 
